@@ -18,7 +18,7 @@ import pandas as pd
 from properlabels.book import parameters
 from properlabels.experiments.multilabel.protocol import KNOBS
 from properlabels.losses import LOSSES
-from properlabels.report import show, style
+from properlabels.report import show, style, verdicts
 from properlabels.report.multilabel import figures, questions, rules, tables
 from properlabels.report.multilabel.results import Results, command, tasks
 
@@ -29,7 +29,7 @@ TASKS, SWEPT, TUNED = (tasks("reduced", study) for study in (None, "lambda", "kn
 
 
 def verdict(question):
-    return f"**{rules.verdict(question(results)).replace('-', ' ')}**"
+    return verdicts.in_bold(question(results))
 
 
 def made_by(*studies):
@@ -41,7 +41,7 @@ def made_by(*studies):
 
 
 def cases(frame, rival, metrics=("ace", "mce"), method="cmll", among=TASKS):
-    return rules.in_words(rules.tally([frame], among, method, [rival], dict.fromkeys(metrics, 0.0)))
+    return verdicts.in_words(rules.tally([frame], among, method, [rival], dict.fromkeys(metrics, 0.0)))
 
 
 show.say(
@@ -206,7 +206,7 @@ show.figure(
     **made_by(None, "wide"),
 )
 show.say(
-    f"The claim that it predicts pairs better has {rules.in_words(questions.repair_predicts_pairs(results))}."
+    f"The claim that it predicts pairs better has {verdicts.in_words(questions.repair_predicts_pairs(results))}."
 )
 
 # %% [markdown]

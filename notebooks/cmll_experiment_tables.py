@@ -13,7 +13,7 @@ results_dir = None  # a folder of your own records, shown together with the publ
 # %% tags=["hide-input"]
 from properlabels.book import parameters
 from properlabels.experiments.multilabel.protocol import PRINTED_METHODS
-from properlabels.report import show, style
+from properlabels.report import show, style, verdicts
 from properlabels.report.multilabel import figures, printed, questions, rules, tables
 from properlabels.report.multilabel.results import METHOD_TITLES, Results, command, of_task, task_title, tasks
 
@@ -28,7 +28,7 @@ FROM_MULAN = {"records": [f"multilabel/reduced/{name}" for name, _ in MULAN], "c
 
 
 def verdict(question):
-    return f"**{rules.verdict(question(results)).replace('-', ' ')}**"
+    return verdicts.in_bold(question(results))
 
 
 show.say(
@@ -225,10 +225,10 @@ show.figure(
 # %% tags=["hide-input"]
 show.say(
     "A *case* is one task, head and metric. It is for a claim or against it when its interval lies wholly on one side. "
-    f"A claim is reproduced if {rules.REPRODUCED:.0%} of its cases are for it and none is against, and partly "
-    f"reproduced if {rules.PARTLY:.0%} are for it. These rules were fixed before the runs.\n\n"
+    f"A claim is reproduced if {verdicts.REPRODUCED:.0%} of its cases are for it and none is against, and partly "
+    f"reproduced if {verdicts.PARTLY:.0%} are for it. These rules were fixed before the runs.\n\n"
     + "\n".join(
-        f"- {claim}: {rules.in_words(question(results))}, so {verdict(question)}."
+        f"- {claim}: {verdicts.in_words(question(results))}, so {verdict(question)}."
         for claim, question in {
             "CMLL has a lower ACE and MCE than all six baselines": questions.leads,
             "CMLL has a lower ACE and MCE than BCE": questions.beats_bce,

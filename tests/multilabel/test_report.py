@@ -16,6 +16,7 @@ from properlabels.experiments.multilabel import protocol
 from properlabels.records import Record, Status
 from properlabels.report.multilabel import figures, printed, rules, tables
 from properlabels.report.multilabel.results import Results
+from properlabels.report.verdicts import verdict
 
 YEAST = ("yeast", "none")
 
@@ -66,7 +67,7 @@ def test_the_interval_is_that_of_a_paired_t_test():
     ],
 )
 def test_verdicts_follow_the_shares(counts, expected):
-    assert rules.verdict(Counter(counts)) == expected
+    assert verdict(Counter(counts)) == expected
 
 
 def test_without_records_nothing_is_run_and_nothing_is_refuted(monkeypatch):

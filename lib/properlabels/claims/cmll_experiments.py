@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from properlabels.claims.model import Claim, Finding, Verdict
+from properlabels.report import verdicts
 from properlabels.report.multilabel import printed, questions, rules
 from properlabels.report.multilabel.results import METHOD_TITLES, Results, command, task_title
 
@@ -16,18 +17,18 @@ _SCOPE = (
 
 
 def _decided(
-    question: Callable[[Results], Counter[rules.Answer]],
+    question: Callable[[Results], Counter[verdicts.Answer]],
     asked: str,
     scope: str = _SCOPE,
     needs: str = "reduced",
 ) -> Callable[[], Finding]:
     def check() -> Finding:
         answers = question(Results.load())
-        verdict = Verdict(rules.verdict(answers))
+        verdict = Verdict(verdicts.verdict(answers))
         if verdict is Verdict.NOT_RUN:
             return Finding(verdict, f"There are no records to decide it. They start with `{command(needs)}`.")
         return Finding(
-            verdict, f"{asked}, by paired 95% intervals over seeds: {rules.in_words(answers)}. {scope}"
+            verdict, f"{asked}, by paired 95% intervals over seeds: {verdicts.in_words(answers)}. {scope}"
         )
 
     return check

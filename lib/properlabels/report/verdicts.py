@@ -21,6 +21,11 @@ def verdict(answers: Counter[Answer]) -> str:
     return "partly-reproduced" if answers["for"] >= PARTLY * run else "not-reproduced"
 
 
+def in_bold(answers: Counter[Answer]) -> str:
+    """The verdict for a sentence in Markdown, such as "**partly reproduced**"."""
+    return f"**{verdict(answers).replace('-', ' ')}**"
+
+
 def in_words(answers: Counter[Answer]) -> str:
     """Such as "3 for, 9 against and 4 undecided of 16 cases"."""
     run = answers.total() - answers["missing"]

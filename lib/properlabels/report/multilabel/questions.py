@@ -4,7 +4,8 @@ from collections import Counter
 
 from properlabels.experiments.multilabel.protocol import PRINTED_METHODS
 from properlabels.report.multilabel.results import Results, tasks
-from properlabels.report.multilabel.rules import ACCURACY, CALIBRATION, Answer, tally
+from properlabels.report.multilabel.rules import ACCURACY, CALIBRATION, tally
+from properlabels.report.verdicts import Answer
 
 BASELINES = tuple(method for method in PRINTED_METHODS if method != "cmll")
 IMPROPER = ("focal", "two_way", "ldace_ccl")

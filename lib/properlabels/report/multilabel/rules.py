@@ -2,7 +2,7 @@
 
 A *case* is one data set, backbone, head and metric. Within it, two losses are compared by their differences
 on the same seeds, with a 95% t interval. No allowance is made for the number of cases; instead, no verdict
-rests on a single one.
+rests on a single one. ``report.verdicts`` turns the cases into a verdict.
 """
 
 from collections import Counter
@@ -13,11 +13,7 @@ import pandas as pd
 
 from properlabels.report.multilabel.results import Task, of_task
 from properlabels.report.stats import Summary
-from properlabels.report.verdicts import PARTLY as PARTLY
-from properlabels.report.verdicts import REPRODUCED as REPRODUCED
-from properlabels.report.verdicts import Answer as Answer
-from properlabels.report.verdicts import in_words as in_words
-from properlabels.report.verdicts import verdict as verdict
+from properlabels.report.verdicts import Answer
 
 SEEDS = 5
 """A case with fewer paired seeds is missing."""
