@@ -31,7 +31,7 @@ BARS = "Points are means, and bars are twice the standard deviation over seeds."
 
 
 def verdict(question, scope):
-    return f"**{verdicts.verdict(question(results, scope)).replace('-', ' ')}**"
+    return verdicts.in_bold(question(results, scope))
 
 
 def cases(question, scope):
@@ -50,8 +50,8 @@ def lead(scope, method, baseline):
 show.say(
     f"**Verdict.** On the four UCI sets, T1OC changes accuracy by {lead(UCI, 't1oc', 'hard')} against hard labels, and by "
     f"{lead(UCI, 't1oc', 'ls')} against label smoothing. That T1OC and T2OC beat *all five* baselines at every size is "
-    f"{verdict(questions.order, UCI)}. The printed numbers are {verdict(questions.numbers, UCI)}. On the image sets the "
-    f"printed experiment needs a GPU, and is {verdict(questions.order, IMAGES)}."
+    f"{verdict(questions.order, UCI)}. The printed numbers are {verdict(questions.numbers, UCI)}. "
+    f"{questions.without_lib(results, UCI)} On the image sets the printed experiment needs a GPU, and is {verdict(questions.order, IMAGES)}."
 )
 
 # %% [markdown]
@@ -244,8 +244,7 @@ show.say(
     f"A cell *matches* if the two means are within {MARGIN:g} point, or if Welch's test at 5% cannot tell them apart. The "
     f"numbers count as reproduced if {verdicts.REPRODUCED:.0%} of the cells match, and as partly reproduced if "
     f"{verdicts.PARTLY:.0%} do. Of our {len(gaps)} cells, {sum(match for _, match in gaps.values())} match. "
-    f"LIB has {sum(match for key, (_, match) in gaps.items() if key[2] == 'lib')} of those, and its spread is so wide that a "
-    "match says little."
+    f"LIB's spread is so wide that its matches say little. {questions.without_lib(results, UCI)}"
 )
 
 # %% [markdown]

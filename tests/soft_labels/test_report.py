@@ -110,6 +110,18 @@ def test_a_number_matches_within_a_point_or_within_noise(mean, sd, match):
     assert questions.matches(Cell(mean, sd, 5), Cell(0.5, sd, 5)) == match
 
 
+def test_the_ledger_says_when_the_matches_are_libs(monkeypatch):
+    def accuracy(run):
+        return as_printed(run) - 0.2 * (run.method not in ("lib", "soft"))
+
+    results = Results(constructed(accuracy, questions.UCI[1]))
+    monkeypatch.setattr(soft_experiments, "_load", lambda: results)
+    (finding,) = (claim.check() for claim in soft_experiments.CLAIMS if claim.id == "soft/numbers-uci")
+    assert finding.verdict == "partly-reproduced"
+    assert finding.evidence.startswith("72 of 288 cells")
+    assert '36 of 252 cells match, which alone would count as "not reproduced"' in finding.evidence
+
+
 def test_break_even_and_equivalent_size_are_read_off_the_curves():
     def curve(run):
         return 0.1 * np.log(run.settings["train_size"] * (2.4 if run.method == "t1oc" else 1))

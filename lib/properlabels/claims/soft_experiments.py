@@ -62,7 +62,8 @@ def _numbers(scope: Scope) -> Callable[[], Finding]:
             Verdict(verdicts.verdict(answers)),
             f"{answers['for']} of {len(gaps)} cells are within {MARGIN:g} point of the printed mean, or "
             f"within the noise of five seeds. The gaps run from {min(points):+.1f} to {max(points):+.1f} "
-            f"points.{lacking} The paper leaves choices open, so a gap is not evidence of an error.",
+            f"points.{lacking} {questions.without_lib(_load(), scope)} The paper leaves choices open, so a "
+            "gap is not evidence of an error.",
         )
 
     return check

@@ -19,6 +19,8 @@ class Item:
     datasets: Sequence[str] = ()
     study: str | None = None
     sizes: Sequence[int] = ()
+    any_profile: bool = False
+    """Whether reduced records give the same result."""
 
     def status(self, results: Results) -> str:
         """Such as "UCI: complete. Images: not run; reduced: complete"."""
@@ -26,7 +28,8 @@ class Item:
         for kind, group in self._groups().items():
             text = _progress(results, "paper", group, self.study, self.sizes)
             if kind == "Images" and text != "complete":
-                text += f"; reduced: {_progress(results, 'reduced', group, self.study)}"
+                reduced = _progress(results, "reduced", group, self.study)
+                text = reduced if self.any_profile else f"{text}; reduced: {reduced}"
             parts.append(f"{kind}: {text}" if len(self._groups()) > 1 else text)
         return ". ".join(parts) or "computed live"
 
@@ -82,7 +85,7 @@ ITEMS = {
         Item("Figure 9", "λ in T1OC, UCI", _FIGURES, UCI, "weight"),
         Item("Figure 10", "λ in T2OC, UCI", _FIGURES, UCI, "weight"),
         Item("Figure 11", "Learning curves with GLLE", _FIGURES, DATASETS),
-        Item("Table 1", "The data sets", _TABLES, DATASETS, "generator"),
+        Item("Table 1", "The data sets", _TABLES, DATASETS, "generator", any_profile=True),
         Item("Table 2", "The generators", _TABLES, DATASETS, "generator"),
         *(
             Item(

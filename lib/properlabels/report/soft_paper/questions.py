@@ -6,7 +6,7 @@ a 95% t interval. A case that lacks a seed is missing. ``report.verdicts`` turns
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import astuple
 from itertools import product
 
@@ -14,6 +14,7 @@ from scipy import stats
 
 from properlabels.experiments.soft_labels import protocol, studies
 from properlabels.experiments.soft_labels.methods import METHODS
+from properlabels.report import verdicts
 from properlabels.report.soft_paper import printed
 from properlabels.report.soft_paper.results import Results, seeds, sizes, swept
 from properlabels.report.stats import Cell, Summary
@@ -117,12 +118,24 @@ def gaps(results: Results, scope: Scope) -> dict[tuple[str, int, str], tuple[flo
     return found
 
 
-def numbers(results: Results, scope: Scope) -> Counter[Answer]:
+def numbers(results: Results, scope: Scope, methods: Collection[str] = METHODS) -> Counter[Answer]:
     """Cells that match are for. Some always miss by chance, so a miss is no veto: it is undecided."""
-    found = gaps(results, scope)
-    answers = Counter[Answer]("for" if match else "undecided" for _, match in found.values())
-    answers["missing"] = len(places(scope)) * len(METHODS) - len(found)
+    found = [match for (_, _, method), (_, match) in gaps(results, scope).items() if method in methods]
+    answers = Counter[Answer]("for" if match else "undecided" for match in found)
+    answers["missing"] = len(places(scope)) * len(methods) - len(found)
     return answers
+
+
+def without_lib(results: Results, scope: Scope) -> str:
+    """A caveat on ``numbers``, since LIB is noisy enough to match almost anything.
+
+    Unlike the rules, it was written after the records were read, so it decides nothing.
+    """
+    answers = numbers(results, scope, [method for method in METHODS if method != "lib"])
+    return (
+        f"Without the noisy LIB, {answers['for']} of {answers.total() - answers['missing']} cells match, "
+        f'which alone would count as "{verdicts.verdict(answers).replace("-", " ")}".'
+    )
 
 
 def places(scope: Scope, study: str | None = None) -> list[tuple[str, str, int]]:
