@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ from properlabels.report.soft_paper import (
     sensitivity,
     tables,
 )
-from properlabels.report.soft_paper.results import Results
+from properlabels.report.soft_paper.results import SMALL, Results
 from properlabels.report.stats import Cell
 
 LETTER = ("paper", ["letter"])
@@ -181,3 +182,17 @@ def test_every_published_record_is_in_a_grid_and_comes_from_committed_code(check
     }
     assert sum(results.progress(*place)[0] for place in places) == len(found) > 0
     assert all(len(record.provenance["commit"]) == 12 for record in found)
+
+
+def test_the_published_grids_are_whole(checkout):
+    results = Results(records.load(checkout / "results", "soft-labels*"))
+    for profile, study in product(("paper", "reduced"), (None, "weight", "generator")):
+        for dataset in questions.UCI[1] if profile == "paper" else questions.REDUCED[1]:
+            held, total = results.progress(profile, dataset, study)
+            assert held == total > 0, (profile, study, dataset)
+    for study, dataset in product(("sensitivity", "runner-up", "per-example", "repeats"), SMALL):
+        held, total = results.progress("paper", dataset, study)
+        assert held == total > 0, (study, dataset)
+    assert len(questions.gaps(results, questions.UCI)) == 288
+    assert contents.ITEMS["Table 1"].status(results) == "UCI: complete. Images: complete"
+    assert contents.ITEMS["Table 2"].status(results) == "UCI: complete. Images: not run; reduced: complete"
