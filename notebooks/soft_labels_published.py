@@ -189,10 +189,12 @@ ahead = {
     soft_labels.title(rival): questions.beats(results, UCI, printed.PROPOSED, [rival])
     for rival in printed.BASELINES
 }
+unclear = [title(d) for d in UCI[1] if not questions.beats(results, ("paper", [d]), ["t1oc"], ["ls"])["for"]]
 show.say(
     f"On the UCI sets, the claim that T1OC and T2OC beat all five baselines has {cases(questions.order, UCI)}. Taking the "
     "baselines one at a time, they are clearly ahead in this many cases: "
     + ", ".join(f"{answers['for']} against {name}" for name, answers in ahead.items())
+    + (f". On {' and '.join(unclear)}, T1OC is clearly ahead of LS at no size" if unclear else "")
     + f". In the reduced runs on images the claim has {cases(questions.order, REDUCED)}; "
     f"{seeds('reduced')} seeds make wide intervals."
 )
@@ -204,7 +206,8 @@ show.say(
     "The paper says that its methods win consistently, on all data sets and at all sizes. Its own tables nearly agree. "
     f"A baseline's mean is above that of T1OC or T2OC in {len(upsets)} places: {'; '.join(upsets)}.\n\n"
     f"It also finds that T1OC matches or beats T2OC on the UCI sets. That is {verdict(questions.t1oc_matches_t2oc, UCI)}, "
-    f"with {cases(questions.t1oc_matches_t2oc, UCI)}. That T2OC is the better on images is "
+    f"with {cases(questions.t1oc_matches_t2oc, UCI)}. The verdict allows {MARGIN:g} point; with no allowance, T2OC is clearly "
+    f"ahead in {questions.t2oc_beats_t1oc(results, UCI)['for']} of those cases. That T2OC is the better on images is "
     f"{verdict(questions.t2oc_beats_t1oc, IMAGES)}; the reduced runs give {cases(questions.t2oc_beats_t1oc, REDUCED)}."
 )
 
