@@ -145,7 +145,7 @@ def test_writers_in_several_processes_lose_nothing(tmp_path):
         "    store.add([Record(Run('toy', 'quick', 'digits', 'hard', seed, {}, '1'), Status.OK)])"
     )
     writers = [subprocess.Popen([sys.executable, "-c", code, tmp_path, str(first)]) for first in range(3)]
-    assert [writer.wait() for writer in writers] == [0, 0, 0]
+    assert [writer.wait(timeout=300) for writer in writers] == [0, 0, 0]
     assert sorted(r.run.seed for r in records.load(tmp_path)) == list(range(90))
 
 

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -6,6 +7,8 @@ import time
 import pytest
 
 from properlabels import records
+
+PATIENCE = 300  # seconds; it only keeps a broken test from hanging
 
 # `gated` waits while a file named after its training size exists, which lets a test act at a known moment.
 PLUGIN = """
@@ -76,9 +79,12 @@ class Bench:
         return [int(path.name.partition("-")[2]) for path in self.folder.glob("waiting-*")]
 
     @staticmethod
+    def output(process):
+        return process.communicate(timeout=PATIENCE)[0]
+
+    @staticmethod
     def until(condition):
-        """The limit only keeps a broken test from hanging."""
-        deadline = time.monotonic() + 300
+        deadline = time.monotonic() + PATIENCE
         while not (value := condition()):
             assert time.monotonic() < deadline, "the awaited event never came"
             time.sleep(0.05)
@@ -88,7 +94,10 @@ class Bench:
 @pytest.fixture
 def bench(tmp_path):
     bench = Bench(tmp_path)
+    # A shell's background job ignores Ctrl-C, and so would its children. A handler is not inherited.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield bench
+    signal.signal(signal.SIGINT, inherited)
     for process in bench.processes:
         process.kill()
         process.wait()

@@ -25,7 +25,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_records(bench, uninterrupt
     bench.plugin.unlink()  # workers get the plugin's text, not its path
     next(worker for worker in workers if worker.pid == busy).kill()
     hold.unlink()
-    output = runner.communicate()[0]
+    output = bench.output(runner)
     assert runner.returncode == 0, output
     assert bench.numbers() == uninterrupted
 

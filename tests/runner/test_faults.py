@@ -36,7 +36,7 @@ def test_an_interrupted_grid_keeps_its_runs_and_leaves_no_worker(bench, uninterr
         os.killpg(runner.pid, signal.SIGINT)  # a terminal signals the whole group
     else:
         runner.kill()
-    output = runner.communicate()[0]
+    output = bench.output(runner)
     assert runner.returncode == status
     assert "Traceback" not in output
     bench.until(lambda: gone(worker))
@@ -51,7 +51,7 @@ def test_a_killed_worker_is_replaced(bench, uninterrupted):
     runner = bench.start("--workers", "1")
     os.kill(bench.until(bench.waiting)[0], signal.SIGKILL)
     hold.unlink()
-    output = runner.communicate()[0]
+    output = bench.output(runner)
     assert runner.returncode == 0, output
     assert "\r" not in output
     assert "1/6 runs, about" in output
@@ -71,7 +71,8 @@ def test_two_runners_share_a_folder(bench, uninterrupted):
     runners = [bench.start("--workers", "0") for _ in range(2)]
     bench.until(lambda: len(bench.waiting()) == 2)
     hold.unlink()
-    assert [runner.wait() for runner in runners] == [0, 0]
+    outputs = [bench.output(runner) for runner in runners]
+    assert [runner.returncode for runner in runners] == [0, 0], outputs
     assert bench.numbers() == uninterrupted
     assert len(next(bench.results.rglob("*.jsonl")).read_bytes().splitlines()) == 6
 
