@@ -14,9 +14,9 @@ from properlabels.claims.cmll_experiments import CLAIMS
 from properlabels.experiments import Selection
 from properlabels.experiments.multilabel import protocol
 from properlabels.records import Record, Status
+from properlabels.report import verdicts as shared
 from properlabels.report.multilabel import figures, printed, rules, tables
 from properlabels.report.multilabel.results import Results
-from properlabels.report.verdicts import verdict
 
 YEAST = ("yeast", "none")
 
@@ -67,7 +67,12 @@ def test_the_interval_is_that_of_a_paired_t_test():
     ],
 )
 def test_verdicts_follow_the_shares(counts, expected):
-    assert verdict(Counter(counts)) == expected
+    assert rules.verdict(Counter(counts)) == expected
+
+
+@pytest.mark.parametrize("name", ["PARTLY", "REPRODUCED", "Answer", "in_words", "verdict"])
+def test_the_shared_rule_is_reachable_through_the_multilabel_rules(name):
+    assert getattr(rules, name) is getattr(shared, name)
 
 
 def test_without_records_nothing_is_run_and_nothing_is_refuted(monkeypatch):

@@ -13,7 +13,13 @@ import pandas as pd
 
 from properlabels.report.multilabel.results import Task, of_task
 from properlabels.report.stats import Summary
-from properlabels.report.verdicts import Answer
+
+# Users' programs reach these through this module, so they stay.
+from properlabels.report.verdicts import PARTLY as PARTLY
+from properlabels.report.verdicts import REPRODUCED as REPRODUCED
+from properlabels.report.verdicts import Answer as Answer
+from properlabels.report.verdicts import in_words as in_words
+from properlabels.report.verdicts import verdict as verdict
 
 SEEDS = 5
 """A case with fewer paired seeds is missing."""
