@@ -21,9 +21,14 @@ def verdict(answers: Counter[Answer]) -> str:
     return "partly-reproduced" if answers["for"] >= PARTLY * run else "not-reproduced"
 
 
+def in_prose(answers: Counter[Answer]) -> str:
+    """The verdict for a sentence, such as "partly reproduced"."""
+    return verdict(answers).replace("-", " ")
+
+
 def in_bold(answers: Counter[Answer]) -> str:
-    """The verdict for a sentence in Markdown, such as "**partly reproduced**"."""
-    return f"**{verdict(answers).replace('-', ' ')}**"
+    """``in_prose``, in Markdown's bold."""
+    return f"**{in_prose(answers)}**"
 
 
 def in_words(answers: Counter[Answer]) -> str:

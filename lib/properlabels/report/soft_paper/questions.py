@@ -134,7 +134,7 @@ def without_lib(results: Results, scope: Scope) -> str:
     answers = numbers(results, scope, [method for method in METHODS if method != "lib"])
     return (
         f"Without the noisy LIB, {answers['for']} of {answers.total() - answers['missing']} cells match, "
-        f'which alone would count as "{verdicts.verdict(answers).replace("-", " ")}".'
+        f'which alone would count as "{verdicts.in_prose(answers)}".'
     )
 
 
