@@ -35,7 +35,7 @@ from properlabels.report.soft_paper.results import (
 
 style.use()
 results = Results(records)
-ORIGIN = f"Profile `paper`, {SMALL_SIZE} training examples, five seeds."
+ORIGIN = f"Letter, Optdigits and Pendigits at profile `paper`, {SMALL_SIZE} training examples, five seeds."
 PAIRED = f"in points, with the paired 95% interval. {ORIGIN}"
 
 
@@ -196,7 +196,7 @@ def examples(dataset, baseline):
 show.table(
     pd.DataFrame({title(d): {soft_labels.title(b): examples(d, b) for b in worth} for d in SMALL}),
     caption=f"The examples that each baseline needs to match T1OC with {SMALL_SIZE}, by interpolating mean accuracy in the "
-    "logarithm of the size. Profile `paper`, five seeds.",
+    "logarithm of the size. Letter, Optdigits and Pendigits at profile `paper`, five seeds.",
     download="runner-up-worth",
     **source("paper", SMALL, None),
 )

@@ -126,7 +126,7 @@ if confidence:
 # %% tags=["hide-input"]
 show.table(
     tables.labels(results, 500),
-    caption="What the labels look like, with 500 training examples. Before the slash: how often the label's top class is "
+    caption="What the labels look like on the UCI sets, with 500 training examples. Before the slash: how often the label's top class is "
     "the most probable class. After it: the mass on that top class. Profile `paper`.",
     **source(*UCI, None),
 )
@@ -179,7 +179,7 @@ show.figure(
 # buys over smoothing of the same strength. The distance from there up to Soft, which trains on the truth, is what it leaves unclaimed.
 
 # %% tags=["hide-input"]
-for scope, words in ((UCI, "Profile `paper`."), (REDUCED, "Profile `reduced`.")):
+for scope, words in ((UCI, "UCI sets, profile `paper`."), (REDUCED, "Image sets, profile `reduced`.")):
     show.table(
         tables.duels(results, scope, "t1oc"),
         caption=f"At how many sizes T1OC is clearly ahead of each rival / undecided / clearly behind. {words}",
@@ -240,7 +240,7 @@ gaps = questions.gaps(results, UCI)
 show.table(
     tables.gaps(results, UCI),
     caption="Our accuracy minus the printed one, in points, averaged over the sizes. In brackets: how many sizes match. "
-    "Profile `paper`.",
+    "UCI sets, profile `paper`.",
     **source(*UCI, None),
 )
 show.say(
@@ -263,10 +263,11 @@ show.say(
 # %% tags=["hide-input"]
 for number, method in ((7, "t1oc"), (8, "t2oc"), (9, "t1oc"), (10, "t2oc")):
     item = ITEMS[f"Figure {number}"]
+    names = ", ".join(map(title, item.datasets))
     show.figure(
         figures.sweep(results, item.datasets, method),
-        caption=f"{soft_labels.title(method)} at four weights. {BARS} Profile `paper`, unless marked reduced.",
-        alt=f"Accuracy of {soft_labels.title(method)} at four values of lambda, on {', '.join(map(title, item.datasets))}.",
+        caption=f"{soft_labels.title(method)} at four weights, on {names}. {BARS} Profile `paper`, unless marked reduced.",
+        alt=f"Accuracy of {soft_labels.title(method)} at four values of lambda, on {names}.",
         **item.source(results),
     )
 softest = {scope[0]: span(scope[0], questions.weight_gains(results, scope)) for scope in (UCI, REDUCED)}

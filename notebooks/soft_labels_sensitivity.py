@@ -29,6 +29,7 @@ from properlabels.report.soft_paper.sensitivity import HEADLINE, READINGS
 style.use()
 results = Results(records)
 SOURCE = source("paper", SMALL, None, "sensitivity")
+DATA = "Letter, Optdigits and Pendigits."
 ORIGIN = f"Sensitivity study at the `paper` profile, {SMALL_SIZE} training examples, five seeds."
 distances = sensitivity.distances(results)
 overall = distances.mean(axis=1)
@@ -74,13 +75,13 @@ show.say(
 # %% tags=["hide-input"]
 show.figure(
     sensitivity.figure(results),
-    caption=f"Mean accuracy under each reading. The dashed lines are the printed values. {ORIGIN}",
+    caption=f"Mean accuracy under each reading. The dashed lines are the printed values. {DATA} {ORIGIN}",
     alt="For Letter, Optdigits and Pendigits, four methods' accuracies under nine readings, beside the printed values.",
     **SOURCE,
 )
 show.table(
     distances.assign(Mean=overall).map("{:.1f}".format),
-    caption=f"The distance from the printed accuracies in points, averaged over Hard, Soft, LS and T1OC. {ORIGIN}",
+    caption=f"The distance from the printed accuracies in points, averaged over Hard, Soft, LS and T1OC. {DATA} {ORIGIN}",
     download="sensitivity-distances",
     **SOURCE,
 )
@@ -107,7 +108,7 @@ in_print = {
 }
 show.table(
     pd.concat([pd.DataFrame(in_print, index=["In the paper"]), room]),
-    caption=f"Soft minus Hard in points, with the paired 95% interval. {ORIGIN}",
+    caption=f"Soft minus Hard in points, with the paired 95% interval. {DATA} {ORIGIN}",
     download="sensitivity-room",
     **SOURCE,
 )
@@ -124,7 +125,7 @@ show.table(
 # %% tags=["hide-input"]
 show.table(
     sensitivity.leads(results, "t1oc", "ls"),
-    caption=f"T1OC minus LS in points, with the paired 95% interval. {ORIGIN}",
+    caption=f"T1OC minus LS in points, with the paired 95% interval. {DATA} {ORIGIN}",
     download="sensitivity-leads",
     **SOURCE,
 )
