@@ -172,13 +172,15 @@ def _values(columns: dict[int, Any], options: Options, place: Callable[[int, int
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    parts, texts = [], {}
-    for k, column in columns.items():
-        if isinstance(column, pd.arrays.NumpyExtensionArray) and column.dtype.kind in "biuf":
-            parts.append(np.asarray(column))
+    typed = {k: column.dtype.numpy_dtype for k, column in columns.items() if _holds_numbers(column)}
+    dtype = np.result_type(np.float32, *{typed.get(k, np.float64) for k in columns})
+    values, texts = np.empty((len(next(iter(columns.values()))), len(columns)), dtype, order="F"), {}
+    for at, (k, column) in enumerate(columns.items()):
+        if k in typed:
+            values[:, at] = column
         else:
             texts[k] = column if hasattr(column, "to_pylist") else pa.array(as_text(column))
-            parts.append(_table.numbers(texts[k], set(map(fold, options.missing)), partial(place, k)))
+            values[:, at] = _table.numbers(texts[k], set(map(fold, options.missing)), partial(place, k))
     for k, cells in texts.items() if options.logits else ():
         if cells.type != "double" and pc.any(pc.match_substring(cells, ",")).as_py():
             i = pc.index(pc.match_substring_regex(cells, r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"), True).as_py()
@@ -187,15 +189,18 @@ def _values(columns: dict[int, Any], options: Options, place: Callable[[int, int
                     f"{place(k, i)}: {cells[i].as_py()!r} is ambiguous, since other cells have a decimal "
                     "point. Use one decimal mark, and no thousands separator."
                 )
-    values = np.array(parts, np.result_type(np.float32, *{part.dtype for part in parts})).T
     for mark in options.missing:
         values[values == _cells.number(mark)] = np.nan
     return values
 
 
+def _holds_numbers(column: Any) -> bool:
+    return isinstance(column, pd.arrays.NumpyExtensionArray) and column.dtype.kind in "biuf"
+
+
 def _words(column: Any) -> list[str]:
     if hasattr(column, "to_pylist"):
-        return list(map(_cells.name, column.to_pylist()))
+        return _table.words(column)
     return [cell.strip() for cell in as_text(column)]
 
 

@@ -54,8 +54,7 @@ def read(
     names = _table.headings(source, head, start)
     cells, rows = _table.read_body(source, head[start + 1 :], names)
     _require_few(len(rows), source.name)
-    columns = [list(map(_cells.name, column.to_pylist())) for column in cells]
-    return Records(source.name, names, columns, rows.tolist())
+    return Records(source.name, names, list(map(_table.words, cells)), rows.tolist())
 
 
 def _find_header(head: list[Row], required: Collection[str], file: str) -> int:

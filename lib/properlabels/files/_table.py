@@ -1,4 +1,4 @@
-"""The cells under a header, as Arrow columns, and those columns as numbers."""
+"""The cells under a header, as Arrow columns, and those columns as names or numbers."""
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
@@ -90,6 +90,15 @@ def _rows_like(columns: list[Any], cells: list[str]) -> NDArray[np.bool_]:
         else:
             like &= np.asarray(pc.equal(pc.utf8_trim(column, _cells.PADDING), cell))
     return like
+
+
+def words(column: Any) -> list[str]:
+    """A column as names. Only one with a spreadsheet's marks in it needs reading cell by cell."""
+    import pyarrow.compute as pc
+
+    cells = pc.utf8_trim(column, _cells.PADDING)
+    marked = any(pc.any(pc.starts_with(cells, mark)).as_py() for mark in "'=")
+    return list(map(_cells.name, cells.to_pylist()) if marked else cells.to_numpy(zero_copy_only=False))
 
 
 def numbers(column: Any, missing: Collection[str], place: Callable[[int], str]) -> NDArray[np.float64]:
