@@ -17,6 +17,7 @@ from properlabels.report.soft_paper import (
     contents,
     figures,
     fitted,
+    images,
     practice,
     printed,
     questions,
@@ -151,6 +152,28 @@ def test_image_tables_name_each_networks_width_and_keep_the_sweep_out():
     assert [
         line.get_ydata()[0] for line in left.lines if line.get_marker() == "*" and len(line.get_ydata())
     ] == [pytest.approx(0.7, abs=1e-3)]
+
+
+def test_the_widths_are_compared_at_one_seed():
+    found = constructed(
+        lambda run: 0.6 if run.settings["weight"] in (None, 0.9) else 0.1, ["kmnist"], "narrow"
+    )
+    found += constructed(lambda run: 0.72, ["kmnist"])[:1]
+    table = images.by_width(Results(found), "kmnist", ("hard", "t1oc"), seed=0)
+    expected = [[0.58, 0.58], [0.70, np.nan], [0.684, 0.732]]
+    np.testing.assert_allclose(table.loc[[images.NARROW, images.WIDE, images.PRINTED]], expected, atol=1e-3)
+
+
+def test_the_gaps_on_images_keep_soft_apart_and_need_every_seed():
+    def short_by(points):
+        return lambda run: as_printed(run) - (0.01 if run.method == "soft" else points / 100)
+
+    found = constructed(short_by(5), ["kmnist", "mnist"], "narrow")
+    found += constructed(short_by(2), ["kmnist"], "fitted")
+    found += constructed(short_by(2), ["mnist"], "fitted")[1:]
+    gaps = images.gaps(Results(found))[[images.DRAWN, images.MOST_PROBABLE, images.SOFT_ALONE]]
+    np.testing.assert_allclose(gaps.loc[["KMNIST", "MNIST"]], [[-5, -2, -1], [-5, np.nan, -1]], atol=0.02)
+    assert gaps.loc["CIFAR-10"].isna().all()
 
 
 def test_a_page_draws_one_grid_for_each_lambda():

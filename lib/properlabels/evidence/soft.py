@@ -68,6 +68,14 @@ NARROW = Grid(
     "narrow",
     None,
 )
+NARROW_FITTED = Grid(
+    "Narrow network, most probable labels",
+    "reduced",
+    protocol.IMAGES,
+    "Not the printed protocol: the hard label is the most probable class, and the layers have 512 units.",
+    "fitted",
+    None,
+)
 SHALLOW = Grid(
     "One small layer",
     "reduced",

@@ -1,0 +1,58 @@
+"""Two possible causes of the gap from the paper's numbers on images: the width, and the hard labels."""
+
+import math
+
+import pandas as pd
+
+from properlabels.experiments.soft_labels import _readings, protocol
+from properlabels.experiments.soft_labels.methods import METHODS
+from properlabels.report.soft_paper import _networks, printed
+from properlabels.report.soft_paper.results import Arm, Results, dataset_title
+from properlabels.report.stats import Summary
+
+SIZE = _readings.NARROW_SIZES[0]
+"""The number of training images at which both causes were tried."""
+DRAWN, MOST_PROBABLE, SOFT_ALONE = "Drawn labels", "Most probable labels", "Soft alone"
+NARROW, WIDE, PRINTED = "Ours, 4 × 512", "Ours, 4 × 5000", "The paper's, 4 × 5000"
+
+
+def by_width(results: Results, dataset: str, methods: tuple[str, ...], seed: int) -> pd.DataFrame:
+    """The accuracy of each network at one seed, and the paper's mean. NaN where there is no run."""
+
+    def ours(network: _networks.Network, method: str) -> float:
+        held = results.records(network.profile, dataset, SIZE, network.arm(method))
+        return next((r.metrics.get("accuracy", math.nan) for r in held if r.run.seed == seed), math.nan)
+
+    wide, narrow = _networks.of(dataset)
+    rows = {
+        NARROW: [ours(narrow, method) for method in methods],
+        WIDE: [ours(wide, method) for method in methods],
+        PRINTED: [printed.CELLS[dataset, SIZE, method].mean for method in methods],
+    }
+    return pd.DataFrame(rows, index=[METHODS[method].title for method in methods]).T
+
+
+def gaps(results: Results) -> pd.DataFrame:
+    """The narrow network's accuracy minus the paper's, in points. NaN unless every seed has run.
+
+    The first two columns are means over the five methods that read the hard label. Soft reads none.
+    """
+    readers = [method for method in _readings.SIX_METHODS if method != "soft"]
+
+    def gap(dataset: str, method: str, ours: Summary) -> float:
+        whole = len(ours.values) >= _networks.SEEDS
+        return 100 * (ours.mean - printed.CELLS[dataset, SIZE, method].mean) if whole else math.nan
+
+    rows = {}
+    for dataset in protocol.IMAGES:
+        narrow = _networks.Network(dataset, narrow=True)
+        drawn = [gap(dataset, m, narrow.accuracy(results, m, SIZE)) for m in readers]
+        cleaner = [
+            gap(dataset, m, results.summary("reduced", dataset, SIZE, Arm(m, "fitted"))) for m in readers
+        ]
+        rows[dataset_title(dataset)] = {
+            DRAWN: sum(drawn) / len(readers),
+            MOST_PROBABLE: sum(cleaner) / len(readers),
+            SOFT_ALONE: gap(dataset, "soft", narrow.accuracy(results, "soft", SIZE)),
+        }
+    return pd.DataFrame(rows).T
