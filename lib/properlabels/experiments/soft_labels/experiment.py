@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from properlabels.errors import InputError
@@ -14,6 +14,7 @@ from properlabels.experiments.soft_labels import (
     _train,
     datasets,
     grid,
+    protocol,
     scoring,
     studies,
     world,
@@ -72,6 +73,17 @@ class SoftLabels(Experiment):
             raise InputError(
                 f"A train size of {run.settings['train_size']} is too large for {run.dataset}, whose other "
                 f"rows are for testing. Choose sizes up to {largest}."
+            )
+
+    def check_files(self, runs: Sequence[Run], context: Context, say: Callable[[str], None]) -> None:
+        """No file is left to check, but a slow generator would make the first run look stuck."""
+        slow = [
+            run.dataset for run in runs if run.dataset in protocol.IMAGES and run.method != grid.GENERATOR
+        ]
+        for dataset in dict.fromkeys(slow) if context.device == "cpu" else ():
+            say(
+                f"Unless it is cached, the first run on {dataset} also trains its label generator. The "
+                "estimates leave that out, and it can take from a minute to most of an hour."
             )
 
     def cost(self, run: Run) -> Cost:
