@@ -36,7 +36,7 @@ from properlabels.report.soft_human import effect
 
 # %% tags=["hide-input"]
 uci = soft.UCI.runs(records, swept=True)
-images = soft.SHALLOW.runs(records)
+images = soft.NARROW.runs(records)
 people = human.runs(records)
 cifar, fashion = people.on(["cifar10s"]), people.on(["fashion_mnist_h"])
 gains = {
@@ -62,9 +62,9 @@ show.table(
     pd.DataFrame(gains).map(words.figures, na_action="ignore").fillna("–"),
     caption="The gain in accuracy over hard labels, in points. For people, the true runner-up is a crowd's, λ is tuned, and the features "
     "are frozen (profile `reduced`). The simulated columns are means over four data sets and all training sizes at λ = 0.9: the paper's "
-    "protocol on tabular data (profile `paper`), and one small hidden layer on images (profile `reduced`).",
-    records=["soft-labels-human/reduced", "soft-labels/paper", "soft-labels/reduced"],
-    command="\n".join([human.COMMAND, soft.UCI.command(), soft.SHALLOW.command()]),
+    "protocol on tabular data (profile `paper`), and a network one tenth as wide as its own on images (profile `reduced`).",
+    records=["soft-labels-human/reduced", "soft-labels/paper", "soft-labels-narrow/reduced"],
+    command="\n".join([human.COMMAND, soft.UCI.command(), soft.NARROW.command()]),
     download="what-to-use",
 )
 

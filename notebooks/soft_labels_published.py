@@ -3,12 +3,13 @@
 #
 # **Question.** With the paper's own data and settings, does a runner-up class help? And do we get the paper's numbers?
 #
-# **Answer.** In the published records it helps a little, but the numbers differ.
+# **Answer.** In the published records it helps a little. On the tabular data, the numbers differ from the paper's.
 #
 # - On the four tabular data sets, training with a runner-up (T1OC) is {{ over_hard }}. It is {{ over_ls }}. Hard trains on the label
 #   alone, and LS is label smoothing, which needs no extra annotation.
 # - {{ numbers_summary }}
-# - On images we can afford only a network one tenth as wide as the paper's. {{ images_summary }}
+# - On images, our grid has a network one tenth as wide as the paper's. {{ images_summary }}
+# - We ran the paper's own image network on one data set, at one size and one seed. There it comes within {{ wide_gap:.1f }} points of the paper's numbers.
 #
 # A *point* is one hundredth of test accuracy. A range after a number is its 95% interval over seeds.
 #
@@ -28,7 +29,7 @@ import pandas as pd
 from properlabels.evidence import overall, soft, words
 from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
 from properlabels.report import effects, show, soft_labels, style
-from properlabels.report.soft_paper import figures, tables
+from properlabels.report.soft_paper import figures, images, tables
 from properlabels.report.soft_paper.contents import ITEMS
 from properlabels.report.soft_paper.results import Results, dataset_title, source, sources
 
@@ -80,7 +81,7 @@ show.expect(numbers.verdict == "not-reproduced", "the numbers differ")
 #
 # Every classifier trains for 100 epochs in batches of 32, with Adam at a learning rate of 0.0005 and weight decay 0.0002. Our runs on the UCI sets
 # follow the printed protocol exactly. The paper's image network has about 80 million weights, and its grid needs a GPU. So our *narrow* runs change the
-# width and nothing else. {ref}`The index of figures <soft-index>` says which cells have been run.
+# width and nothing else, and three runs of the full width show what that costs. {ref}`The index of figures <soft-index>` says which cells have been run.
 #
 # Besides label smoothing, the paper has three baselines that make soft labels from the training set alone.
 #
@@ -181,7 +182,7 @@ show.expect(not ahead(over_ls, "har"), "On HAR five seeds cannot tell the two ap
 show.figure(
     figures.learning_curves(results, figures.FIGURE_3, IMAGES),
     caption=f"Our accuracy on the left, and that of the paper's Tables 3 to 10 on the right. {BARS} {IMAGE_RUNS} "
-    "A star, if there is one, is our run of the paper's own network.",
+    "Stars are our runs of the paper's own network, with one seed.",
     alt="Accuracy against training-set size on four image sets, our narrow network beside the paper's.",
     label="Figure 3, image sets",
     **sources(IMAGES),
@@ -193,32 +194,29 @@ if narrow_ls:
         download="runner-up-gains-images",
         **source("reduced", IMAGES, "narrow"),
     )
-second_images, shallow = decided("t2oc-images"), decided("order-images-reduced")
+second_images = decided("t2oc-images")
 show.values(
     images_verdict=effects.verdict(order_images),
-    images_evidence=order_images.evidence,
+    images_over_ls=effects.phrase(narrow_ls),
+    images_over_hard=effects.phrase(soft.gains(narrow, "t1oc", "hard")),
     second_images_verdict=effects.verdict(second_images),
     second_images_gain=effects.phrase(second_images.effects),
-    shallow_verdict=effects.verdict(shallow),
-    shallow_gain=effects.phrase(shallow.effects),
 )
 
 # %% [markdown]
 # <!-- claim: soft/order-images -->
 #
-# On images, the claim that T1OC and T2OC beat Hard, LS and SD is {{ images_verdict }}. {{ images_evidence }} A narrow network can support the
-# paper's order of methods, but it is not the paper's experiment. So these runs can make the claim *partly* reproduced at best.
+# In the published records, averaged over the image sets, T1OC is {{ images_over_ls }}. It is {{ images_over_hard }}. The claim that T1OC and T2OC
+# beat Hard, LS and SD on images is {{ images_verdict }}. A narrow network can support the paper's order of methods, but it is not the paper's
+# experiment. So these runs can make the claim *partly* reproduced at best.
 #
 # <!-- claim: soft/t2oc-images -->
 #
-# The paper also finds that T2OC beats T1OC on images. That is {{ second_images_verdict }}. Our measure of T2OC against T1OC: {{ second_images_gain }}.
-#
-# <!-- claim: soft/order-images-reduced -->
-#
-# There are also records of a much smaller experiment, with one hidden layer of 256 units, a smaller generator, at most 1000 images and three seeds.
-# There T1OC is {{ shallow_gain }}, and the order as a whole is {{ shallow_verdict }}. Its tables are folded in {doc}`soft_labels_tables`.
+# The paper also finds that T2OC beats T1OC on images. That is {{ second_images_verdict }}. On average T2OC is {{ second_images_gain }}.
 #
 # ## Do the numbers match?
+#
+# ### On the UCI sets, no
 #
 # <!-- claim: soft/numbers-uci -->
 #
@@ -240,6 +238,47 @@ show.values(numbers_verdict=effects.verdict(numbers))
 # %% [markdown]
 # We tuned nothing to close these gaps. The paper links no code and leaves choices open, so a gap is not evidence of an error in its runs.
 # {doc}`soft_labels_tables` has every cell, and {doc}`soft_labels_sensitivity` finds two changes that bring the numbers close.
+#
+# ### On images, perhaps
+#
+# The narrow network's curves lie below the paper's. Is that only because it is narrow? To find out, we trained the paper's own network on KMNIST
+# with 1000 images. At one seed the two networks get the same images and labels, so the first two rows differ only in the network.
+
+# %% tags=["hide-input"]
+widths = images.by_width(results, "kmnist", ("hard", "t1oc", "soft"), seed=0)
+show.table(
+    widths.map("{:.3f}".format, na_action="ignore").fillna("not run"),
+    caption="Accuracy on KMNIST with 1000 training images. Ours are single runs at seed 0: reduced for 4 × 512 units, and "
+    "profile `paper` for 4 × 5000. The paper's are means of five.",
+    download="kmnist-widths",
+    records=["soft-labels-narrow/reduced/kmnist", "soft-labels/paper/kmnist"],
+    command="properlabels run soft-labels --profile reduced --study narrow --dataset kmnist --train-size 1000\n"
+    "properlabels run soft-labels --profile paper --dataset kmnist --train-size 1000 --seed 0 "
+    "--method hard --method t1oc --method soft",
+)
+from_paper = 100 * (widths - widths.loc[images.PRINTED])
+runner_up_gain = 100 * (widths["T1OC"] - widths["Hard"])
+show.values(
+    wide_gap=from_paper.loc[images.WIDE].abs().max(),
+    narrow_gap=from_paper.loc[images.NARROW].abs().max(),
+    narrow_gain=runner_up_gain[images.NARROW],
+    wide_gain=runner_up_gain[images.WIDE],
+    printed_gain=runner_up_gain[images.PRINTED],
+)
+show.expect(bool((images.gaps(results)[images.DRAWN] < 0).all()), "curves lie below the paper's")
+show.expect(bool((from_paper.loc[images.WIDE].abs() < 1).all()), "the width is enough to explain the gap")
+show.expect((widths.loc[images.WIDE] - widths.loc[images.NARROW]).idxmax() == "Hard", "It helps Hard most")
+show.expect(
+    runner_up_gain[images.NARROW] > runner_up_gain[images.WIDE], "may overstate what a runner-up gains"
+)
+
+# %% [markdown]
+# In the published records, the narrow network misses the paper's numbers here by up to {{ narrow_gap:.1f }} points. The full one misses them by at
+# most {{ wide_gap:.1f }}, with nothing fitted. So in this cell the width is enough to explain the gap.
+#
+# It helps Hard most. T1OC leads Hard by {{ narrow_gain:.1f }} points with the narrow network, by {{ wide_gain:.1f }} with the full one, and by
+# {{ printed_gain:.1f }} in the paper. So the narrow runs may overstate what a runner-up gains over hard labels. But one seed on one data set gives no
+# interval, and decides no claim.
 #
 # ## How noisy are the labels?
 #
@@ -306,7 +345,8 @@ show.expect(any(e.dataset == "optdigits" and e.high < 0 for e in softer), "It hu
 #
 # <!-- claim: soft/weight-images -->
 #
-# Its claim that the weight hardly matters on images is {{ flat_verdict }}. Our measure of T1OC at 0.75 there: {{ flat_gain }}.
+# Its claim that the weight hardly matters on images is {{ flat_verdict }}. We vary it there only with the narrow network and 1000 examples. On
+# average, T1OC at 0.75 is {{ flat_gain }}.
 #
 # ## Label enhancement
 #
@@ -327,6 +367,8 @@ unsteady = decided("lib-unsteady")
 show.values(
     glle_gain=effects.phrase(soft.gains(uci, "glle", "ls")),
     lib_gain=effects.phrase(soft.gains(uci, "lib", "ls")),
+    glle_images=effects.phrase(soft.gains(narrow, "glle", "ls")),
+    lib_images=effects.phrase(soft.gains(narrow, "lib", "ls")),
     enhancement_verdict=effects.verdict(decided("enhancement-uci")),
     unsteady_verdict=effects.verdict(unsteady),
     unsteady_size=unsteady.summary,
@@ -349,6 +391,8 @@ show.expect(all(each < 0.5 for each in mass), "their labels are nearly flat")
 #
 # In the published records of the UCI sets, GLLE is {{ glle_gain }}. LIB is {{ lib_gain }}. The claim that both are comparable to LS or worse is
 # {{ enhancement_verdict }}. The claim that LIB varies more between seeds is {{ unsteady_verdict }}. {{ unsteady_size }}
+#
+# On the image sets, with the narrow network and 1000 examples, GLLE is {{ glle_images }}. LIB is {{ lib_images }}.
 #
 # The table shows why the two behave unlike the rest. Both take the softmax of scores between about 0 and 1, so their labels are nearly flat, and
 # weight decay may outweigh so faint a signal. But a smooth fit can also *correct* an unlucky label. Hard, LS, T1OC and T2OC never do that: their

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Why the numbers differ
 #
-# **Question.** When we follow the soft-label paper's protocol, we do not get the accuracies in its tables. Is there a nearby protocol
+# **Question.** When we follow the soft-label paper's protocol on its tabular data, we do not get the accuracies in its tables. Is there a nearby protocol
 # that does give them? And does the paper's conclusion depend on which one was run?
 #
 # **Answer.** In the published records, two changes close most of the gap on three data sets, and less of it on the fourth. The hard label
@@ -35,7 +35,7 @@ import math
 from properlabels.evidence import overall, soft
 from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
 from properlabels.report import effects, forest, show, style
-from properlabels.report.soft_paper import fitted, printed, sensitivity
+from properlabels.report.soft_paper import fitted, images, printed, sensitivity
 from properlabels.report.soft_paper.fitted import FITTED, PROTOCOL
 from properlabels.report.soft_paper.results import SMALL, SMALL_SIZE, Results, dataset_title, source
 
@@ -263,8 +263,40 @@ show.expect(
 #
 # ## The image sets
 #
-# We did not fit anything on images. The table only repeats the change of labels there, with the narrow network of
-# {doc}`soft_labels_published`. A data set that is absent has not been run.
+# We did not fit anything on images. We only repeated the change of labels there, with the narrow network of {doc}`soft_labels_published`.
+
+# %% tags=["hide-input"]
+image_gaps = images.gaps(results)
+show.table(
+    image_gaps.map("{:+.1f}".format, na_action="ignore").fillna("not run"),
+    caption="Our accuracy minus the paper's with 1000 training images, in points, over five seeds. The first two columns are means over Hard, "
+    "LS, SD, T1OC and T2OC. Soft reads no hard label. Ours are reduced runs with 4 × 512 hidden units; the paper has 4 × 5000.",
+    download="fitted-image-gaps",
+    **source("reduced", IMAGES, "narrow", "fitted"),
+)
+drawn, cleaner = soft.NARROW.runs(records), soft.NARROW_FITTED.runs(records)
+drawn = drawn.where(lambda run: run.settings["train_size"] == images.SIZE)
+show.values(
+    drawn_gap=known(-image_gaps[images.DRAWN].mean()),
+    cleaner_gap=known(-image_gaps[images.MOST_PROBABLE].mean()),
+    drawn_gain=effects.phrase(soft.gains(drawn, "t1oc", "ls")),
+    cleaner_gain=effects.phrase(soft.gains(cleaner, "t1oc", "ls")),
+)
+show.expect(
+    bool((image_gaps[images.MOST_PROBABLE].abs() < image_gaps[images.DRAWN].abs()).all()),
+    "Cleaner labels narrow the gap on every image set",
+)
+
+# %% [markdown]
+# Cleaner labels narrow the gap on every image set in the published records. On average the narrow network is {{ drawn_gap:.1f }} points short of the
+# paper with drawn labels, and {{ cleaner_gap:.1f }} with the most probable ones. T1OC is {{ drawn_gain }} with the first kind. With the second it is
+# {{ cleaner_gain }}.
+#
+# That is no evidence that the authors used such labels on images. A network that is too small loses accuracy, and cleaner labels win some back,
+# whatever the authors did. On KMNIST, {doc}`our one seed of the full network <soft_labels_published>` comes near the paper's numbers with *drawn*
+# labels, as its text says. So two different changes close the same gap, which is the reason to distrust any fit.
+#
+# <!-- fold: Every accuracy on images with each kind of label -->
 
 # %% tags=["hide-input"]
 on_images = fitted.images(results)
@@ -280,6 +312,8 @@ else:
     show.say("Not run: `properlabels run soft-labels --profile reduced --study fitted`.")
 
 # %% [markdown]
+# <!-- end fold -->
+#
 # ## Other changes that we tried
 #
 # The paper does not say which labels its test set is scored against, and training can be slowed in other ways than by width. We tried

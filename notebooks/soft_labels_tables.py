@@ -101,7 +101,8 @@ show.expect(shapes.verdict == "misprint", "Table 1 has a misprint")
 #
 # <!-- claim: soft/numbers-images -->
 #
-# The narrow network cannot confirm or refute the paper's numbers on images. That claim needs the printed network, and is {{ image_numbers }}.
+# The narrow network cannot confirm or refute the paper's numbers on images. That claim needs several seeds of the printed network, of which
+# the published records have one, on KMNIST. So it is {{ image_numbers }}.
 
 
 # %% tags=["hide-cell"]
@@ -191,6 +192,18 @@ accuracy("optdigits")
 
 # %% tags=["remove-input"]
 accuracy("pendigits")
+
+# %% [markdown]
+# ## A much smaller experiment
+#
+# <!-- claim: soft/order-images-reduced -->
+#
+# Folded under each image set is an experiment with one hidden layer of 256 units, a smaller generator, at most 1000 images and three seeds.
+# In its published records T1OC is {{ shallow_gain }}, and Figure 3's order as a whole is {{ shallow_verdict }}.
+
+# %% tags=["remove-input"]
+shallow = effects.finding("soft/order-images-reduced", records)
+show.values(shallow_verdict=effects.verdict(shallow), shallow_gain=effects.phrase(shallow.effects))
 
 # %% [markdown]
 # ## Exercise

@@ -197,7 +197,7 @@ CLAIMS = (
         "Figure 3's order also holds on the image sets with one small hidden layer and at most 1000 "
         "examples.",
         partial(_check, SHALLOW, soft.order, Expect.BETTER, _ORDER_CONTRASTS, lead=2),
-        _CHAPTER,
+        _TABLES,
     ),
     Claim(
         "soft/numbers-fitted",
