@@ -265,9 +265,12 @@ show.values(
     wide_gain=runner_up_gain[images.WIDE],
     printed_gain=runner_up_gain[images.PRINTED],
 )
-show.expect(bool((images.gaps(results)[images.DRAWN] < 0).all()), "curves lie below the paper's")
+narrow_gaps = images.gaps(results)[images.DRAWN]
+show.expect(bool((narrow_gaps < 0).all()), "curves lie below the paper's")
+show.expect(bool(narrow_gaps["KMNIST"] == narrow_gaps.max()), "nearest to the paper already")
 show.expect(bool((from_paper.loc[images.WIDE].abs() < 1).all()), "the width is enough to explain the gap")
-show.expect((widths.loc[images.WIDE] - widths.loc[images.NARROW]).idxmax() == "Hard", "It helps Hard most")
+from_width = widths.loc[images.WIDE] - widths.loc[images.NARROW]
+show.expect(bool(from_width["Hard"] == from_width.max()), "The extra width helps Hard most")
 show.expect(
     runner_up_gain[images.NARROW] > runner_up_gain[images.WIDE], "may overstate what a runner-up gains"
 )
@@ -276,9 +279,10 @@ show.expect(
 # In the published records, the narrow network misses the paper's numbers here by up to {{ narrow_gap:.1f }} points. The full one misses them by at
 # most {{ wide_gap:.1f }}, with nothing fitted. So in this cell the width is enough to explain the gap.
 #
-# It helps Hard most. T1OC leads Hard by {{ narrow_gain:.1f }} points with the narrow network, by {{ wide_gain:.1f }} with the full one, and by
-# {{ printed_gain:.1f }} in the paper. So the narrow runs may overstate what a runner-up gains over hard labels. But one seed on one data set gives no
-# interval, and decides no claim.
+# The extra width helps Hard most. T1OC leads Hard by {{ narrow_gain:.1f }} points with the narrow network, by {{ wide_gain:.1f }} with the full one, and by
+# {{ printed_gain:.1f }} in the paper. So the narrow runs may overstate what a runner-up gains over hard labels. But one seed gives no
+# interval, and decides no claim. KMNIST is also where the narrow network was nearest to the paper already: on the other three sets,
+# {doc}`the gap is larger <soft_labels_sensitivity>`, and we do not know whether the width would close it.
 #
 # ## How noisy are the labels?
 #
@@ -392,11 +396,11 @@ show.expect(all(each < 0.5 for each in mass), "their labels are nearly flat")
 # In the published records of the UCI sets, GLLE is {{ glle_gain }}. LIB is {{ lib_gain }}. The claim that both are comparable to LS or worse is
 # {{ enhancement_verdict }}. The claim that LIB varies more between seeds is {{ unsteady_verdict }}. {{ unsteady_size }}
 #
-# On the image sets, with the narrow network and 1000 examples, GLLE is {{ glle_images }}. LIB is {{ lib_images }}.
-#
 # The table shows why the two behave unlike the rest. Both take the softmax of scores between about 0 and 1, so their labels are nearly flat, and
 # weight decay may outweigh so faint a signal. But a smooth fit can also *correct* an unlucky label. Hard, LS, T1OC and T2OC never do that: their
 # top class is always the drawn one.
+#
+# On the image sets, with the narrow network and 1000 examples, GLLE is {{ glle_images }}. LIB is {{ lib_images }}.
 #
 # <!-- fold: Where the code of GLLE and LIB differs from the paper's account -->
 #

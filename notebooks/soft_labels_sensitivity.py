@@ -276,25 +276,39 @@ show.table(
 )
 drawn, cleaner = soft.NARROW.runs(records), soft.NARROW_FITTED.runs(records)
 drawn = drawn.where(lambda run: run.settings["train_size"] == images.SIZE)
+drawn_gains, cleaner_gains = (soft.gains(runs, "t1oc", "ls") for runs in (drawn, cleaner))
 show.values(
     drawn_gap=known(-image_gaps[images.DRAWN].mean()),
     cleaner_gap=known(-image_gaps[images.MOST_PROBABLE].mean()),
-    drawn_gain=effects.phrase(soft.gains(drawn, "t1oc", "ls")),
-    cleaner_gain=effects.phrase(soft.gains(cleaner, "t1oc", "ls")),
+    drawn_gain=effects.phrase(drawn_gains),
+    image_gain_printed=overall(drawn_gains).printed if drawn_gains else "not run",
+    cleaner_gain=effects.phrase(cleaner_gains),
 )
 show.expect(
     bool((image_gaps[images.MOST_PROBABLE].abs() < image_gaps[images.DRAWN].abs()).all()),
     "Cleaner labels narrow the gap on every image set",
 )
+left = image_gaps[images.MOST_PROBABLE].abs()
+show.expect(
+    bool(left["CIFAR-10"] > left.sum() / 2 and image_gaps.loc["CIFAR-10", images.SOFT_ALONE] < -1),
+    "Most of what is left is on CIFAR-10",
+)
+show.expect(
+    bool(drawn_gains and cleaner_gains) and overall(cleaner_gains).estimate < overall(drawn_gains).estimate,
+    "They also shrink what a runner-up gains",
+)
 
 # %% [markdown]
 # Cleaner labels narrow the gap on every image set in the published records. On average the narrow network is {{ drawn_gap:.1f }} points short of the
-# paper with drawn labels, and {{ cleaner_gap:.1f }} with the most probable ones. T1OC is {{ drawn_gain }} with the first kind. With the second it is
-# {{ cleaner_gain }}.
+# paper with drawn labels, and {{ cleaner_gap:.1f }} with the most probable ones. Most of what is left is on CIFAR-10, where even Soft falls short, so that
+# the hard labels cannot be the whole cause.
 #
-# That is no evidence that the authors used such labels on images. A network that is too small loses accuracy, and cleaner labels win some back,
-# whatever the authors did. On KMNIST, {doc}`our one seed of the full network <soft_labels_published>` comes near the paper's numbers with *drawn*
-# labels, as its text says. So two different changes close the same gap, which is the reason to distrust any fit.
+# They also shrink what a runner-up gains. With drawn labels, T1OC is {{ drawn_gain }}. With the most probable ones, it is {{ cleaner_gain }}. In the
+# paper's tables it gains {{ image_gain_printed:.1f }} points at this size.
+#
+# This agrees with the fit, but does not show that the authors used such labels. A network that is too small loses accuracy, and cleaner labels win some
+# back, whatever the authors did. On KMNIST, {doc}`our one seed of the full network <soft_labels_published>` comes near the paper's numbers with *drawn*
+# labels, which is what the paper describes. So there two different changes close the same gap.
 #
 # <!-- fold: Every accuracy on images with each kind of label -->
 

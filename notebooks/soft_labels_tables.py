@@ -107,7 +107,11 @@ show.expect(shapes.verdict == "misprint", "Table 1 has a misprint")
 
 # %% tags=["hide-cell"]
 def accuracy(dataset):
-    reduced = " Rows with 4 × 512 units are reduced runs." if dataset in IMAGES else ""
+    reduced = (
+        " Rows with 4 × 512 units are reduced runs, and a dash is outside their grid."
+        if dataset in IMAGES
+        else ""
+    )
     for number, (name, columns) in printed.TABLES.items():
         if name != dataset:
             continue
