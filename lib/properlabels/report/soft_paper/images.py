@@ -8,7 +8,7 @@ from properlabels.experiments.soft_labels import _readings, protocol
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.report.soft_paper import _networks, printed
 from properlabels.report.soft_paper.results import Arm, Results, dataset_title
-from properlabels.report.stats import Summary
+from properlabels.report.stats import Summary, summarise
 
 SIZE = _readings.NARROW_SIZES[0]
 """The number of training images at which both causes were tried."""
@@ -21,7 +21,7 @@ def by_width(results: Results, dataset: str, methods: tuple[str, ...], seed: int
 
     def ours(network: _networks.Network, method: str) -> float:
         held = results.records(network.profile, dataset, SIZE, network.arm(method))
-        return next((r.metrics.get("accuracy", math.nan) for r in held if r.run.seed == seed), math.nan)
+        return summarise([record for record in held if record.run.seed == seed], "accuracy").mean
 
     wide, narrow = _networks.of(dataset)
     rows = {
