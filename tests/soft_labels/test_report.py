@@ -241,6 +241,12 @@ def test_the_published_grids_are_whole(checkout):
         assert held == total > 0, (study, dataset)
     for dataset in questions.UCI[1]:
         assert results.progress("paper", dataset, "fitted") == (290, 290), dataset
+    for dataset in questions.REDUCED[1]:
+        assert results.progress("reduced", dataset, "narrow") == (130, 130), dataset
+        assert results.progress("reduced", dataset, "fitted") == (30, 30), dataset
+        assert results.progress("paper", dataset, "generator") == (1, 1), dataset
+    for method in ("hard", "t1oc", "soft"):
+        assert results.summary("paper", "kmnist", 1000, method).complete, method
     assert len(questions.gaps(results, questions.UCI)) == 288
     assert contents.ITEMS["Table 1"].status(results) == "UCI: complete. Images: complete"
     assert "HAR at 500 examples only" in contents.ITEMS["Figure 9"].status(results)
