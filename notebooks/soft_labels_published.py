@@ -31,7 +31,7 @@ from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
 from properlabels.report import effects, show, soft_labels, style
 from properlabels.report.soft_paper import figures, images, tables
 from properlabels.report.soft_paper.contents import ITEMS
-from properlabels.report.soft_paper.results import Results, dataset_title, source, sources
+from properlabels.report.soft_paper.results import Arm, Results, dataset_title, source, sources
 
 style.use()
 results = Results(records)
@@ -195,6 +195,9 @@ if narrow_ls:
         **source("reduced", IMAGES, "narrow"),
     )
 second_images = decided("t2oc-images")
+shaky = results.summary("reduced", "kmnist", 5000, Arm("ls", "narrow"))
+show.values(shaky_low=min(shaky.values, default="not run"), shaky_high=max(shaky.values, default="not run"))
+show.expect(bool(shaky.sd > 0.05), "The narrow runs are also unsteady")
 show.values(
     images_verdict=effects.verdict(order_images),
     images_over_ls=effects.phrase(narrow_ls),
@@ -209,6 +212,9 @@ show.values(
 # In the published records, averaged over the image sets, T1OC is {{ images_over_ls }}. It is {{ images_over_hard }}. The claim that T1OC and T2OC
 # beat Hard, LS and SD on images is {{ images_verdict }}. A narrow network can support the paper's order of methods, but it is not the paper's
 # experiment. So these runs can make the claim *partly* reproduced at best.
+#
+# The narrow runs are also unsteady. On KMNIST with 5000 examples, the accuracy of LS ranges from {{ shaky_low:.2f }} to {{ shaky_high:.2f }} over the seeds.
+# We drop no run, so a poor one adds to T1OC's mean gain and widens its interval.
 #
 # <!-- claim: soft/t2oc-images -->
 #
