@@ -77,10 +77,12 @@ class SoftLabels(Experiment):
 
     def check_files(self, runs: Sequence[Run], context: Context, say: Callable[[str], None]) -> None:
         """No file is left to check, but a slow generator would make the first run look stuck."""
+        if context.device != "cpu":
+            return
         slow = [
             run.dataset for run in runs if run.dataset in protocol.IMAGES and run.method != grid.GENERATOR
         ]
-        for dataset in dict.fromkeys(slow) if context.device == "cpu" else ():
+        for dataset in dict.fromkeys(slow):
             say(
                 f"Unless it is cached, the first run on {dataset} also trains its label generator. The "
                 "estimates leave that out, and it can take from a minute to most of an hour."

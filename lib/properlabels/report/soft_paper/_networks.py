@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from properlabels.experiments.soft_labels import _readings, protocol
 from properlabels.experiments.soft_labels.methods import METHODS
+from properlabels.report.soft_paper import printed
 from properlabels.report.soft_paper.results import Arm, Results, swept
 from properlabels.report.stats import Summary
 
@@ -65,3 +66,10 @@ def of(dataset: str) -> list[Network]:
 def main(results: Results, dataset: str) -> Network:
     """The network that a figure draws in full: the narrow one, until the printed one has more runs."""
     return max(reversed(of(dataset)), key=lambda network: network.runs(results))
+
+
+def gap(results: Results, profile: str, dataset: str, size: int, arm: Arm) -> float:
+    """Our mean accuracy minus the paper's, in points. NaN unless every seed has run."""
+    ours = results.summary(profile, dataset, size, arm)
+    points = 100 * (ours.mean - printed.CELLS[dataset, size, arm.method].mean)
+    return points if len(ours.values) >= SEEDS else float("nan")

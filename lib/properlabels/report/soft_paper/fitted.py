@@ -23,7 +23,10 @@ def gaps(results: Results, methods: Sequence[str] = _readings.SIX_METHODS) -> pd
     rows = []
     for dataset, method in product(protocol.UCI, methods):
         for size in sizes("paper", dataset):
-            row = {name: _gap(results, dataset, size, Arm(method, each)) for name, each in _STUDIES.items()}
+            row = {
+                name: _networks.gap(results, "paper", dataset, size, Arm(method, each))
+                for name, each in _STUDIES.items()
+            }
             rows.append(
                 {"dataset": dataset, "size": size, "method": method, "part": _part(dataset, size)} | row
             )
@@ -48,7 +51,7 @@ def each_change(results: Results) -> pd.DataFrame:
 
     def error(dataset: str, study: str | None, change: dict[str, object]) -> float:
         arms = [Arm(method, study, change) for method in sensitivity.METHODS]
-        return sum(abs(_gap(results, dataset, SMALL_SIZE, arm)) for arm in arms) / len(arms)
+        return sum(abs(_networks.gap(results, "paper", dataset, SMALL_SIZE, arm)) for arm in arms) / len(arms)
 
     table = pd.DataFrame(
         {dataset_title(d): {name: error(d, *each) for name, each in readings.items()} for d in SMALL}
@@ -100,13 +103,6 @@ def figure(results: Results, methods: tuple[str, str] = ("hard", "t1oc")) -> Fig
     for ax in rows[-1]:
         ax.set_xlabel("Training examples")
     return _panels.legend_above(fig, 2)
-
-
-def _gap(results: Results, dataset: str, size: int, arm: Arm) -> float:
-    """NaN unless every seed has run."""
-    ours = results.summary("paper", dataset, size, arm)
-    gap = 100 * (ours.mean - printed.CELLS[dataset, size, arm.method].mean)
-    return gap if len(ours.values) >= _networks.SEEDS else float("nan")
 
 
 def _part(dataset: str, size: int) -> str:

@@ -1,6 +1,6 @@
 """Two possible causes of the gap from the paper's numbers on images: the width, and the hard labels."""
 
-import math
+from statistics import fmean
 
 import pandas as pd
 
@@ -8,7 +8,7 @@ from properlabels.experiments.soft_labels import _readings, protocol
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.report.soft_paper import _networks, printed
 from properlabels.report.soft_paper.results import Arm, Results, dataset_title
-from properlabels.report.stats import Summary, summarise
+from properlabels.report.stats import summarise
 
 SIZE = _readings.NARROW_SIZES[0]
 """The number of training images at which both causes were tried."""
@@ -39,20 +39,15 @@ def gaps(results: Results) -> pd.DataFrame:
     """
     readers = [method for method in _readings.SIX_METHODS if method != "soft"]
 
-    def gap(dataset: str, method: str, ours: Summary) -> float:
-        whole = len(ours.values) >= _networks.SEEDS
-        return 100 * (ours.mean - printed.CELLS[dataset, SIZE, method].mean) if whole else math.nan
+    def mean_gap(dataset: str, arms: list[Arm]) -> float:
+        return fmean(_networks.gap(results, "reduced", dataset, SIZE, arm) for arm in arms)
 
     rows = {}
     for dataset in protocol.IMAGES:
         narrow = _networks.Network(dataset, narrow=True)
-        drawn = [gap(dataset, m, narrow.accuracy(results, m, SIZE)) for m in readers]
-        cleaner = [
-            gap(dataset, m, results.summary("reduced", dataset, SIZE, Arm(m, "fitted"))) for m in readers
-        ]
         rows[dataset_title(dataset)] = {
-            DRAWN: sum(drawn) / len(readers),
-            MOST_PROBABLE: sum(cleaner) / len(readers),
-            SOFT_ALONE: gap(dataset, "soft", narrow.accuracy(results, "soft", SIZE)),
+            DRAWN: mean_gap(dataset, [narrow.arm(method) for method in readers]),
+            MOST_PROBABLE: mean_gap(dataset, [Arm(method, "fitted") for method in readers]),
+            SOFT_ALONE: mean_gap(dataset, [narrow.arm("soft")]),
         }
     return pd.DataFrame(rows).T
