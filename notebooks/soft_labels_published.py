@@ -37,7 +37,9 @@ style.use()
 results = Results(records)
 uci, narrow = soft.UCI.runs(records, swept=True), soft.NARROW.runs(records)
 UCI_RUNS = "UCI sets, profile `paper`, five seeds."
-IMAGE_RUNS = "Image sets, five seeds. Runs with 4 × 512 hidden units are reduced; the paper has 4 × 5000."
+IMAGE_RUNS = (
+    "Image sets, five seeds. Runs with 4 × 512 hidden units have profile `reduced`; the paper has 4 × 5000."
+)
 BARS = "Points are means, moved a little sideways so that all can be seen. Bars are twice the standard deviation."
 PAIRED = "in points, averaged over the training sizes, with 95% intervals."
 
@@ -54,7 +56,7 @@ def ahead(found, dataset=None):
 
 over_ls, over_hard = soft.gains(uci, "t1oc", "ls"), soft.gains(uci, "t1oc", "hard")
 numbers, order_images = decided("numbers-uci"), decided("order-images")
-narrow_ls = soft.gains(narrow, "t1oc", "ls")
+narrow_ls, narrow_hard = soft.gains(narrow, "t1oc", "ls"), soft.gains(narrow, "t1oc", "hard")
 show.values(
     over_ls=effects.phrase(over_ls),
     over_hard=effects.phrase(over_hard),
@@ -189,7 +191,7 @@ show.figure(
 )
 if narrow_ls:
     show.table(
-        effects.table([*narrow_ls, *soft.gains(narrow, "t1oc", "hard")]),
+        effects.table([*narrow_ls, *narrow_hard]),
         caption=f"What a runner-up gains {PAIRED} The paper's gains are for the same sizes. {IMAGE_RUNS}",
         download="runner-up-gains-images",
         **source("reduced", IMAGES, "narrow"),
@@ -197,11 +199,11 @@ if narrow_ls:
 second_images = decided("t2oc-images")
 shaky = results.summary("reduced", "kmnist", 5000, Arm("ls", "narrow"))
 show.values(shaky_low=min(shaky.values, default="not run"), shaky_high=max(shaky.values, default="not run"))
-show.expect(bool(shaky.sd > 0.05), "The narrow runs are also unsteady")
+show.expect(bool(shaky.sd > 0.05), "A narrow run can go badly")
 show.values(
     images_verdict=effects.verdict(order_images),
     images_over_ls=effects.phrase(narrow_ls),
-    images_over_hard=effects.phrase(soft.gains(narrow, "t1oc", "hard")),
+    images_over_hard=effects.phrase(narrow_hard),
     second_images_verdict=effects.verdict(second_images),
     second_images_gain=effects.phrase(second_images.effects),
 )
@@ -213,7 +215,7 @@ show.values(
 # beat Hard, LS and SD on images is {{ images_verdict }}. A narrow network can support the paper's order of methods, but it is not the paper's
 # experiment. So these runs can make the claim *partly* reproduced at best.
 #
-# The narrow runs are also unsteady. On KMNIST with 5000 examples, the accuracy of LS ranges from {{ shaky_low:.2f }} to {{ shaky_high:.2f }} over the seeds.
+# A narrow run can go badly. On KMNIST with 5000 examples, the accuracy of LS ranges from {{ shaky_low:.2f }} to {{ shaky_high:.2f }} over the seeds.
 # We drop no run, so a poor one adds to T1OC's mean gain and widens its interval.
 #
 # <!-- claim: soft/t2oc-images -->
@@ -254,7 +256,7 @@ show.values(numbers_verdict=effects.verdict(numbers))
 widths = images.by_width(results, "kmnist", ("hard", "t1oc", "soft"), seed=0)
 show.table(
     widths.map("{:.3f}".format, na_action="ignore").fillna("not run"),
-    caption="Accuracy on KMNIST with 1000 training images. Ours are single runs at seed 0: reduced for 4 × 512 units, and "
+    caption="Accuracy on KMNIST with 1000 training images. Ours are single runs at seed 0: profile `reduced` for 4 × 512 units, and "
     "profile `paper` for 4 × 5000. The paper's are means of five.",
     download="kmnist-widths",
     records=["soft-labels-narrow/reduced/kmnist", "soft-labels/paper/kmnist"],

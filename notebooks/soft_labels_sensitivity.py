@@ -270,7 +270,7 @@ image_gaps = images.gaps(results)
 show.table(
     image_gaps.map("{:+.1f}".format, na_action="ignore").fillna("not run"),
     caption="Our accuracy minus the paper's with 1000 training images, in points, over five seeds. The first two columns are means over Hard, "
-    "LS, SD, T1OC and T2OC. Soft reads no hard label. Ours are reduced runs with 4 × 512 hidden units; the paper has 4 × 5000.",
+    "LS, SD, T1OC and T2OC. Soft reads no hard label. Ours have profile `reduced` and 4 × 512 hidden units; the paper has 4 × 5000.",
     download="fitted-image-gaps",
     **source("reduced", IMAGES, "narrow", "fitted"),
 )
@@ -317,8 +317,8 @@ on_images = fitted.images(results)
 if len(on_images):
     show.table(
         on_images,
-        caption="Accuracy with 1000 training images, by the kind of hard label: the mean ± twice the standard deviation. Ours are "
-        "reduced runs with 4 × 512 hidden units; the paper has 4 × 5000.",
+        caption="Accuracy with 1000 training images, by the kind of hard label: the mean ± twice the standard deviation. Ours have "
+        "profile `reduced` and 4 × 512 hidden units; the paper has 4 × 5000.",
         download="fitted-images",
         **source("reduced", IMAGES, "narrow", "fitted"),
     )
