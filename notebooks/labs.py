@@ -22,10 +22,10 @@ import base64
 
 from IPython.display import HTML, display
 
-from properlabels.labs import _copies, _master
+from properlabels.labs import handouts, masters
 from properlabels.report import show
 
-labs = {script.stem.split("_")[0]: _master.read(script) for script in _master.scripts()}
+labs = {script.stem.split("_")[0]: masters.read(script) for script in masters.scripts()}
 for name, lab in labs.items():
     show.values(
         **{
@@ -38,11 +38,11 @@ for name, lab in labs.items():
 
 def offer(name):
     """A link that holds the student copy itself, so that it works offline."""
-    if not _master.has_nbgrader():
+    if not masters.has_nbgrader():
         show.say("The download needs the `labs` extra. Make the notebook as shown at the end of this page.")
         return
     lab = labs[name]
-    data = base64.b64encode(_copies.as_bytes(_copies.student(lab, 0))).decode()
+    data = base64.b64encode(handouts.as_bytes(handouts.student(lab, 0))).decode()
     link = f'<a download="{lab.name}.ipynb" href="data:application/x-ipynb+json;base64,{data}">'
     display(HTML(f"<p>{link}Download {lab.name}.ipynb</a></p>"))
 

@@ -7,7 +7,8 @@ import nbformat
 import pytest
 
 from properlabels.cli import main
-from properlabels.labs import _copies, _judge, _kernel, _master
+from properlabels.labs import handouts, masters
+from properlabels.labs.marking import _judge, _kernel
 
 TINY = """\
 # %% [markdown]
@@ -91,7 +92,7 @@ def no_seed_was_issued(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def labs():
-    return {script.stem.split("_")[0]: _master.read(script) for script in _master.scripts()}
+    return {script.stem.split("_")[0]: masters.read(script) for script in masters.scripts()}
 
 
 @pytest.fixture(scope="session")
@@ -105,13 +106,13 @@ def tiny_masters(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny(tiny_masters):
-    return [_master.read(script) for script in _master.scripts(tiny_masters)]
+    return [masters.read(script) for script in masters.scripts(tiny_masters)]
 
 
 @pytest.fixture(scope="session")
 def filled():
     """A student copy, as JSON, with the model answers typed in. Keywords replace single answers."""
-    student = functools.cache(lambda lab, seed: _copies.as_bytes(_copies.student(lab, seed)))
+    student = functools.cache(lambda lab, seed: handouts.as_bytes(handouts.student(lab, seed)))
 
     def fill(lab, seed=0, blank=False, **answers):
         notebook = json.loads(student(lab, seed))

@@ -12,7 +12,8 @@ from nbgrader.nbgraderformat import MetadataValidator
 from properlabels.book import build
 from properlabels.cli import main
 from properlabels.errors import InputError
-from properlabels.labs import _master, _seeds
+from properlabels.labs import masters
+from properlabels.labs.submissions import _seeds
 
 REGION = re.compile(r"# BEGIN (SOLUTION|HIDDEN TESTS)\n(.*?)# END \1", re.DOTALL)
 
@@ -43,7 +44,7 @@ def test_student_copies_are_valid_and_hold_no_secret(secrets, tmp_path):
     assert len(secrets) > 200 and leaked(secrets, key) == secrets
 
     copies = sorted((tmp_path / "class").iterdir())
-    assert [path.name for path in copies] == [f"{script.stem}.ipynb" for script in _master.scripts()]
+    assert [path.name for path in copies] == [f"{script.stem}.ipynb" for script in masters.scripts()]
     for path in copies:
         notebook, text = nbformat.read(path, 4), sources(path.read_text())
         nbformat.validate(notebook)
@@ -61,7 +62,7 @@ def test_the_published_page_offers_student_copies_and_no_secret(secrets, checkou
     assert len(downloads) == 4 and all("YOUR CODE HERE" in text for text in downloads)
 
     files = [path for path in site.rglob("*") if path.is_file() and "mathjax" not in path.as_posix()]
-    assert not {path.stem for path in files} & {script.stem for script in _master.scripts()}
+    assert not {path.stem for path in files} & {script.stem for script in masters.scripts()}
     texts = [
         path.read_text("utf-8", errors="ignore") for path in files if path.suffix not in {".map", ".css"}
     ]
@@ -109,7 +110,7 @@ def test_a_slip_in_a_master_is_refused(tiny_masters, tmp_path, right, wrong, wor
     master = tmp_path / "lab1.py"
     master.write_text((tiny_masters / "lab1_tiny.py").read_text().replace(right, wrong))
     with pytest.raises(InputError, match=words):
-        _master.read(master)
+        masters.read(master)
 
 
 @pytest.mark.parametrize("action", [["build"], ["grade", "."]])

@@ -8,7 +8,9 @@ import re
 import matplotlib.pyplot as plt
 import pytest
 
-from properlabels.labs import _copies, _marking, _notebooks, _work
+from properlabels.labs import handouts
+from properlabels.labs.marking import _exercises
+from properlabels.labs.submissions import _notebooks, _work
 
 # For each exercise, slips that a student might make: a piece of the model answer, and what replaces it.
 SLIPS = [
@@ -112,7 +114,7 @@ def only_shows(cell):
 def run_solved(lab, seed):
     """Run the model answers and their checks."""
     names = {}
-    for cell, node in zip(lab.cells, _copies.solved(lab, seed).cells, strict=True):
+    for cell, node in zip(lab.cells, handouts.solved(lab, seed).cells, strict=True):
         if cell.is_code and not only_shows(cell):
             exec(node.source, dict(names) if cell.role == "check" else names)
     return names
@@ -158,7 +160,7 @@ def test_a_released_handout_has_the_cells_and_points_of_today_s(labs, released, 
         (cell.id, cell.points) for cell in labs[name].cells
     ]
     lab, cells = _notebooks.read(raw.replace(b"SEED = 2031", b"SEED = 4294967295"), list(labs.values()))
-    work = _work.sort(cells, lab)
+    work = _work.sort_cells(cells, lab)
     assert work.untouched == {*lab.having("answer"), *lab.having("written")}
     assert not (work.accidents or work.other_text or any(work.answers.values()))
 
@@ -181,9 +183,9 @@ def test_slips_cost_only_their_own_exercises(
         if cell.role == "answer":
             slip = next(slip[2:] for slip in SLIPS if slip[:2] == (name, cell.name))
             node["source"] = cell.source.replace(*slip) if cell in wrong else cell.source
-    work = _work.sort(_notebooks.read(json.dumps(notebook).encode(), [lab])[1], lab)
+    work = _work.sort_cells(_notebooks.read(json.dumps(notebook).encode(), [lab])[1], lab)
     steps = [step for step in work.steps if not only_shows(step.cell)]
-    marks = _marking.mark(dataclasses.replace(work, steps=steps), lab, seed, 300)
+    marks = _exercises.mark(dataclasses.replace(work, steps=steps), lab, seed, 300)
     assert list(marks.lost) == [cell.name for cell in wrong]
     assert not work.accidents and not any(reason for _, reason in marks.accidents)
 
@@ -191,7 +193,7 @@ def test_slips_cost_only_their_own_exercises(
 @pytest.mark.parametrize("name", NAMES)
 def test_model_answers_pass_and_blanks_fail(labs, solved, name):
     lab = labs[name]
-    blanks = {node.id: node.source for node in _copies.student(lab, 0).cells}
+    blanks = {node.id: node.source for node in handouts.student(lab, 0).cells}
     for answer in lab.having("answer"):
         assert passes(lab, 0, answer.name, answer.source, solved), answer.id
         assert not passes(lab, 0, answer.name, blanks[answer.id], solved), answer.id

@@ -3,7 +3,8 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from properlabels.labs import _copies, _feedback
+from properlabels.labs import handouts
+from properlabels.labs.gradebook import _feedback
 
 
 @pytest.fixture
@@ -54,7 +55,8 @@ def test_a_page_has_the_work_the_marks_and_the_reasons_and_nothing_else(course, 
 
 def test_no_page_shows_an_instructor_s_copy_or_work_that_may_be_another_s(course, pages, tiny, hand_in):
     hand_in(
-        course.folder, {"key/a.ipynb": _copies.as_bytes(_copies.solved(tiny[0], 0)), "torn/lab1.ipynb": b"{"}
+        course.folder,
+        {"key/a.ipynb": handouts.as_bytes(handouts.solved(tiny[0], 0)), "torn/lab1.ipynb": b"{"},
     )
     course.hand_in("group/a.ipynb", "group/b.ipynb")
     found = pages()

@@ -6,7 +6,8 @@ import json
 import pytest
 
 from properlabels.cli import main
-from properlabels.labs import _copies, _kernel, _marking
+from properlabels.labs import handouts
+from properlabels.labs.marking import _exercises, _kernel
 
 WRONG = "def double(x):\n    return x * x"
 
@@ -68,7 +69,7 @@ def test_each_accident_has_its_own_reason(course, tiny, filled, hand_in):
         "above": add(filled(lab, 5, blank=True), "answer-double", "double = lambda x: 2 * x"),
         "below": add(filled(lab, 5, blank=True), "check-double", "double = lambda x: 2 * x", after=True),
         "corrupt": json.dumps(filled(lab, 5)).encode()[:900],
-        "master": _copies.as_bytes(_copies.solved(lab, 5)),
+        "master": handouts.as_bytes(handouts.solved(lab, 5)),
         "stranger": {"cells": []},
     }
     first_try = copy.deepcopy(cell(work["copied"], "answer-double")) | {"id": "new", "source": WRONG}
@@ -169,7 +170,7 @@ def test_added_cells_can_stop_a_notebook_only_so_often(course, tiny, filled, han
         add(notebook, "answer-double", "hang")
     hand_in(course.folder, {"s001.ipynb": notebook})
     assert_rows(course.grade(), {"s001": ("timeout", "3", "the other ones were not run")})
-    assert len(hung) == _marking.MOST_STOPS
+    assert len(hung) == _exercises.MOST_STOPS
 
 
 def test_a_failure_of_the_grader_is_not_a_zero(course, monkeypatch):
@@ -186,8 +187,8 @@ def test_a_failure_of_the_grader_is_not_a_zero(course, monkeypatch):
 
 
 def test_a_regrade_runs_only_code_that_has_changed_or_crashed(course, monkeypatch):
-    mark, runs = _marking.mark, []
-    monkeypatch.setattr(_marking, "mark", lambda *arguments: runs.append(1) or mark(*arguments))
+    mark, runs = _exercises.mark, []
+    monkeypatch.setattr(_exercises, "mark", lambda *arguments: runs.append(1) or mark(*arguments))
     course.hand_in("s001.ipynb", double=WRONG)
     course.hand_in("s002.ipynb", double="import absent_from_this_computer")
     assert course.grade() == course.grade() and len(runs) == 3

@@ -5,8 +5,8 @@ import csv
 import pytest
 
 from properlabels.errors import InputError
-from properlabels.labs import _roster
-from properlabels.labs._submissions import collect
+from properlabels.labs.submissions import _roster
+from properlabels.labs.submissions._folder import collect
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 quiz (70),Lab 1 (71),Lab 2: More (72),Current Score
@@ -150,7 +150,7 @@ def test_a_grade_that_the_platform_has_is_not_blanked(course, roster):
 def test_a_file_is_given_to_one_person_or_to_none(tiny, filled, hand_in, roster, tmp_path, text, owners):
     """An owner is a student, a list of those whom the file may be from, or None for a stranger."""
     folder = hand_in(tmp_path / "class", dict.fromkeys(owners, filled(tiny[0])))
-    _, found = collect(folder, tiny, _roster.read(roster(text)))
+    _, found = collect(folder, tiny, _roster.read_roster(roster(text)))
     assert {
         one.file: [person.key for person in one.owner.candidates]
         if one.owner.doubt
@@ -195,4 +195,4 @@ def test_a_moodle_worksheet_takes_one_lab(course, roster, capsys):
 )
 def test_a_roster_that_could_merge_or_lose_people_is_refused(roster, text, words):
     with pytest.raises(InputError, match=words):
-        _roster.read(roster(text))
+        _roster.read_roster(roster(text))

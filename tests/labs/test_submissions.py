@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from properlabels.errors import InputError
-from properlabels.labs import _seeds
-from properlabels.labs._submissions import collect
+from properlabels.labs.submissions import _seeds
+from properlabels.labs.submissions._folder import collect
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_one_student_cannot_choose_the_seed(tiny, filled, hand_in, tmp_path, cla
     }
     _, found = collect(hand_in(tmp_path / "class", files), tiny)
     for seed in issued:
-        _seeds.remember(seed)
+        _seeds.remember_seed(seed)
     if expected is None:
         with pytest.raises(InputError, match="Pass the --seed"):
             _seeds.class_seed("lab1", found)

@@ -1,5 +1,10 @@
-"""The teaching labs: student copies and marks, both made from the masters in ``book/labs``.
+"""The teaching labs, behind the command ``properlabels labs``.
 
-The interface is the command ``properlabels labs``. The modules here are private. ``_returning`` holds the
-order of a grading run, and is the place to start reading.
+A *master* is the script that holds one lab, with its model answers and hidden tests. ``masters`` reads it,
+and ``handouts`` makes the students' notebooks from it. Grading has three jobs, which ``grading.run`` does in
+turn:
+
+- ``submissions`` finds the files that were handed in, whose they are, and what each student wrote;
+- ``marking`` runs the students' code, and checks it;
+- ``gradebook`` writes the marks sheet, the feedback pages, and the totals for a learning platform.
 """

@@ -82,16 +82,16 @@ def _whole(low: int, high: int) -> Callable[[str], int]:
 
 
 def _build(args: argparse.Namespace) -> int:
-    from properlabels.labs import _copies, _master, _seeds
+    from properlabels.labs import handouts, masters, submissions
 
-    _master.require_nbgrader()
-    labs = [_master.read(script) for script in _master.scripts(args.masters)]
-    copy, suffix = (_copies.solved, "_solutions") if args.solutions else (_copies.student, "")
-    files = {f"{lab.name}{suffix}.ipynb": _copies.as_bytes(copy(lab, args.seed)) for lab in labs}
-    _copies.write_new(args.output, files)
+    masters.require_nbgrader()
+    labs = [masters.read(script) for script in masters.scripts(args.masters)]
+    copy, suffix = (handouts.solved, "_solutions") if args.solutions else (handouts.student, "")
+    files = {f"{lab.name}{suffix}.ipynb": handouts.as_bytes(copy(lab, args.seed)) for lab in labs}
+    handouts.write_new(args.output, files)
     try:
         if not args.solutions:
-            _seeds.remember(args.seed)
+            submissions.remember_seed(args.seed)
     except OSError as error:
         print(f"The seed could not be noted ({error.strerror}). Give it to 'labs grade'.", file=sys.stderr)
     kind = "instructor's" if args.solutions else "student"
@@ -100,25 +100,25 @@ def _build(args: argparse.Namespace) -> int:
 
 
 def _grade(args: argparse.Namespace) -> int:
-    from properlabels.labs import _master
+    from properlabels.labs import masters
 
-    _master.require_nbgrader()
-    from properlabels.labs import _grading, _returning
+    masters.require_nbgrader()
+    from properlabels.labs import gradebook, grading, marking
 
-    labs = [_master.read(script) for script in _master.scripts(args.masters)]
+    labs = [masters.read(script) for script in masters.scripts(args.masters)]
     for name in args.lab:
         if not any(name in {lab.name, lab.name.split("_")[0]} for lab in labs):
             raise unknown("lab", name, [lab.name for lab in labs])
     due = [lab for lab in labs if {lab.name, lab.name.split("_")[0]} & set(args.lab)]
-    files = _returning.Files(args.submissions, args.output, args.feedback, args.roster, args.encoding)
-    options = _grading.Options(args.seed, args.timeout, args.jobs, args.rerun)
-    return 0 if _returning.run(files, labs, due, options) else 1
+    files = gradebook.Files(args.output, args.feedback, args.roster, args.encoding)
+    options = marking.Options(args.seed, args.timeout, args.jobs, args.rerun)
+    return 0 if grading.run(args.submissions, files, labs, due, options) else 1
 
 
 def _masters(args: argparse.Namespace) -> int:
-    from properlabels.labs import _copies, _master
+    from properlabels.labs import handouts, masters
 
-    files = {script.name: script.read_bytes() for script in _master.scripts()}
-    _copies.write_new(args.output, files)
+    files = {script.name: script.read_bytes() for script in masters.scripts()}
+    handouts.write_new(args.output, files)
     print(f"Wrote {len(files)} masters to {args.output}")
     return 0

@@ -13,10 +13,11 @@ from typing import NamedTuple
 from nbformat import NotebookNode
 from nbgrader.utils import determine_grade
 
-from properlabels.labs import _copies, _kernel
-from properlabels.labs._kernel import Outcome
-from properlabels.labs._master import Cell, Lab
-from properlabels.labs._work import Step, Work
+from properlabels.labs import handouts
+from properlabels.labs.marking import _kernel
+from properlabels.labs.marking._kernel import Outcome
+from properlabels.labs.masters import Cell, Lab
+from properlabels.labs.submissions import Step, Work
 
 MOST_STOPS = 3  # of added cells, which bounds the time that one notebook can take
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -37,7 +38,7 @@ class _Ran(NamedTuple):
 
 
 def mark(work: Work, lab: Lab, seed: int, timeout: int) -> Marks:
-    setup = _copies.node(lab.having("setup")[0], seed).source
+    setup = handouts.node(lab.having("setup")[0], seed).source
     with closing(_kernel.Kernel(setup, timeout)) as kernel:
         return _Marker(work, lab, kernel, timeout).run()
 
@@ -146,7 +147,7 @@ class _Marker:
 
 
 def _passed(check: Cell, outcome: Outcome) -> bool:
-    outcome.cell.metadata = _copies.node(check, 0).metadata
+    outcome.cell.metadata = handouts.node(check, 0).metadata
     return not outcome.stop and determine_grade(outcome.cell)[0] == check.points
 
 

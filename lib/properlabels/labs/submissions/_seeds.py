@@ -6,12 +6,12 @@ from pathlib import Path
 
 from properlabels import locations
 from properlabels.errors import InputError
-from properlabels.labs._submissions import Submission
+from properlabels.labs.submissions._folder import Submission
 
 _QUORUM = 3  # fewer students than this cannot vouch for a seed
 
 
-def remember(seed: int) -> None:
+def remember_seed(seed: int) -> None:
     """Note that this computer handed out labs with this seed."""
     _folder().mkdir(parents=True, exist_ok=True)
     (_folder() / str(seed)).touch()

@@ -8,7 +8,7 @@ from pathlib import Path
 from properlabels._shared.names import fold, some
 from properlabels.errors import InputError
 from properlabels.files._cells import keyword
-from properlabels.labs import _tables
+from properlabels.labs import tables
 
 CANVAS, BLACKBOARD, PLAIN = "Canvas", "Blackboard", "plain"
 WORKSHEET, MOODLE = "Moodle worksheet", "Moodle gradebook"
@@ -51,8 +51,8 @@ class Roster:
         return {CANVAS: "Canvas", WORKSHEET: "Moodle"}.get(self.system)
 
 
-def read(path: Path, encoding: str | None = None) -> Roster:
-    table = _tables.read(
+def read_roster(path: Path, encoding: str | None = None) -> Roster:
+    table = tables.read(
         path, [*_IDS, *_FULL_NAMES, *_FIRST_NAMES, *_LAST_NAMES], encoding, ("roster", "grades")
     )
     keywords = [keyword(heading) for heading in table.headings]

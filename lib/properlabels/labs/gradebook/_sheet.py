@@ -14,8 +14,8 @@ from pathlib import Path
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
 from properlabels.files._cells import keyword
-from properlabels.labs import _tables
-from properlabels.labs._tables import Value
+from properlabels.labs import tables
+from properlabels.labs.tables import Value
 
 # A sheet without fingerprints has only these, and the instructor's own.
 _BASIC = ["student", "lab", "status", "score", "out_of", "written", "written_out_of", "feedback"]
@@ -63,7 +63,7 @@ def read(path: Path, encoding: str | None = None) -> list[Row]:
     content = path.read_bytes().replace(b"\0", b"")  # so that UTF-16 shows its words too
     if not content.startswith(b"PK") and not _SIGN_OF_A_SHEET.search(content):
         return []
-    table = _tables.read(path, _BASIC, encoding, prefer=("marks", "sheet"))
+    table = tables.read(path, _BASIC, encoding, prefer=("marks", "sheet"))
     names = _column_names(table.headings)
     if lost := [name for name in ("student", "lab") if name not in names]:
         raise InputError(f"{path} has lost its column {lost[0]!r}. Put it back, or choose another --output.")
@@ -95,8 +95,8 @@ def write(rows: Sequence[Row], path: Path, own: Collection[str] = ()) -> Path | 
     if path.suffix.lower() == ".xlsx":
         content = _workbook(table)
     else:  # Excel takes UTF-8 with no mark for its own code page, and would garble typed accents
-        from_excel = earlier.startswith(codecs.BOM_UTF8) or not _tables.is_utf8(earlier)
-        content = (codecs.BOM_UTF8 if from_excel else b"") + _tables.as_csv(table)
+        from_excel = earlier.startswith(codecs.BOM_UTF8) or not tables.is_utf8(earlier)
+        content = (codecs.BOM_UTF8 if from_excel else b"") + tables.as_csv(table)
     kept = None
     if earlier not in {content, b""}:
         copies = (path.with_stem(f"{path.stem}.old{number}") for number in itertools.count(1))
@@ -150,7 +150,7 @@ def _workbook(table: list[list[Value]]) -> bytes:
     sheet = book.active
     sheet.title, sheet.freeze_panes = "marks", "C2"
     for values in table:
-        sheet.append([_tables.fit(value) or None if isinstance(value, str) else value for value in values])
+        sheet.append([tables.fit(value) or None if isinstance(value, str) else value for value in values])
     for name, column in zip(map(str, table[0]), sheet.iter_cols(), strict=True):
         is_long = bool(_LONG_TEXT.fullmatch(name))
         width = 48 if is_long else 20 if name in {"student", "lab", "name", "status"} else 14

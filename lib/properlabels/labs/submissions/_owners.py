@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from properlabels._shared.names import fold
-from properlabels.labs._master import Lab
-from properlabels.labs._names import Label
-from properlabels.labs._roster import Person, Roster
+from properlabels.labs.masters import Lab
+from properlabels.labs.submissions._names import Label
+from properlabels.labs.submissions._roster import Person, Roster
 
 
 class Claim(NamedTuple):

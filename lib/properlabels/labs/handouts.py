@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 
 from properlabels import atomic
 from properlabels.errors import InputError
-from properlabels.labs._master import SEED_LINE, Cell, Lab
+from properlabels.labs.masters import SEED_LINE, Cell, Lab
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 

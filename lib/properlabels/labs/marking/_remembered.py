@@ -9,21 +9,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from properlabels import atomic, locations
-from properlabels.labs import _marking
-from properlabels.labs._marking import Marks
-from properlabels.labs._master import Lab
-from properlabels.labs._work import Work
+from properlabels.labs.marking import _exercises
+from properlabels.labs.marking._exercises import Marks
+from properlabels.labs.masters import Lab
+from properlabels.labs.submissions import Work
 
 
 def mark(work: Work, lab: Lab, seed: int, timeout: int, *, rerun: bool) -> Marks:
-    """As ``_marking.mark``. A crash or a timeout may be this computer's fault, so it is never remembered."""
+    """Mark a notebook. A crash or a timeout may be this computer's fault, so it is never remembered."""
     answered = [bool(work.answers[cell]) for cell in lab.having("answer")]
     key = repr((_grader(), sys.executable, lab, seed, timeout, work.steps, answered))
     path = locations.cache_dir() / "lab-marks" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
     if not rerun:
         with suppress(OSError, ValueError, TypeError):
             return Marks(**json.loads(path.read_bytes()))
-    marks = _marking.mark(work, lab, seed, timeout)
+    marks = _exercises.mark(work, lab, seed, timeout)
     with suppress(OSError):
         path.unlink(missing_ok=True)
         if not marks.accidents:
@@ -35,5 +35,5 @@ def mark(work: Work, lab: Lab, seed: int, timeout: int, *, rerun: bool) -> Marks
 @functools.cache
 def _grader() -> str:
     """Changes with the code of this package."""
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

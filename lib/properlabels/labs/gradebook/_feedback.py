@@ -19,10 +19,11 @@ from properlabels._shared.names import fold, some
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
 from properlabels.files._notes import note
-from properlabels.labs import _grading, _rows, _typed
-from properlabels.labs._gradebook import Row, digest
-from properlabels.labs._grading import Graded
-from properlabels.labs._master import Cell, Lab
+from properlabels.labs import marking
+from properlabels.labs.gradebook import _rows, _typed
+from properlabels.labs.gradebook._sheet import Row, digest
+from properlabels.labs.marking import Graded
+from properlabels.labs.masters import Cell, Lab
 
 _SIGNATURE = '<meta name="generator" content="properlabels labs">'
 
@@ -80,7 +81,7 @@ def _file_stems(students: set[str]) -> dict[str, str]:
 
 def _page(row: Row, graded: Graded, lab: Lab, undecided: bool) -> str:
     one, work = graded.submission, graded.work
-    notices = graded.reasons(without=_grading.PRIVATE)
+    notices = graded.reasons(without=marking.PRIVATE)
     if undecided:  # the files may be from different people, so nothing of them is shown
         notices = ["There are several files for this lab, and the marker has yet to choose one."]
     elif "missing" in graded.statuses:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from properlabels.labs import _copies
-from properlabels.labs._master import SEED_LINE, Cell, Lab
-from properlabels.labs._notebooks import Written
+from properlabels.labs import handouts
+from properlabels.labs.masters import SEED_LINE, Cell, Lab
+from properlabels.labs.submissions._notebooks import Written
 
 
 class Step(NamedTuple):
@@ -35,7 +35,7 @@ class Work:
         return "\n".join(dict.fromkeys(self.answers[cell]))
 
 
-def sort(cells: Sequence[Written], lab: Lab) -> Work:
+def sort_cells(cells: Sequence[Written], lab: Lab) -> Work:
     """Only answers and added cells come from the submission. All else comes from the master."""
     work, blanks = Work(), _blanks(lab)
     copies, added = _by_lab_cell(cells)
@@ -78,7 +78,7 @@ def sort(cells: Sequence[Written], lab: Lab) -> Work:
 
 @functools.cache
 def _blanks(lab: Lab) -> dict[str, str]:
-    return {cell.id: cell.source for cell in _copies.student(lab, 0).cells}
+    return {cell.id: cell.source for cell in handouts.student(lab, 0).cells}
 
 
 def _by_lab_cell(

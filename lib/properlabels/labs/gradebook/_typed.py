@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from properlabels.errors import InputError
-from properlabels.labs._gradebook import Row, digest
-from properlabels.labs._master import Lab
-from properlabels.labs._tables import plain
+from properlabels.labs.gradebook._sheet import Row, digest
+from properlabels.labs.masters import Lab
+from properlabels.labs.tables import plain
 
 _NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)"
 _MARK = re.compile(rf"'?({_NUMBER})(?: *(?:/|of|out of) *({_NUMBER}))?")

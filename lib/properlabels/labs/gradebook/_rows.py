@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from properlabels.labs import _typed
-from properlabels.labs._gradebook import Row, digest
-from properlabels.labs._grading import Graded
-from properlabels.labs._master import Lab
-from properlabels.labs._tables import fit, plain
+from properlabels.labs.gradebook import _typed
+from properlabels.labs.gradebook._sheet import Row, digest
+from properlabels.labs.marking import Graded
+from properlabels.labs.masters import Lab
+from properlabels.labs.tables import fit, plain
 
 _BLANK = "blank"  # in place of the digest of an answer that was certainly not given
 

@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 from tqdm import tqdm
 
 from properlabels.errors import ProperLabelsError
-from properlabels.labs import _remembered, _seeds, _work
-from properlabels.labs._marking import Marks
-from properlabels.labs._master import Lab
-from properlabels.labs._owners import Owner
-from properlabels.labs._submissions import Submission
-from properlabels.labs._work import Work
+from properlabels.labs import submissions
+from properlabels.labs.marking import _remembered
+from properlabels.labs.marking._exercises import Marks
+from properlabels.labs.masters import Lab
+from properlabels.labs.submissions import Owner, Submission, Work
 
 FAILED = "grader error"
 #: Statuses whose reasons are for the instructor alone, and may name other students.
@@ -65,7 +64,9 @@ def grade(
     seeds = {}
     for lab in due:
         if sound := [one for one in found if one.lab is lab and not one.fault]:
-            seeds[lab.name] = _seeds.class_seed(lab.name, sound) if options.seed is None else options.seed
+            seeds[lab.name] = (
+                submissions.class_seed(lab.name, sound) if options.seed is None else options.seed
+            )
     files: dict[tuple[str, Lab | None], list[str]] = defaultdict(list)
     for one in found:
         files[one.student, one.lab].append(one.file)
@@ -122,7 +123,7 @@ def _mark(one: Submission, seed: int | None, options: Options) -> Graded:
         graded.accidents.append(
             ("wrong seed", f"The notebook has seed {one.seed}. It was marked with {seed}.")
         )
-    graded.work = work = _work.sort(one.cells, one.lab)
+    graded.work = work = submissions.sort_cells(one.cells, one.lab)
     graded.accidents += work.accidents
     try:
         graded.marks = _remembered.mark(work, one.lab, seed, options.timeout, rerun=options.rerun)

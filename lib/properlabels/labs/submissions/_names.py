@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from properlabels.labs._master import Lab
+from properlabels.labs.masters import Lab
 
 Parts = tuple[str, ...]
 

@@ -10,11 +10,11 @@ from pathlib import Path, PurePosixPath
 from properlabels._shared.names import some
 from properlabels.errors import InputError
 from properlabels.files._notes import note
-from properlabels.labs import _names, _notebooks, _owners
-from properlabels.labs._master import SEED_LINE, Lab
-from properlabels.labs._notebooks import LARGEST, Written
-from properlabels.labs._owners import Owner
-from properlabels.labs._roster import Roster
+from properlabels.labs.masters import SEED_LINE, Lab
+from properlabels.labs.submissions import _names, _notebooks, _owners
+from properlabels.labs.submissions._notebooks import LARGEST, Written
+from properlabels.labs.submissions._owners import Owner
+from properlabels.labs.submissions._roster import Roster
 
 _EXPORTS = {".py", ".html", ".htm", ".pdf", ".docx", ".rar", ".7z", ".gz", ".tgz", ".tar", ".zip"}
 _TABLES = {".csv", ".xlsx", ".xls"}

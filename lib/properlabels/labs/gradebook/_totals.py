@@ -9,9 +9,9 @@ from typing import NamedTuple
 from properlabels.errors import InputError
 from properlabels.files._cells import keyword, number
 from properlabels.files._notes import note
-from properlabels.labs import _names, _tables
-from properlabels.labs._master import Lab
-from properlabels.labs._roster import BLACKBOARD, CANVAS, MOODLE, PLAIN, WORKSHEET, Person, Roster
+from properlabels.labs import submissions, tables
+from properlabels.labs.masters import Lab
+from properlabels.labs.submissions import BLACKBOARD, CANVAS, MOODLE, PLAIN, WORKSHEET, Person, Roster
 
 # The heading of a column for an assignment that exists, and of a new one.
 _EXISTING = {
@@ -57,7 +57,7 @@ def as_csv(roster: Roster, due: Sequence[Lab], totals: Mapping[tuple[Person, Lab
         identity = [heading for heading in identity if keyword(heading) in present]
     rows = [[*identity, *(column.heading for column in columns)]]
     if roster.system == CANVAS:
-        maxima = [_tables.plain(column.maximum) for column in columns]
+        maxima = [tables.plain(column.maximum) for column in columns]
         rows.append(["Points Possible", *[""] * (len(identity) - 1), *maxima])
     for person in roster.people:
         if any((person, lab) in totals for lab in due):
@@ -66,13 +66,13 @@ def as_csv(roster: Roster, due: Sequence[Lab], totals: Mapping[tuple[Person, Lab
             rows.append(
                 row + [_grade(person, column, totals.get((person, column.lab))) for column in columns]
             )
-    return _tables.as_csv(rows)
+    return tables.as_csv(rows)
 
 
 def _grade(person: Person, column: _Column, total: float | None) -> str:
     if total is None:
         return person.cells.get(keyword(column.heading), "")
-    return _tables.plain(round(total * column.maximum / column.lab.total, 2))
+    return tables.plain(round(total * column.maximum / column.lab.total, 2))
 
 
 def _column(roster: Roster, lab: Lab) -> _Column:
@@ -103,7 +103,7 @@ def _existing(roster: Roster, lab: Lab) -> tuple[str | None, str]:
     """The column called "Lab 1" or "Lab 1: anything", with its points. "Lab 1 quiz" is some other work."""
     pattern = re.compile(_EXISTING[roster.system], re.IGNORECASE)
     matches = [match for heading in roster.headings if (match := re.fullmatch(pattern, heading))]
-    for title in (_names.mention(lab), rf"{_names.mention(lab)}(:| [-–—]) .+"):
+    for title in (submissions.mention(lab), rf"{submissions.mention(lab)}(:| [-–—]) .+"):
         if len(found := [match for match in matches if re.fullmatch(title, match["title"])]) == 1:
             heading = found[0][0]
             return heading, found[0].groupdict().get("points") or roster.points.get(keyword(heading), "")

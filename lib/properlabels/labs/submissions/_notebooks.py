@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import nbformat
 
-from properlabels.labs._master import Lab
+from properlabels.labs.masters import Lab
 
 LARGEST = 100 * 2**20
 

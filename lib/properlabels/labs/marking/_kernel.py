@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 from nbgrader.preprocessors import Execute
 
 from properlabels.errors import ProperLabelsError
-from properlabels.labs import _judge
+from properlabels.labs.marking import _judge
 
 _PATIENCE = 300  # seconds, for code that is known to end
 

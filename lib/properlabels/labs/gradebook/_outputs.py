@@ -1,0 +1,113 @@
+"""The files that grading writes, and the summary that it prints for the instructor."""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from properlabels._shared.paths import require_writable, write_bytes
+from properlabels.labs import submissions
+from properlabels.labs.gradebook import _feedback, _rows, _sheet, _totals, _typed
+from properlabels.labs.gradebook._sheet import Row
+from properlabels.labs.marking import Graded
+from properlabels.labs.masters import Lab
+
+
+@dataclass(frozen=True)
+class Files:
+    """The instructor's files. ``encoding`` is that of a roster or an earlier sheet which is not Unicode."""
+
+    marks: Path
+    feedback: Path | None
+    roster: Path | None
+    encoding: str | None
+
+
+class Gradebook:
+    """The outputs of one grading run. A bad roster, path or typed mark is refused at once."""
+
+    def __init__(self, files: Files, labs: Sequence[Lab]) -> None:
+        self._files, self._labs = files, {lab.name: lab for lab in labs}
+        _sheet.require_suffix(files.marks)
+        self.roster = submissions.read_roster(files.roster, files.encoding) if files.roster else None
+        outputs = [files.marks, _totals.path(files.marks, self.roster)] if self.roster else [files.marks]
+        require_writable(map(str, outputs), [str(files.roster)] if files.roster else [])
+        if files.feedback:
+            _feedback.require_folder(files.feedback)
+        _typed.check(_sheet.read(files.marks, files.encoding), self._labs, files.marks)
+        #: The instructor's own files and folders, which may lie among the submissions.
+        self.paths = [path for path in (*outputs, files.feedback, files.roster) if path]
+
+    def require_room(self, due: Sequence[Lab]) -> None:
+        """Refuse more labs than the roster's platform can import."""
+        if self.roster:
+            _totals.require_room(self.roster, due)
+
+    def write(self, graded: Sequence[Graded], due: Sequence[Lab]) -> None:
+        """Write the marks sheet, the feedback pages and the totals, and list what is left to do."""
+        files = self._files
+        results = {_rows.from_grading(one): one for one in graded}
+        rows = _write_marks(list(results), self._labs, files)
+        if files.feedback:
+            pages = _feedback.write(results, files.feedback)
+            print(f"Wrote {_count(pages, 'feedback page')} to {files.feedback}")
+        if self.roster:
+            _write_totals(results, self.roster, due, files.marks)
+        _list_what_is_left(results, rows, due)
+
+
+def _write_totals(
+    results: Mapping[Row, Graded], roster: submissions.Roster, due: Sequence[Lab], marks: Path
+) -> None:
+    totals = {
+        (person, lab): float(row.cells["total"])
+        for row, graded in results.items()
+        if (person := graded.submission.owner.person)
+        and (lab := graded.submission.lab)
+        and row.cells["total"]
+    }
+    path = _totals.path(marks, roster)
+    write_bytes(path, _totals.as_csv(roster, due, totals))
+    print(f"Wrote {path}: {len(totals)} of {len(roster.people) * len(due)} totals, in {roster.system} form")
+
+
+def _write_marks(rows: list[Row], labs: Mapping[str, Lab], files: Files) -> list[Row]:
+    earlier = _sheet.read(files.marks, files.encoding)  # again, for what was typed meanwhile
+    notes = {row.cells["notes"] for row in earlier} | {""}
+    _typed.check(earlier, labs, files.marks)
+    everything = [*rows, *_typed.carry_over(earlier, rows)]
+    _rows.add_up(everything, labs)
+    if copy := _sheet.write(everything, files.marks, _sheet.own_columns(earlier)):
+        print(f"A copy of the earlier {files.marks.name} is kept as {copy}", file=sys.stderr)
+    statuses = Counter(status for row in rows for status in row.cells["status"].split("; "))
+    print(f"Wrote {files.marks}: {', '.join(f'{count} {name}' for name, count in statuses.most_common())}")
+    if noted := [number for number, row in enumerate(everything, start=2) if row.cells["notes"] not in notes]:
+        print(f"Earlier text that no total uses was moved to 'notes', in {_row_numbers(noted)}.")
+    return everything
+
+
+def _list_what_is_left(results: Mapping[Row, Graded], rows: Sequence[Row], due: Sequence[Lab]) -> None:
+    for lab in due:
+        missing = [one.submission for one in results.values() if "missing" in one.statuses]
+        if names := [str(one.owner.person or one.student) for one in missing if one.lab is lab]:
+            print(f"Missing from {lab.name}: {'; '.join(names)}")
+    for graded in results.values():
+        for status, reason in graded.accidents:
+            if status in {"unclear owner", "not on roster"}:
+                print(f"{status.capitalize()}: {graded.submission.file!r}. {reason}")
+    waiting: dict[str, list[int]] = {}
+    for number, row in enumerate(rows, start=2):
+        if row.cells["attention"]:
+            waiting.setdefault(row.cells["attention"], []).append(number)
+    for attention, numbers in waiting.items():
+        print(f"In {_row_numbers(numbers)}: {attention}")
+
+
+def _row_numbers(numbers: Sequence[int]) -> str:
+    more = f" and {len(numbers) - 10} more" if len(numbers) > 10 else ""
+    return f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(map(str, numbers[:10]))}{more}"
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
