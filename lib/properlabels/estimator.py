@@ -24,7 +24,7 @@ from sklearn.utils.validation import (
 from properlabels._shared import frames
 from properlabels._shared.names import match_names
 from properlabels.errors import InputError
-from properlabels.softlabels import _distributions
+from properlabels.softlabels import as_distributions
 
 __all__ = ["SoftLabelClassifier", "neg_soft_log_loss"]
 
@@ -88,7 +88,7 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
         if _is_soft(y) or soft_labels is not None:
             if soft_labels is None:
                 _refuse_callers_that_need_hard_labels(y)
-                self.classes_, soft = _class_names(y), _distributions(y, "y")
+                self.classes_, soft = _class_names(y), as_distributions(y, "y")
             else:
                 self.classes_, soft = _beside_hard_labels(_targets(X, soft_labels), y)
             rows, codes = np.nonzero(soft)
@@ -122,7 +122,7 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
         y = _targets(X, y)
         if _is_soft(y):
             names = _class_names(y) if frames.is_pandas(y) else self.classes_
-            y = names[_distributions(y, "y").argmax(axis=1)]
+            y = names[as_distributions(y, "y").argmax(axis=1)]
         return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
 
     def _base(self) -> Any:
@@ -152,7 +152,7 @@ def neg_soft_log_loss(estimator: Any, X: ArrayLike, y: ArrayLike) -> float:
             f"y must have a column for each of {probs.shape[1]} classes; got shape {y.shape}. "
             "For hard labels, use scoring='neg_log_loss'."
         )
-    soft = _distributions(y, "y")
+    soft = as_distributions(y, "y")
     if frames.is_pandas(y):
         soft = soft[
             :, match_names(list(map(str, estimator.classes_)), list(map(str, y.columns)), "The model", "y")
@@ -164,7 +164,7 @@ def _beside_hard_labels(soft_labels: Any, y: Any) -> tuple[NDArray[Any], NDArray
     """The sorted classes, and the soft labels in that order."""
     if _is_soft(y):
         raise InputError("With soft_labels, y must be a vector of hard labels.")
-    soft, names, seen = _distributions(soft_labels, "soft_labels"), _class_names(soft_labels), np.unique(y)
+    soft, names, seen = as_distributions(soft_labels, "soft_labels"), _class_names(soft_labels), np.unique(y)
     check_consistent_length(soft, y)
     if not frames.is_pandas(soft_labels) and len(seen) == len(names):
         names = seen

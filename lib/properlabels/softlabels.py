@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from properlabels.errors import InputError
 
+__all__ = ["class_mean_hint", "mix", "one_hot", "sample", "shuffled_hint", "top_other", "uniform_other"]
+
 _SUM_TOLERANCE = 1e-2  # lets rows through that were rounded or held in half precision
 _ROUNDING = 1e-12
 
@@ -46,7 +48,7 @@ def top_other(probs: ArrayLike, labels: ArrayLike, k: int) -> NDArray[np.float64
     >>> top_other([[0.5, 0.1, 0.4]], [0], 1).tolist()
     [[0.0, 0.0, 1.0]]
     """
-    scores = _distributions(probs, "probs")
+    scores = as_distributions(probs, "probs")
     rows, classes = scores.shape
     if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k < classes:
         raise InputError(f"k must be a whole number from 1 to {classes - 1} (the other classes); got {k!r}.")
@@ -65,7 +67,7 @@ def class_mean_hint(additional: ArrayLike, labels: ArrayLike) -> NDArray[np.floa
     >>> class_mean_hint([[0, 1, 0], [0, 0, 1], [1, 0, 0]], [0, 0, 2]).tolist()
     [[0.0, 0.5, 0.5], [0.0, 0.5, 0.5], [1.0, 0.0, 0.0]]
     """
-    hints = _distributions(additional, "additional")
+    hints = as_distributions(additional, "additional")
     for rows in _rows_of_each_class(labels, hints):
         hints[rows] = hints[rows].mean(axis=0)
     return hints
@@ -76,7 +78,7 @@ def shuffled_hint(additional: ArrayLike, labels: ArrayLike, rng: np.random.Gener
 
     Each class keeps its hints, and each hint stays as sharp as it was, but no longer belongs to its example.
     """
-    hints = _distributions(additional, "additional")
+    hints = as_distributions(additional, "additional")
     for rows in _rows_of_each_class(labels, hints):
         hints[rows] = hints[rng.permutation(rows)]
     return hints
@@ -92,9 +94,9 @@ def mix(labels: ArrayLike, additional: ArrayLike, weight: ArrayLike) -> NDArray[
     >>> mix([0], [[0.0, 0.5, 0.5]], 0.5).tolist()
     [[0.5, 0.25, 0.25]]
     """
-    side = _distributions(additional, "additional")
+    side = as_distributions(additional, "additional")
     rows, classes = side.shape
-    lam = _numbers(weight, "weight")
+    lam = as_numbers(weight, "weight")
     if lam.shape not in {(), (rows,), (rows, 1)}:
         raise InputError(f"weight must be a number or one for each of {rows} rows; got shape {lam.shape}.")
     lam = np.broadcast_to(lam.reshape(-1, 1), (rows, 1))
@@ -109,7 +111,7 @@ def mix(labels: ArrayLike, additional: ArrayLike, weight: ArrayLike) -> NDArray[
 
 def sample(probs: ArrayLike, rng: np.random.Generator) -> NDArray[np.int64]:
     """Draw one hard label from each row."""
-    cumulative = _distributions(probs, "probs").cumsum(axis=1)
+    cumulative = as_distributions(probs, "probs").cumsum(axis=1)
     draws = rng.random((len(cumulative), 1)) * cumulative[:, -1:]
     return (cumulative <= draws).sum(axis=1)
 
@@ -119,7 +121,7 @@ def _rows_of_each_class(labels: ArrayLike, hints: NDArray[np.float64]) -> list[N
     return [np.flatnonzero(numbers == label) for label in np.unique(numbers)]
 
 
-def _numbers(values: Any, name: str) -> NDArray[np.float64]:
+def as_numbers(values: Any, name: str) -> NDArray[np.float64]:
     if hasattr(values, "detach"):  # a tensor, perhaps with a gradient or on a GPU
         values = values.detach().cpu().double().numpy()
     try:
@@ -131,8 +133,8 @@ def _numbers(values: Any, name: str) -> NDArray[np.float64]:
     return array
 
 
-def _distributions(values: ArrayLike, name: str) -> NDArray[np.float64]:
-    array = _numbers(values, name)
+def as_distributions(values: ArrayLike, name: str) -> NDArray[np.float64]:
+    array = as_numbers(values, name)
     if array.ndim != 2:
         raise InputError(f"{name} must have shape (rows, classes); got {array.shape}.")
     totals = array.sum(axis=1, keepdims=True)
@@ -159,10 +161,13 @@ def _remedy(array: NDArray[np.float64]) -> str:
 
 
 def _labels(values: ArrayLike, classes: int, rows: int | None = None) -> NDArray[np.int64]:
-    array = _numbers(values, "labels")
+    array = as_numbers(values, "labels")
     if array.ndim != 1 or rows not in {None, len(array)}:
         expected = "rows" if rows is None else rows
         raise InputError(f"labels must have shape ({expected},), one class a row; got {array.shape}.")
     if (bad := np.flatnonzero((array != array.round()) | (array < 0) | (array >= classes))).size:
         raise InputError(f"Row {bad[0]} has label {array[bad[0]]:g}; classes run from 0 to {classes - 1}.")
     return array.astype(np.int64)
+
+
+_distributions, _numbers = as_distributions, as_numbers  # until theory.soft imports the public names

@@ -1,6 +1,7 @@
 """Check the paths that a user gives, and write to them so that a failure leaves the old file whole."""
 
 import os
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,7 +18,7 @@ def split(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
 
 
 def require_writable(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    """Before any work is done, refuse an output that has no folder or would replace an input."""
+    """Before any work is done, refuse an output that cannot be written or would replace an input."""
     taken = [split(path)[0].resolve() for path in inputs if path]
     for path in (Path(output) for output in outputs if output is not None):
         if path.resolve() in taken:
@@ -25,6 +26,17 @@ def require_writable(outputs: Iterable[str | None], inputs: Iterable[str | None]
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"{path} cannot be written: give a file's name, in a folder that exists.")
         taken.append(path.resolve())
+        if path.is_file() or not path.exists():  # a pipe or a device cannot be tried
+            _try_writing(path)
+
+
+def _try_writing(path: Path) -> None:
+    """Write one byte beside ``path``, which fails in a read-only folder or on a full disk."""
+    try:
+        with tempfile.TemporaryFile(dir=path.resolve().parent, buffering=0) as trial:
+            trial.write(b"0")
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def write_bytes(path: str | os.PathLike[str], content: bytes) -> None:

@@ -12,9 +12,8 @@ from properlabels._shared.names import some
 from properlabels.annotations import _classes, _confidence, _roles, _table
 from properlabels.annotations._warning import warn
 from properlabels.errors import InputError
-from properlabels.files._grid import require_ids
-from properlabels.files._notes import note
-from properlabels.files._records import Records
+from properlabels.files.notes import note
+from properlabels.files.records import Records, require_ids
 
 _ROWS_NAMED = 200
 Codes = NDArray[np.intp]

@@ -10,9 +10,8 @@ from typing import Any
 from properlabels._shared.names import fold, require_distinct
 from properlabels.annotations._warning import warn
 from properlabels.errors import InputError, unknown
-from properlabels.files import _cells
-from properlabels.files._grid import as_text
-from properlabels.files._records import Records
+from properlabels.files.cells import MISSING, as_text
+from properlabels.files.records import Records
 
 WHOLE = re.compile(r"-?[0-9]{1,18}")
 _MAX_ENTRIES = 50_000_000
@@ -87,7 +86,7 @@ def _doubt_runners_up(records: Records, choices: Choices) -> None:
     labels = {"", *choices["label"]}
     strangers = Counter(cell for cells in choices.values() for cell in cells if cell not in labels)
     for name, count in strangers.most_common():
-        certain = name.casefold() in _cells.MISSING
+        certain = name.casefold() in MISSING
         if certain or count >= min(_SUSPECT_ROWS, max(2, _SUSPECT_SHARE * len(records.rows))):
             message = (
                 f"{_place(records, choices, name)}: the runner-up {name!r} is never a label, and stands in "

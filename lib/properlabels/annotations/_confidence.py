@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from properlabels.annotations._warning import warn
 from properlabels.errors import InputError
-from properlabels.files import _cells
-from properlabels.files._records import Records
+from properlabels.files.cells import as_number
+from properlabels.files.records import Records
 
 _PROBABILITIES = ((0, 1), (0, 100))
 
@@ -67,7 +67,7 @@ def positions(records: Records, cells: list[str], on: Scale) -> NDArray[np.float
 
 
 def _position(cell: str, on: Scale) -> float | None:
-    value = _cells.number(cell)
+    value = as_number(cell)
     if value is None or math.isnan(value):
         return value
     percentage = cell.endswith(("%", "％"))

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from properlabels._shared.names import require_distinct, some
 from properlabels.annotations import _classes, _roles, _table
 from properlabels.errors import InputError
-from properlabels.files import _cells
-from properlabels.files._grid import require_ids
-from properlabels.files._notes import note
-from properlabels.files._records import Records
+from properlabels.files.cells import as_number, keyword
+from properlabels.files.notes import note
+from properlabels.files.records import Records, require_ids
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _TOTALS = {"total", "totalvotes", "sum", "all", "n", "votes", "count", "grandtotal"}
@@ -90,7 +89,7 @@ def _names_for(records: Records, given: list[str] | None) -> list[str]:
 def _with_header(records: Records, given: list[str] | None, *, is_array: bool) -> Records:
     """A first row of numbers alone may be votes and not a header."""
     first = records.headings
-    if any(cell == "" or _cells.number(cell) is None for cell in first):
+    if any(cell == "" or as_number(cell) is None for cell in first):
         return records
     if not is_array and len(set(first)) == len(first):
         if given is not None and set(given) == set(first):
@@ -143,7 +142,7 @@ def _vote_columns(records: Records, id_column: int | None, given: list[str] | No
 def _votes(records: Records, column: int, missing: Sequence[str]) -> list[float]:
     cells, values = records.columns[column], {}
     for cell in dict.fromkeys(cells):
-        value = math.nan if cell in missing else _cells.number(cell)
+        value = math.nan if cell in missing else as_number(cell)
         if value is None or value < 0 or value == math.inf:
             raise InputError(
                 f"{records.file}, row {records.rows[cells.index(cell)]}: {cell[:60]!r} under "
@@ -164,6 +163,6 @@ def _votes(records: Records, column: int, missing: Sequence[str]) -> list[float]
 def _total(names: list[str], votes: NDArray[np.float64]) -> int | None:
     """The column of ``votes`` that sums the others and is named so, as in a pivot table."""
     for place, name in enumerate(names):
-        if _cells.keyword(name) in _TOTALS and np.allclose(2 * votes[:, place], votes.sum(axis=1)):
+        if keyword(name) in _TOTALS and np.allclose(2 * votes[:, place], votes.sum(axis=1)):
             return place
     return None

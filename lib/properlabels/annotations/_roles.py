@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from properlabels._shared.names import some
 from properlabels.errors import InputError, unknown
-from properlabels.files._cells import keyword
-from properlabels.files._notes import note
-from properlabels.files._records import Records
+from properlabels.files.cells import keyword
+from properlabels.files.notes import note
+from properlabels.files.records import Records
 
 ROLES = ("id", "annotator", "label", "runner_up", "runner_up_2", "confidence")
 HEADINGS = ("id", "label", "runnerup", "runnerup1", "task", "worker", "annotator")

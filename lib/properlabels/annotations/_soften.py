@@ -12,7 +12,7 @@ from properlabels.annotations import _answers, _counts
 from properlabels.annotations._answers import Answers, Codes
 from properlabels.annotations._warning import warn
 from properlabels.errors import InputError, unknown
-from properlabels.files._notes import note
+from properlabels.files.notes import note
 
 Blank = Literal["hard", "uniform"]
 Array = NDArray[np.float64]

@@ -9,8 +9,7 @@ import pandas as pd
 
 from properlabels._shared.frames import indexed
 from properlabels.errors import InputError
-from properlabels.files import _records
-from properlabels.files._records import Records
+from properlabels.files.records import Records, from_frame, read_records
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,13 @@ class Table:
 def load(table: Any, headings: Collection[str], encoding: str | None, *, counts: bool = False) -> Table:
     """Read a file, whose header holds one of ``headings``, or take a frame, a mapping or an array."""
     if isinstance(table, str | os.PathLike):
-        return Table(_records.read(table, headings, encoding))
+        return Table(read_records(table, headings, encoding))
     frame = _as_frame(table)
     if isinstance(frame.columns, pd.RangeIndex) and not counts:
         frame = frame.set_axis([f"runner_up_{k}" if k else "label" for k in frame.columns], axis=1)
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     flat = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
-    return Table(_records.from_frame(flat, "The table"), flat, frame.index)
+    return Table(from_frame(flat, "The table"), flat, frame.index)
 
 
 def _as_frame(table: Any) -> pd.DataFrame:

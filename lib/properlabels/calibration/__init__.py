@@ -9,7 +9,6 @@ from properlabels.calibration._audit import audit
 from properlabels.calibration._binned import Reliability, ace, ece, mce, reliability
 from properlabels.calibration._compare import compare
 from properlabels.calibration._differences import Comparison, Difference
-from properlabels.calibration._inputs import MAX_ENTRIES, MAX_LABELS, CalibrationWarning
 from properlabels.calibration._pairs import correlation
 from properlabels.calibration._recalibration import Recalibrator, fit_recalibrator
 from properlabels.calibration._results import Audit, Diagram, Estimate, MulticlassAudit, Pair, Pairs, Scores
@@ -23,6 +22,7 @@ from properlabels.calibration._scores import (
     top_label,
 )
 from properlabels.calibration._smooth import smooth_ece
+from properlabels.calibration.inputs import MAX_ENTRIES, MAX_LABELS, CalibrationWarning
 
 __all__ = [
     "MAX_ENTRIES",

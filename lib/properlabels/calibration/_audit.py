@@ -9,18 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from properlabels.calibration import _groups, _noise, _pairs, _resampling
 from properlabels.calibration._binned import Reliability, errors, tabulate
-from properlabels.calibration._classes import (
+from properlabels.calibration._resampling import ERRORS, Columns
+from properlabels.calibration._results import LEVEL, Audit, Diagram, Estimate, MulticlassAudit, Scores
+from properlabels.calibration._scores import COSTS, mistakes, precisions, totals
+from properlabels.calibration._smooth import gridded, smooth_errors
+from properlabels.calibration.classes import (
     Classes,
     Task,
     is_multiclass,
     point_out_classes,
     prepare_classes,
 )
-from properlabels.calibration._inputs import Floats, Inputs, check_whole, macro, prepare, ratio
-from properlabels.calibration._resampling import ERRORS, Columns
-from properlabels.calibration._results import LEVEL, Audit, Diagram, Estimate, MulticlassAudit, Scores
-from properlabels.calibration._scores import COSTS, mistakes, precisions, totals
-from properlabels.calibration._smooth import gridded, smooth_errors
+from properlabels.calibration.inputs import Floats, Inputs, check_whole, macro, prepare, ratio
 
 
 class _Settings(NamedTuple):

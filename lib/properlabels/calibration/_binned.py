@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from properlabels.calibration._inputs import (
+from properlabels.calibration.inputs import (
     Average,
     Floats,
     Inputs,

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from properlabels._shared import frames
 from properlabels.calibration import _noise, _resampling
 from properlabels.calibration._audit import calibration_errors
-from properlabels.calibration._classes import Task, is_multiclass, point_out_classes, prepare_classes
 from properlabels.calibration._differences import Comparison, Difference
-from properlabels.calibration._inputs import Floats, Inputs, as_scores, macro, prepare, ratio
 from properlabels.calibration._resampling import ERRORS
 from properlabels.calibration._results import LEVEL
 from properlabels.calibration._scores import COSTS
+from properlabels.calibration.classes import Task, is_multiclass, point_out_classes, prepare_classes
+from properlabels.calibration.inputs import Floats, Inputs, as_scores, macro, prepare, ratio
 from properlabels.errors import InputError
 
 

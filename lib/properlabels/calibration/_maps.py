@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels.calibration._classes import log_softmax
-from properlabels.calibration._inputs import EPSILON, Floats, sigmoid
+from properlabels.calibration.classes import log_softmax
+from properlabels.calibration.inputs import EPSILON, Floats, sigmoid
 
 Fit = dict[str, Any]
 

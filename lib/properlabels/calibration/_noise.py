@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from properlabels.calibration._binned import bin_numbers
-from properlabels.calibration._inputs import Floats, check_whole, ratio
 from properlabels.calibration._resampling import ERRORS, Columns, Tables, replicates
 from properlabels.calibration._smooth import GRID, grid_cells
+from properlabels.calibration.inputs import Floats, check_whole, ratio
 
 _MIN_RESAMPLES, _MAX_RESAMPLES = 20, 10_000  # with fewer, no p-value can reach 0.05
 _STRETCHES = 16  # of the probability scale; residuals are centred within each

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from properlabels._shared import frames
-from properlabels.calibration._inputs import Floats, as_mask, as_matrix, ratio
 from properlabels.calibration._resampling import Columns
 from properlabels.calibration._results import LEVEL, Pair, Pairs
+from properlabels.calibration.inputs import Floats, as_mask, as_matrix, ratio
 from properlabels.errors import InputError
 
 MAX_PAIR_LABELS = 2000

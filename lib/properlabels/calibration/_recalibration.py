@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from properlabels._shared import frames
 from properlabels._shared.names import match_names, some
 from properlabels.calibration import _maps
-from properlabels.calibration._classes import (
+from properlabels.calibration.classes import (
     Task,
     is_multiclass,
     log_softmax,
@@ -18,7 +18,7 @@ from properlabels.calibration._classes import (
     prepare_classes,
     require_sums_of_one,
 )
-from properlabels.calibration._inputs import (
+from properlabels.calibration.inputs import (
     Floats,
     as_scores,
     caution,

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from properlabels.calibration._binned import bin_numbers, errors
-from properlabels.calibration._inputs import Floats, Inputs, ratio
 from properlabels.calibration._smooth import GRID, grid_cells, smooth_errors
+from properlabels.calibration.inputs import Floats, Inputs, ratio
 
 ERRORS = ("ece", "ace", "mce", "smooth_ece")
 _CHUNK_WEIGHTS = 1 << 21  # rows times resamples held at once

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from properlabels.calibration._binned import tabulate
-from properlabels.calibration._classes import Task, is_multiclass, prepare_classes
-from properlabels.calibration._inputs import (
+from properlabels.calibration.classes import Task, is_multiclass, prepare_classes
+from properlabels.calibration.inputs import (
     EPSILON,
     Average,
     Floats,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from properlabels.calibration._inputs import Average, Floats, Inputs, check_average, macro, prepare, ratio
+from properlabels.calibration.inputs import Average, Floats, Inputs, check_average, macro, prepare, ratio
 from properlabels.errors import InputError
 
 GRID = 512  # residuals are gathered in this many cells, which also sets the least bandwidth

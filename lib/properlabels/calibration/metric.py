@@ -9,9 +9,9 @@ from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
 from properlabels.calibration._binned import MAX_BINS
-from properlabels.calibration._classes import Task, is_multiclass
-from properlabels.calibration._inputs import check_whole
 from properlabels.calibration._scores import summary
+from properlabels.calibration.classes import Task, is_multiclass
+from properlabels.calibration.inputs import check_whole
 from properlabels.errors import InputError
 
 __all__ = ["CalibrationSummary"]

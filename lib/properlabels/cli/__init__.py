@@ -1,10 +1,12 @@
 """The ``properlabels`` command. Each module of ``cli.commands`` adds one subcommand."""
 
 import argparse
+import errno
 import importlib
 import os
 import pkgutil
 import sys
+import traceback
 from collections.abc import Sequence
 
 from properlabels import __version__
@@ -31,8 +33,8 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand.
 
-    The status is 0 for success, 1 for failed work, 2 for bad input, 3 when the time ran out, 130 for Ctrl-C,
-    and 141 when the output was closed before the work was done.
+    The status is 0 for success, 1 for failed work, 2 for bad input or a lack of memory or disk, 3 when the
+    time ran out, 130 for Ctrl-C, and 141 when the output was closed before the work was done.
     """
     args = build_parser().parse_args(argv)
     status = 0 if args.subcommand in _ONLY_PRINT else 141
@@ -43,10 +45,31 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         for stream in (sys.stdout, sys.stderr):  # Python flushes both as it leaves
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    except (ProperLabelsError, OSError) as error:
-        print(f"properlabels: {error}", file=sys.stderr)
+    except (ProperLabelsError, OSError, MemoryError) as error:
+        print(f"properlabels: {_explained(error)}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:  # redirected to a full disk: Python would try again as it leaves, and exit with 120
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
     except KeyboardInterrupt:
         print("properlabels: interrupted. Finished work is kept.", file=sys.stderr)
         return 130
+    except Exception:
+        if args.subcommand != "compare":
+            raise
+        traceback.print_exc()
+        return 2  # Python's own status, 1, would say that model B is worse
     return status
+
+
+def _explained(error: Exception) -> str:
+    """An error as a sentence for the user."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Use fewer rows, or a machine with more memory."
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{place}The disk is full. Free some space, and run the command again."
+    return f"{place}{error.strerror}."

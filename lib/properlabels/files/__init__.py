@@ -4,8 +4,8 @@
 such as a title row, says so with a :class:`FileNote` warning.
 """
 
-from properlabels.files._matrix import read_predictions, read_predictions_and_labels
-from properlabels.files._notes import FileNote
-from properlabels.files._write import write_table
+from properlabels.files.matrix import read_predictions, read_predictions_and_labels
+from properlabels.files.notes import FileNote
+from properlabels.files.writing import write_table
 
 __all__ = ["FileNote", "read_predictions", "read_predictions_and_labels", "write_table"]

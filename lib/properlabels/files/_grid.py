@@ -1,6 +1,6 @@
 """Turn an open file into a matrix of numbers that remembers where each value came from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from properlabels._shared.frames import column_names
 from properlabels._shared.names import fold, require_distinct, some
-from properlabels.calibration._classes import is_multiclass, one_hot
-from properlabels.calibration._inputs import require_size
+from properlabels.calibration.classes import is_multiclass, one_hot
+from properlabels.calibration.inputs import require_size
 from properlabels.errors import InputError
-from properlabels.files import _cells, _layout, _table
-from properlabels.files._notes import note
+from properlabels.files import _layout, _table
 from properlabels.files._source import Source
+from properlabels.files.cells import MISSING, as_name, as_number, as_text, cell_text, keyword
+from properlabels.files.notes import note
+from properlabels.files.records import require_ids
 
 _CLASS_HEADINGS = {"label", "labels", "class", "target", "truth", "ytrue", "truelabel", "trueclass"}
 
@@ -64,7 +66,7 @@ class Matrix:
         """Raise for the first entry that is ``bad``."""
         if bad.any():
             i, k = map(int, np.unravel_index(bad.argmax(), bad.shape))
-            value = "the cell" if np.isnan(self.values[i, k]) else _cells.text(self.values[i, k])
+            value = "the cell" if np.isnan(self.values[i, k]) else cell_text(self.values[i, k])
             column = repr(self.names[k]) if self.names else k + 1
             raise InputError(f"{self.place(i)}, column {column}: {value} {cause}")
 
@@ -99,7 +101,7 @@ def read(source: Source, options: Options, classes: Sequence[str] = ()) -> Matri
 
     labels = [names[k] for k in keep] if head.headed else None
     if single:
-        blank = (_cells.MISSING - set(map(fold, classes))) | set(map(fold, options.missing))
+        blank = (MISSING - set(map(fold, classes))) | set(map(fold, options.missing))
         typed = ["" if fold(cell) in blank else cell for cell in _words(columns[keep[0]])]
         values, labels = one_hot(typed, classes, partial(place, keep[0])), list(classes)
     else:
@@ -125,7 +127,7 @@ def _of_rows(source: Source, options: Options, classes: Sequence[str]) -> _Head:
 
 def _of_frame(frame: pd.DataFrame) -> _Head:
     given = column_names(frame)
-    names = [_cells.name(name) for name in given or [""] * frame.shape[1]]
+    names = [as_name(name) for name in given or [""] * frame.shape[1]]
     columns = [column.array for _, column in frame.items()]
     if indexed := frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
         names, columns = [str(frame.index.name or ""), *names], [frame.index.array, *columns]
@@ -154,7 +156,7 @@ def _select(
     live = [k for k in live if k != id_at]
     keep = [k for k in live if not kinds[k] or kinds[k] - {"word", "class"}]
     if classes:
-        titled = [k for k in live if _cells.keyword(names[k]) in _CLASS_HEADINGS - known]
+        titled = [k for k in live if keyword(names[k]) in _CLASS_HEADINGS - known]
         single = live if len(live) == 1 else titled or [k for k in live if "class" in kinds[k]]
         keep = [k for k in keep if k not in titled]
         if len(keep) != len(classes) and len(single) == 1:
@@ -190,7 +192,7 @@ def _values(columns: dict[int, Any], options: Options, place: Callable[[int, int
                     "point. Use one decimal mark, and no thousands separator."
                 )
     for mark in options.missing:
-        values[values == _cells.number(mark)] = np.nan
+        values[values == as_number(mark)] = np.nan
     return values
 
 
@@ -202,17 +204,3 @@ def _words(column: Any) -> list[str]:
     if hasattr(column, "to_pylist"):
         return _table.words(column)
     return [cell.strip() for cell in as_text(column)]
-
-
-def require_ids(ids: pd.Index, rows: Sequence[int] | NDArray[np.int64], file: str) -> None:
-    """Refuse an id that is blank or repeated."""
-    if (blank := np.flatnonzero(ids == "")).size:
-        raise InputError(f"{file}, row {rows[blank[0]]}: the id is blank.")
-    if (again := np.flatnonzero(ids.duplicated())).size:
-        first = rows[np.flatnonzero(ids == ids[again[0]])[0]]
-        raise InputError(f"{file}, row {rows[again[0]]}: the id {ids[again[0]]!r} is already in row {first}.")
-
-
-def as_text(values: Iterable[Any]) -> list[str]:
-    """Typed values as text, blank where they are missing."""
-    return ["" if value is pd.NA or value is pd.NaT else _cells.text(value) for value in values]

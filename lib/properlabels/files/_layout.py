@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 from properlabels._shared.names import fold
 from properlabels.errors import unknown
-from properlabels.files import _cells
 from properlabels.files._source import Row
+from properlabels.files.cells import as_number
 
 #: The headings that pandas and R give to their row numbers.
 UNNAMED = ("", "unnamed: 0")
@@ -16,7 +16,7 @@ _ID_LIKE = re.compile(r"(.+[ _.\-])?id|index|unnamed: 0|(file|image|img)[ _]?(na
 
 def kind(cell: str, classes: Collection[str] = (), missing: Collection[str] = ()) -> str:
     """One of "class", "word", "truth" and "number", or "" for a cell with no value."""
-    value = math.nan if fold(cell) in missing else _cells.number(cell)
+    value = math.nan if fold(cell) in missing else as_number(cell)
     if classes and not cell.isdigit() and fold(cell) in classes:
         return "class"
     if value is None:

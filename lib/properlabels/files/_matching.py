@@ -7,10 +7,10 @@ import numpy as np
 
 from properlabels._shared.names import fold, match_names
 from properlabels.errors import InputError
-from properlabels.files import _cells
 from properlabels.files._grid import Matrix
 from properlabels.files._layout import UNNAMED, is_numbering
-from properlabels.files._notes import note
+from properlabels.files.cells import cell_text
+from properlabels.files.notes import note
 
 _BY_POSITION = "If the rows are in the same order, pass --match position."
 
@@ -22,7 +22,7 @@ def settled(table: Matrix, other: Matrix | None) -> Matrix:
     if other is not None and not other.doubt:
         if len(table.rows) != len(other.rows) + 1:
             return replace(table, doubt=False)
-        top = ["0"] if table.names else [_cells.text(value) for value in table.values[0]]
+        top = ["0"] if table.names else [cell_text(value) for value in table.values[0]]
         if is_numbering(top) and (len(top) > 2 or is_numbering(other.names)):  # both as pandas writes them
             return replace(table.take(slice(1, None)), names=table.names or top, doubt=False)
     raise InputError(f"{table.place(0)} could be a header or a row of values. Pass --header or --no-header.")

@@ -1,11 +1,5 @@
-"""Tell the user of a choice that was made for them."""
+"""Until ``labs`` imports ``files.notes``."""
 
-import warnings
+from properlabels.files.notes import note
 
-
-class FileNote(UserWarning):
-    """A reader or writer made a choice that the user should know of."""
-
-
-def note(message: str) -> None:
-    warnings.warn(message, FileNote, stacklevel=3)
+__all__ = ["note"]

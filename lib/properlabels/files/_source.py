@@ -13,10 +13,11 @@ import pandas as pd
 
 from properlabels._shared.names import some
 from properlabels._shared.paths import split
-from properlabels.calibration._inputs import require_size
+from properlabels.calibration.inputs import require_size
 from properlabels.errors import InputError
-from properlabels.files import _cells, _text, _workbook
-from properlabels.files._notes import note
+from properlabels.files import _text, _workbook
+from properlabels.files.cells import as_name, cell_text, keyword
+from properlabels.files.notes import note
 
 #: The most bytes in a file, and in a workbook or an npz archive once unpacked.
 MAX_BYTES = 2**30
@@ -34,7 +35,7 @@ class Row(NamedTuple):
     cells: list[str]
 
     def cell(self, k: int) -> str:
-        return _cells.name(self.cells[k]) if k < len(self.cells) else ""
+        return as_name(self.cells[k]) if k < len(self.cells) else ""
 
 
 @dataclass
@@ -97,7 +98,7 @@ def _damage(name: str) -> Iterator[None]:
 
 def _filled(rows: Iterator[tuple[int, list[str]]], name: str) -> Iterator[Row]:
     with _damage(name):
-        yield from (Row(*row) for row in rows if any(map(_cells.name, row[1])))
+        yield from (Row(*row) for row in rows if any(map(as_name, row[1])))
 
 
 def _require_small(size: int, name: str) -> None:
@@ -123,7 +124,7 @@ def _archive(stream: IO[bytes], name: str, part: str | None, prefer: tuple[str, 
     chosen = _choose([key for key in arrays if key not in extras], "array", name, part, prefer)
     frame = _array(archive.open(f"{chosen}.npy"), name)
     for key in extras:
-        values = [_cells.text(value) for value in _array(archive.open(f"{key}.npy"), name).to_numpy().ravel()]
+        values = [cell_text(value) for value in _array(archive.open(f"{key}.npy"), name).to_numpy().ravel()]
         axis = 0 if key.startswith("id") else 1
         if len(values) != frame.shape[axis]:
             raise InputError(f"{name}: {key!r} has {len(values)} entries, but {chosen!r} is {frame.shape}.")
@@ -132,8 +133,8 @@ def _archive(stream: IO[bytes], name: str, part: str | None, prefer: tuple[str, 
 
 
 def _choose(parts: list[str], kind: str, name: str, part: str | None, prefer: tuple[str, ...]) -> str:
-    wanted = prefer if part is None else (_cells.keyword(part),)
-    found = [part] if part in parts else [other for other in parts if _cells.keyword(other) in wanted]
+    wanted = prefer if part is None else (keyword(part),)
+    found = [part] if part in parts else [other for other in parts if keyword(other) in wanted]
     found = parts if part is None and len(parts) == 1 else found
     if len(found) == 1:
         return str(found[0])

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels.calibration._inputs import require_size
+from properlabels.calibration.inputs import require_size
 from properlabels.errors import InputError
-from properlabels.files import _cells
-from properlabels.files._notes import note
 from properlabels.files._source import Row, Source
+from properlabels.files.cells import MISSING, PADDING, as_name, as_number
+from properlabels.files.notes import note
 
 NO_LABEL = "If this column is not a label, pass --id or --ignore with its name."
 
@@ -54,7 +54,7 @@ def read_body(
     else:
         columns, rows = _gather(chain(begun, source.rows), width, needed if source.text else 0, source.name)
     keep = ~_rows_like(columns, [""] * width)
-    if None in map(_cells.number, names):  # a header such as 0,1 may well equal a row of data
+    if None in map(as_number, names):  # a header such as 0,1 may well equal a row of data
         keep &= ~_rows_like(columns, names)
     return (columns, rows) if keep.all() else ([column.filter(keep) for column in columns], rows[keep])
 
@@ -65,7 +65,7 @@ def _gather(rows: Iterable[Row], width: int, needed: int, file: str) -> Body:
     parts, numbers = [pa.array([], pa.large_string())], []
     while chunk := list(islice(rows, max(1, 200_000 // width))):
         for number, cells in chunk:
-            if len(cells) <= needed or any(map(_cells.name, cells[width:])):
+            if len(cells) <= needed or any(map(as_name, cells[width:])):
                 raise InputError(
                     f"{file}, row {number}: there are {len(cells)} cells, but the table has {width}. A blank "
                     "cell needs its delimiter, and a value that holds one, such as 0,5, must be quoted."
@@ -88,7 +88,7 @@ def _rows_like(columns: list[Any], cells: list[str]) -> NDArray[np.bool_]:
         if column.type == "double":
             like &= np.asarray(column.is_null()) & (cell == "")
         else:
-            like &= np.asarray(pc.equal(pc.utf8_trim(column, _cells.PADDING), cell))
+            like &= np.asarray(pc.equal(pc.utf8_trim(column, PADDING), cell))
     return like
 
 
@@ -96,9 +96,9 @@ def words(column: Any) -> list[str]:
     """A column as names. Only one with a spreadsheet's marks in it needs reading cell by cell."""
     import pyarrow.compute as pc
 
-    cells = pc.utf8_trim(column, _cells.PADDING)
+    cells = pc.utf8_trim(column, PADDING)
     marked = any(pc.any(pc.starts_with(cells, mark)).as_py() for mark in "'=")
-    return list(map(_cells.name, cells.to_pylist()) if marked else cells.to_numpy(zero_copy_only=False))
+    return list(map(as_name, cells.to_pylist()) if marked else cells.to_numpy(zero_copy_only=False))
 
 
 def numbers(column: Any, missing: Collection[str], place: Callable[[int], str]) -> NDArray[np.float64]:
@@ -107,8 +107,8 @@ def numbers(column: Any, missing: Collection[str], place: Callable[[int], str]) 
     import pyarrow.compute as pc
 
     def tidied(cells: Any) -> Any:
-        cells = pc.utf8_lower(pc.utf8_trim(cells, _cells.PADDING))
-        blank = pc.is_in(cells, pa.array([*_cells.MISSING, *missing]))
+        cells = pc.utf8_lower(pc.utf8_trim(cells, PADDING))
+        blank = pc.is_in(cells, pa.array([*MISSING, *missing]))
         return pc.if_else(blank, "nan", pc.replace_substring(cells, ",", "."))
 
     for prepared in (lambda cells: cells, tidied):
@@ -117,7 +117,7 @@ def numbers(column: Any, missing: Collection[str], place: Callable[[int], str]) 
             return np.asarray(prepared(column).cast(pa.float64()))
     # What is left are percentages, words for true and false, and mistakes.
     distinct = pc.unique(column)
-    values = [np.nan if x.strip().casefold() in missing else _cells.number(x) for x in distinct.to_pylist()]
+    values = [np.nan if x.strip().casefold() in missing else as_number(x) for x in distinct.to_pylist()]
     if None in values:
         cell = distinct[values.index(None)]
         raise InputError(

@@ -10,8 +10,8 @@ from itertools import islice
 from typing import Any
 
 from properlabels.errors import InputError
-from properlabels.files import _cells
-from properlabels.files._notes import note
+from properlabels.files.cells import as_number, keyword
+from properlabels.files.notes import note
 
 _MARKED = ["utf-8-sig", "utf-16", "utf-32"]  # a byte-order mark outranks --encoding
 _ENCODINGS = [*_MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252"]
@@ -109,7 +109,7 @@ def _delimiter(head: list[str], headings: Collection[str]) -> str:
         with suppress(csv.Error):  # the full read reports it, with its row
             reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
             records.extend(cells for cells in reader if len(cells) > 1)
-        found = (set(headings).intersection(map(_cells.keyword, cells)) for cells in records[:20])
+        found = (set(headings).intersection(map(keyword, cells)) for cells in records[:20])
         headed = max(map(len, found), default=0)
         return headed, max(Counter(map(len, records)).values(), default=0)
 
@@ -119,7 +119,7 @@ def _delimiter(head: list[str], headings: Collection[str]) -> str:
     last = lines[-1].split() if lines else []
     if support[best][0] > 1:
         return best
-    if len(last) > 1 and best not in lines[-1] and all(_cells.number(cell) is not None for cell in last):
+    if len(last) > 1 and best not in lines[-1] and all(as_number(cell) is not None for cell in last):
         return " "
     if best == "," and len(lines) > 1 and "," not in lines[0]:  # one column with decimal commas?
         values = [re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines[1:]]

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import IO, Any
 
 from properlabels.errors import InputError
-from properlabels.files import _cells
+from properlabels.files.cells import cell_text, keyword
 
 
 class Workbook:
@@ -34,9 +34,9 @@ class Workbook:
         def likeness(sheet: Any) -> tuple[bool, bool, bool]:
             head = islice(sheet.iter_rows(values_only=True), 50)
             rows = [cells for row in head if (cells := [cell for cell in row if cell is not None])]
-            named = _cells.keyword(sheet.title) in prefer
+            named = keyword(sheet.title) in prefer
             tabular = sum(len(cells) > 1 for cells in rows) > 1
-            annotated = any(_cells.keyword(str(cell)) == "runnerup" for cells in rows for cell in cells)
+            annotated = any(keyword(str(cell)) == "runnerup" for cells in rows for cell in cells)
             return bool(rows), named or tabular, named or annotated
 
         scores = {s.title: likeness(s) for s in self._written.worksheets if s.sheet_state == "visible"}
@@ -62,7 +62,7 @@ class Workbook:
 
 
 def _shown(cell: Any) -> str:
-    text = _cells.text(cell.value)
+    text = cell_text(cell.value)
     if isinstance(cell.value, bool):
         return text.upper()
     if text.isdigit() and cell.data_type == "n" and re.fullmatch("00+", cell.number_format or ""):

@@ -19,7 +19,7 @@ from properlabels.cli.commands import Subparsers
 from properlabels.errors import InputError
 
 if TYPE_CHECKING:
-    from properlabels.files._grid import Matrix, Options
+    from properlabels.files.matrix import Matrix, Options
 
 Handler = Callable[[argparse.Namespace], int]
 
@@ -108,7 +108,7 @@ def matrix_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def reader_options(args: argparse.Namespace) -> "Options":
     """All of those options, for reading predictions with their labels."""
-    from properlabels.files._grid import Options
+    from properlabels.files.matrix import Options
 
     return Options(missing=args.missing, match=args.match, **matrix_options(args))
 
@@ -166,7 +166,7 @@ def _groups(by: str, *tables: "Matrix") -> list[str]:
 def _run(args: argparse.Namespace) -> int:
     from properlabels import calibration
     from properlabels._shared.paths import require_writable, write_bytes
-    from properlabels.files._matrix import read_pair
+    from properlabels.files.matrix import read_pair
     from properlabels.report import audit_report
 
     if args.top is not None and args.top < 0:

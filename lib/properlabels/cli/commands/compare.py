@@ -89,7 +89,7 @@ def _read(args: argparse.Namespace, logits: tuple[bool, bool]) -> list[Any]:
     import numpy as np
 
     from properlabels.files._matching import paired
-    from properlabels.files._matrix import read_pair
+    from properlabels.files.matrix import read_pair
 
     (a, labels), (b, labels_of_b) = (
         read_pair(path, args.labels, replace(reader_options(args), logits=kind))

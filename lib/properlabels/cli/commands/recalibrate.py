@@ -52,7 +52,7 @@ def _run(args: argparse.Namespace) -> int:
     from properlabels import calibration, files
     from properlabels._shared.names import some
     from properlabels._shared.paths import require_writable, write_bytes
-    from properlabels.files._write import table_suffix
+    from properlabels.files.writing import table_suffix
 
     if args.predictions is None and (args.save is None or args.output):
         raise InputError("Give the PREDICTIONS to recalibrate, or keep the fitted maps with --save.")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from properlabels._shared import frames
 from properlabels._shared.names import fold, some
-from properlabels.calibration._inputs import (
+from properlabels.calibration.inputs import (
     EPSILON,
     Floats,
     Inputs,

@@ -15,8 +15,8 @@ from properlabels._shared.frames import column_names
 from properlabels._shared.names import some
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
-from properlabels.files._grid import as_text
-from properlabels.files._notes import note
+from properlabels.files.cells import as_text
+from properlabels.files.notes import note
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".npy", ".npz")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from properlabels.calibration import _classes
-from properlabels.calibration._inputs import OVERSHOOT, range_advice
+from properlabels.calibration.classes import Task, distributions, require_classes, require_sums_of_one
+from properlabels.calibration.inputs import OVERSHOOT, range_advice
 from properlabels.errors import InputError, unknown
 from properlabels.files import _grid, _matching
 from properlabels.files._grid import Matrix, Options
-from properlabels.files._notes import note
 from properlabels.files._source import open_table
 from properlabels.files._table import NO_LABEL
+from properlabels.files.notes import note
 
 _PREDICTIONS = ("predictions", "preds", "probs", "probabilities", "logits", "scores")
 _Y_PREDICTIONS = ("ypred", "yprob", "yscore")
@@ -31,7 +31,7 @@ def read_predictions(
     ignore: Sequence[str] = (),
     encoding: str | None = None,
     header: bool | None = None,
-    task: _classes.Task = "multilabel",
+    task: Task = "multilabel",
     classes: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Predictions, indexed by id if the file has ids. See :func:`read_predictions_and_labels`."""
@@ -50,7 +50,7 @@ def read_predictions_and_labels(
     encoding: str | None = None,
     header: bool | None = None,
     match: str | None = None,
-    task: _classes.Task = "multilabel",
+    task: Task = "multilabel",
     classes: Sequence[str] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Two checked frames with the same rows and columns, in the order of ``predictions``.
@@ -85,7 +85,7 @@ def read_pair(predictions: PathLike, labels: PathLike, options: Options) -> tupl
     scores, truth = _matching.paired(scores, _matching.settled(truth, scores), options.match)
     known = ~np.isnan(truth.values)
     if options.multiclass:
-        _classes.distributions(truth.values, truth.place)
+        distributions(truth.values, truth.place)
     else:
         truth.refuse(
             known & (truth.values != 0) & (truth.values != 1),
@@ -101,7 +101,7 @@ def _open(path: PathLike, options: Options) -> Matrix:
     scores = _grid.read(open_table(path, options.encoding, _PREDICTIONS + _Y_PREDICTIONS), options)
     count = scores.values.shape[1]
     if options.multiclass:
-        _classes.require_classes(count, scores.file)
+        require_classes(count, scores.file)
     if options.classes is None or set(options.classes) == set(scores.names or []):
         return scores
     if len(set(options.classes)) != count or len(options.classes) != count:
@@ -121,5 +121,5 @@ def _checked(scores: Matrix, options: Options) -> Matrix:
     if (outside := (values < -OVERSHOOT) | (values > 1 + OVERSHOOT)).any():
         scores.refuse(outside, f"is not a probability. {range_advice(values, '--logits')} {NO_LABEL}")
     if options.multiclass:
-        _classes.require_sums_of_one(values, scores.place)
+        require_sums_of_one(values, scores.place)
     return replace(scores, values=values.clip(0, 1, out=values))

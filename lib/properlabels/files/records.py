@@ -1,0 +1,87 @@
+"""Read a table of names, such as annotations, as text under its headings."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from properlabels._shared.names import some
+from properlabels.errors import InputError
+from properlabels.files import _table
+from properlabels.files._source import Row, open_table
+from properlabels.files.cells import as_name, as_text, keyword
+
+#: The most rows in a table of annotations.
+MAX_ROWS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Records:
+    file: str
+    headings: list[str]
+    columns: list[list[str]]
+    rows: list[int]  # each row's number in the file
+
+
+def from_frame(frame: pd.DataFrame, file: str, first_row: int = 0) -> Records:
+    """A data frame's columns, and its index if that is called ``id``."""
+    _require_few(len(frame), file)
+    if keyword(str(frame.index.name)) == "id" and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
+    columns = [[cell.strip() for cell in as_text(column)] for _, column in frame.items()]
+    return Records(file, as_text(frame.columns), columns, list(range(first_row, first_row + len(frame))))
+
+
+def read_records(
+    path: str | os.PathLike[str],
+    required: Collection[str],
+    encoding: str | None,
+    *,
+    prefer: tuple[str, ...] = ("annotations",),
+) -> Records:
+    """A table as text, under the first row to hold most of the ``required`` headings.
+
+    With none required, only titles of one cell are passed over. ``prefer`` names the sheet to take.
+    """
+    source = open_table(path, encoding, prefer, set(map(keyword, required)))
+    if source.frame is not None:
+        if not isinstance(source.frame.columns, pd.RangeIndex):
+            return from_frame(source.frame, source.name, first_row=1)
+        source.rows = (Row(i + 1, as_text(row)) for i, row in enumerate(source.frame.to_numpy()))
+    head = _table.take_head(source)
+    start = _find_header(head, required, source.name)
+    names = _table.headings(source, head, start)
+    cells, rows = _table.read_body(source, head[start + 1 :], names)
+    _require_few(len(rows), source.name)
+    return Records(source.name, names, list(map(_table.words, cells)), rows.tolist())
+
+
+def require_ids(ids: pd.Index, rows: Sequence[int] | NDArray[np.int64], file: str) -> None:
+    """Refuse an id that is blank or repeated."""
+    if (blank := np.flatnonzero(ids == "")).size:
+        raise InputError(f"{file}, row {rows[blank[0]]}: the id is blank.")
+    if (again := np.flatnonzero(ids.duplicated())).size:
+        first = rows[np.flatnonzero(ids == ids[again[0]])[0]]
+        raise InputError(f"{file}, row {rows[again[0]]}: the id {ids[again[0]]!r} is already in row {first}.")
+
+
+def _find_header(head: list[Row], required: Collection[str], file: str) -> int:
+    if not required:
+        widths = [sum(bool(as_name(cell)) for cell in row.cells) for row in head]
+        return next((i for i in range(len(head) - 1) if widths[i] > 1 or widths[i + 1] == 1), 0)
+    wanted = {keyword(heading) for heading in required}
+    matches = [len({keyword(cell) for cell in row.cells} & wanted) for row in head]
+    if not any(matches):
+        raise InputError(
+            f"{file} has no header with any of the columns {some(sorted(required), 8)}. "
+            f"Row {head[0].number} holds {some(head[0].cells)}."
+        )
+    return matches.index(max(matches))
+
+
+def _require_few(rows: int, file: str) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{file} has more than the limit of {MAX_ROWS:,} rows. Split it.")
