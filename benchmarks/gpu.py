@@ -57,7 +57,7 @@ def check(device: str) -> bool:
         for hidden in ((500,), (60, 50, 40, 30)):
             group, recipe = tasks(3, 100, 64, 10, dtype), mlp.Recipe(hidden=hidden, epochs=3)
             errors = []
-            for task, network in zip(group, stacked.train(group, recipe, device), strict=True):
+            for task, network in zip(group, mlp.train(group, recipe, device), strict=True):
                 expected = flat(plain.train(task, recipe))
                 moved = np.linalg.norm(expected - flat(task.initial_network(recipe)))
                 errors.append(np.linalg.norm(flat(network) - expected) / moved)
@@ -101,7 +101,7 @@ def benchmark(device: str, peak: float, width: int, epochs: int, rows: int) -> N
         moved = STEP_BYTES * recipe.parameters(inputs, classes) * epochs * -(-rows // recipe.batch_size)
         slow = seconds(partial(plain.train, group[0], recipe, device))
         for height in heights:
-            fast = seconds(partial(stacked.train, group[:height], recipe, device)) / height
+            fast = seconds(partial(stacked.fit, group[:height], recipe, device)) / height
             share = moved / fast / peak
             print(f"| {name} | {height} | {slow:.3f} | {fast:.3f} | {slow / fast:.1f}× | {share:.0%} |")
 

@@ -70,7 +70,7 @@ def test_the_three_scores_use_three_sets_of_labels():
     data = classification.Dataset(np.zeros((5, 1), np.float32), np.array([0, 1, 1, 0, 1]), ("a", "b"))
     toy = world.World(data, np.tile([0.64, 0.36], (5, 1)), np.array([0, 1]))
     trial = world.Trial(np.array([0]), np.arange(1, 5), np.array([0, 0, 0, 1, 1]))
-    metrics = scoring.score(toy, trial, np.array([[1.0, 0.0]]), np.zeros(4, int)).metrics
+    metrics = scoring.score(toy, trial, np.array([[1.0, 0.0]]), np.zeros(4, int), np.ones(2)).metrics
     assert metrics == pytest.approx(
         {
             "accuracy": 1,
@@ -94,7 +94,7 @@ def test_methods_differ_only_in_their_labels_and_a_stack_changes_no_score(truth,
     alone = [EXPERIMENT.compute(run, context).metrics for run in stack]
 
     seen = []
-    monkeypatch.setattr(mlp, "train", lambda tasks, *rest: seen.extend(tasks) or stacked.train(tasks, *rest))
+    monkeypatch.setattr(mlp, "fit", lambda tasks, *rest: seen.extend(tasks) or stacked.fit(tasks, *rest))
     together = [outcome.metrics for outcome in EXPERIMENT.compute_group(stack, context)]
     assert together == [pytest.approx(metrics, abs=0.005) for metrics in alone]
     assert len({(task.seed, task.features.tobytes()) for task in seen}) == 1

@@ -42,9 +42,9 @@ def test_sd_stays_with_its_teacher_however_the_stacks_are_cut(as_on_a_gpu):
 
 
 def test_stacks_give_the_results_of_single_runs_and_resume(as_on_a_gpu, monkeypatch, tmp_path):
-    trained, train = [], stacked._train_on_device
+    trained, train = [], stacked.fit
     monkeypatch.setattr(
-        stacked, "_train_on_device", lambda tasks, *rest: trained.append(len(tasks)) or train(tasks, *rest)
+        stacked, "fit", lambda tasks, *rest: trained.append(len(tasks)) or train(tasks, *rest)
     )
 
     def run(methods):
@@ -63,7 +63,7 @@ def test_stacks_give_the_results_of_single_runs_and_resume(as_on_a_gpu, monkeypa
 
 def test_a_later_groups_labels_and_weights_are_made_while_this_one_trains(as_on_a_gpu, monkeypatch):
     now, later = planned(["hard"]), planned(["lib"], [1])
-    labelled, drawn, train = threading.Event(), threading.Event(), stacked._train_on_device
+    labelled, drawn, train = threading.Event(), threading.Event(), stacked.fit
 
     def enhance(self, run, truth):
         labelled.set()
@@ -72,15 +72,15 @@ def test_a_later_groups_labels_and_weights_are_made_while_this_one_trains(as_on_
     def draw(seed, *shape):
         if seed == 1:
             drawn.set()
-        return network._draw_network(seed, *shape)
+        return network.draw_network(seed, *shape)
 
     def train_when_both_have_begun(*arguments):
         assert labelled.wait(60) and drawn.wait(60)
         return train(*arguments)
 
     monkeypatch.setattr(_ahead.Ahead, "_enhance", enhance)
-    monkeypatch.setattr(_ahead, "_draw_network", draw)
-    monkeypatch.setattr(stacked, "_train_on_device", train_when_both_have_begun)
+    monkeypatch.setattr(_ahead, "draw_network", draw)
+    monkeypatch.setattr(stacked, "fit", train_when_both_have_begun)
     EXPERIMENT.prefetch([now, later], Context())
     EXPERIMENT.compute_group(now, Context())
     EXPERIMENT.prefetch([later], Context())

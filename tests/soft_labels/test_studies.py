@@ -112,13 +112,13 @@ def test_sd_learns_from_the_hard_classifier_whether_or_not_they_run_together(mon
     ).runs
     assert EXPERIMENT.group([hard, ls, sd], context) == [[hard, sd], [ls]]
     alone = [EXPERIMENT.compute(run, context) for run in (hard, sd)]
-    calls, train = [], mlp.train
+    calls, train = [], mlp.fit
     monkeypatch.setattr(
-        mlp, "train", lambda tasks, *rest: calls.append((tasks, train(tasks, *rest))) or calls[-1][1]
+        mlp, "fit", lambda tasks, *rest: calls.append((tasks, train(tasks, *rest))) or calls[-1][1]
     )
     assert EXPERIMENT.compute_group([hard, sd], context) == alone
     ([teaching], [teacher]), ([learning], _) = calls
-    assert np.array_equal(learning.targets, mlp.predict(teacher, teaching.features))
+    assert np.array_equal(learning.targets, mlp.predict(teacher.network, teaching.features))
     assert EXPERIMENT.group([hard, sd], replace(context, device="cuda")) == [[hard, sd]]
 
 

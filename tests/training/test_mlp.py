@@ -10,12 +10,16 @@ import torch
 
 from properlabels.errors import InputError
 from properlabels.training import devices, mlp
-from properlabels.training.mlp import _numpy_dense, dense, fused, plain, stacked, tiles
+from properlabels.training.mlp import _compiling, adam, dense, numpy_dense, plain, sparse, stacked
 
 
 def make_task(seed=0, rows=45, columns=7, classes=4, dtype=np.float64):
     rng = np.random.default_rng(seed)
     return mlp.Task(rng.random((rows, columns)).astype(dtype), rng.dirichlet(np.ones(classes), rows), seed)
+
+
+def train_stack(tasks, recipe):
+    return [fit.network for fit in stacked.fit(tasks, recipe)]
 
 
 def flat(network):
@@ -69,14 +73,14 @@ def test_single_precision_matches_autograd_on_the_optdigits_shape():
 @pytest.mark.parametrize("hidden", [(30,), (12, 10, 8)])
 def test_a_stack_trains_each_network_as_if_alone(hidden):
     tasks, recipe = [make_task(seed) for seed in range(4)], mlp.Recipe(hidden=hidden, epochs=4, batch_size=8)
-    for task, network in zip(tasks, stacked.train(tasks, recipe), strict=True):
+    for task, network in zip(tasks, train_stack(tasks, recipe), strict=True):
         np.testing.assert_allclose(flat(network), flat(plain.train(task, recipe)), rtol=0, atol=1e-11)
 
 
 def test_without_numba_torch_takes_the_same_steps(monkeypatch):
     task, recipe = make_task(), mlp.Recipe(hidden=(12, 9), epochs=3, batch_size=8)
     monkeypatch.setitem(sys.modules, "numba", None)
-    monkeypatch.setattr(fused, "train", None)
+    monkeypatch.setattr(sparse, "Trainer", None)
     np.testing.assert_allclose(
         flat(mlp.train([task], recipe)[0]), flat(plain.train(task, recipe)), rtol=0, atol=1e-11
     )
@@ -84,7 +88,7 @@ def test_without_numba_torch_takes_the_same_steps(monkeypatch):
 
 def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
     monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
-    assert tiles.compiled(lambda x: 2 * x)(21) == 42
+    assert _compiling.compiled(lambda x: 2 * x)(21) == 42
 
 
 def test_a_stacks_steps_neither_wait_for_the_device_nor_copy_to_it():
@@ -92,7 +96,7 @@ def test_a_stacks_steps_neither_wait_for_the_device_nor_copy_to_it():
 
     def transfers(rows):
         with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
-            stacked.train([make_task(rows=rows)] * 2, mlp.Recipe(hidden=(5, 5), epochs=2, batch_size=4))
+            train_stack([make_task(rows=rows)] * 2, mlp.Recipe(hidden=(5, 5), epochs=2, batch_size=4))
         names = ("aten::item", "aten::nonzero", "aten::lift_fresh", "aten::index")
 
         def in_adam(event):  # on a GPU the fused kernel reads its step count in place
@@ -114,7 +118,7 @@ def test_a_stack_on_a_gpu_matches_autograd(hidden):
 def test_divergence_is_seen_and_does_not_spread_through_a_stack():
     good, recipe = make_task(), mlp.Recipe(hidden=(16,), epochs=2)
     bad = replace(good, targets=np.full_like(good.targets, np.nan))
-    assert [mlp.is_finite(network) for network in stacked.train([bad, good], recipe)] == [False, True]
+    assert [mlp.is_finite(network) for network in train_stack([bad, good], recipe)] == [False, True]
     assert [mlp.is_finite(network) for network in mlp.train([bad, good], recipe)] == [False, True]
 
 
@@ -146,7 +150,7 @@ def test_bad_input_is_refused():
     with pytest.raises(InputError, match="same rows"):
         mlp.Task(np.zeros((3, 2)), np.zeros((4, 2)), 0)
     with pytest.raises(InputError, match="one shape"):
-        stacked.train([make_task(rows=4), make_task(rows=5)], mlp.Recipe())
+        train_stack([make_task(rows=4), make_task(rows=5)], mlp.Recipe())
     with pytest.raises(InputError, match="Unknown device 'gpu'"):
         devices.check("gpu")
     with pytest.raises(InputError, match="'cuda:99' is absent"):
@@ -155,9 +159,26 @@ def test_bad_input_is_refused():
 
 def test_the_numpy_layer_takes_the_compiled_layers_steps():
     rng = np.random.default_rng(0)
-    layers = [each.Dense(9, 21, 8, np.random.default_rng(1), np.float64) for each in (dense, _numpy_dense)]
-    for constants in tiles.schedule(4, 0.01, 0.1):
+    layers = [each.Dense(9, 21, 8, np.random.default_rng(1), np.float64) for each in (dense, numpy_dense)]
+    for constants in adam.schedule(4, 0.01, 0.1):
         x, error = rng.normal(size=(7, 9)), rng.normal(size=(7, 21))
         np.testing.assert_allclose(*(layer.forward(x) for layer in layers), atol=1e-12)
         np.testing.assert_allclose(*(layer.step(error, constants) for layer in layers), atol=1e-12)
     np.testing.assert_allclose(*(layer.weights() for layer in layers), atol=1e-12)
+
+
+@pytest.mark.parametrize("hidden", [(30,), (12, 10, 8)])
+@pytest.mark.parametrize("fit", [mlp.fit, stacked.fit])
+def test_a_watcher_sees_each_epochs_network_and_a_full_batchs_loss_is_that_networks(fit, hidden):
+    task, recipe = make_task(), mlp.Recipe(hidden=hidden, epochs=3, batch_size=45, learning_rate=0.01)
+    seen = {0: mlp.predict(task.initial_network(recipe), task.features)}
+
+    def watch(index, epochs, network):
+        if index == 1:
+            seen[epochs] = mlp.predict(network, task.features)
+
+    _, (_, losses) = fit([make_task(1), task], recipe, watch=watch)
+    for epochs in (1, 2, 3):
+        expected = mlp.predict(plain.train(task, replace(recipe, epochs=epochs)), task.features)
+        np.testing.assert_allclose(seen[epochs], expected, atol=1e-10)
+        assert losses[epochs - 1] == pytest.approx(-(task.targets * np.log(seen[epochs - 1])).sum() / 45)

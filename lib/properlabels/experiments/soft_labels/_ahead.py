@@ -19,7 +19,7 @@ from properlabels.errors import ProperLabelsError
 from properlabels.experiments.soft_labels import grid, supervision, world
 from properlabels.experiments.soft_labels.methods import Sample
 from properlabels.records import Run
-from properlabels.training.mlp.network import Floats, Network, _draw_network
+from properlabels.training.mlp.network import Floats, Network, draw_network
 
 _SLOW_METHODS = ("glle", "lib")
 _PROCESSES = 4  # enough to stay ahead of one GPU; each may hold several n x n matrices
@@ -44,7 +44,7 @@ class Ahead:
                     wanted[run] = partial(self._labellers.submit, self._enhance, run, truth)
                 if position < _GROUPS_OF_WEIGHTS:
                     key = _network_key(run, truth)
-                    wanted[key] = partial(self._drawers.submit, _draw_network, *key)
+                    wanted[key] = partial(self._drawers.submit, draw_network, *key)
         for stale in self._futures.keys() - wanted.keys():
             self._futures.pop(stale).cancel()
         self._futures |= {key: submit() for key, submit in wanted.items() if key not in self._futures}

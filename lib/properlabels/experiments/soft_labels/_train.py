@@ -58,14 +58,12 @@ def _train(
     if not tasks:
         return outcomes, {}
     recipe = grid.recipe(next(iter(tasks)).settings)
-    trained: Sequence[Any] = (stacked._train_on_device if ahead else mlp.train)(
-        list(tasks.values()), recipe, device
-    )
+    fits = (stacked.fit if ahead else mlp.fit)(list(tasks.values()), recipe, device)
     networks = {}
-    for (run, task), network in zip(tasks.items(), trained, strict=True):
+    for (run, task), (network, losses) in zip(tasks.items(), fits, strict=True):
         probs = mlp.predict(network, truth.data.features[trials[run].test], device)
         if mlp.is_finite(network) and np.isfinite(probs).all():
-            outcomes[run] = scoring.score(truth, trials[run], task.targets, probs.argmax(axis=1))
+            outcomes[run] = scoring.score(truth, trials[run], task.targets, probs.argmax(axis=1), losses)
             networks[run] = network
         else:
             outcomes[run] = DivergedError("The classifier's weights are not finite.")

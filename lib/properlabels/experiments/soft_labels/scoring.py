@@ -9,11 +9,14 @@ from properlabels.hashing import array_digest
 from properlabels.training.mlp.network import Floats
 
 
-def score(world: World, trial: Trial, targets: Floats, predicted: NDArray[np.int64]) -> Outcome:
+def score(
+    world: World, trial: Trial, targets: Floats, predicted: NDArray[np.int64], losses: Floats
+) -> Outcome:
     """Test accuracy three ways, since the paper does not name its test labels; and the labels' quality.
 
     The distances are means over the training rows, from the generator's distribution to the soft label. KL is
-    left out because it is infinite for Hard, T1OC and T2OC.
+    left out because it is infinite for Hard, T1OC and T2OC. ``losses``, the training loss of each
+    epoch, is kept in the details.
     """
     truth = world.probs[trial.train].astype(np.float64)
     metrics = {
@@ -28,7 +31,8 @@ def score(world: World, trial: Trial, targets: Floats, predicted: NDArray[np.int
     }
     # Runs are paired exactly when this agrees. A GPU's generator differs from a CPU's by a few labels.
     pairing = array_digest(trial.train, trial.labels[trial.train], trial.test)
-    return Outcome({name: round(float(value), 7) for name, value in metrics.items()}, {"trial": pairing})
+    details = {"trial": pairing, "losses": [round(float(loss), 4) for loss in losses]}
+    return Outcome({name: round(float(value), 7) for name, value in metrics.items()}, details)
 
 
 def score_generator(world: World) -> Outcome:

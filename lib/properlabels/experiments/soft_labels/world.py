@@ -59,7 +59,7 @@ def generate(data: Dataset, recipe: mlp.Recipe, device: str = "cpu") -> World:
         return {"probs": mlp.predict(network, data.features, device), "held_out": held_out}
 
     inputs = [protocol.VERSION, data.digest, asdict(recipe), device.partition(":")[0]]
-    if device == "cpu" and not mlp._has_numba():  # another trainer, which rounds otherwise
+    if device == "cpu" and not mlp.has_numba():  # another trainer, which rounds otherwise
         inputs.append("torch")
     return World(data, **cached_arrays("generators/generator", inputs, train))
 

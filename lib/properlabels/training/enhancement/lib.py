@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from properlabels.training.enhancement.features import standardised
-from properlabels.training.mlp import _adam, _has_numba
+from properlabels.training.mlp import adam, has_numba
 from properlabels.training.mlp.network import Floats
 
-if TYPE_CHECKING or _has_numba():
+if TYPE_CHECKING or has_numba():
     from properlabels.training.mlp.dense import Dense
 else:
-    from properlabels.training.mlp._numpy_dense import Dense
+    from properlabels.training.mlp.numpy_dense import Dense
 
 _BITS = float(1 / np.log(2))
 _STILL = 1e-10  # below this rate, all remaining steps together move a weight by less than 1e-6
@@ -139,7 +139,7 @@ def enhance(
                 for layer in network.layers:
                     layer.restart()
             for constants, rows in zip(
-                _adam.schedule(len(rates), rates, 0).astype(x.dtype), epochs(count), strict=False
+                adam.schedule(len(rates), rates, 0).astype(x.dtype), epochs(count), strict=False
             ):
                 model.step(x[rows], y[rows], noise(rows), stage, constants)
         return np.vstack([model.labels(x[rows], noise(rows)) for rows in batches(np.arange(len(x)))])

@@ -1,31 +1,62 @@
 """Train ReLU perceptrons on soft labels, by whichever trainer suits the network and the device."""
 
 from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import torch
 
 from properlabels.training import devices
 from properlabels.training.mlp import stacked
-from properlabels.training.mlp.network import Network, Recipe, Task, is_finite, predict
+from properlabels.training.mlp.network import Fit, Network, Recipe, Task, Watch, is_finite, predict
 
-__all__ = ["Network", "Recipe", "Task", "is_finite", "predict", "train"]
+__all__ = ["Fit", "Network", "Recipe", "Task", "Watch", "fit", "is_finite", "predict", "train"]
 
 
 def train(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu") -> list[Network]:
     """One trained network a task. On a GPU the tasks are stacked, so they must have one shape."""
+    return [
+        [(_to_numpy(weight), _to_numpy(bias)) for weight, bias in each.network]
+        for each in fit(tasks, recipe, device)
+    ]
+
+
+def fit(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu", watch: Watch | None = None) -> list[Fit]:
+    """Like ``train``, with each network's training losses, and with its weights left on the device.
+
+    ``watch(task_index, epochs_done, network)`` is called after every epoch. The weights that it is shown may
+    change afterwards.
+    """
     devices.check(device)
     if device != "cpu":
-        return stacked.train(tasks, recipe, device)
+        return stacked.fit(tasks, recipe, device, watch)
     with devices.one_thread():
-        if not _has_numba():
-            return [stacked.train([task], recipe)[0] for task in tasks]
-        from properlabels.training.mlp import fused
-
-        return [fused.train(task, recipe) for task in tasks]
+        return [_fit_on_cpu(task, index, recipe, watch) for index, task in enumerate(tasks)]
 
 
-def _has_numba() -> bool:
-    """A GPU machine may lack it. Then torch and numpy take the same steps, more slowly."""
+def has_numba() -> bool:
+    """Whether the compiled trainers can run. If not, torch and numpy take the same steps, more slowly."""
     try:
         import numba  # noqa: F401
     except ImportError:
         return False
     return True
+
+
+def _fit_on_cpu(task: Task, index: int, recipe: Recipe, watch: Watch | None) -> Fit:
+    show = partial(watch, index) if watch else None
+    if not has_numba():
+        return stacked.fit([task], recipe, watch=(lambda _, *state: show(*state)) if show else None)[0]
+    from properlabels.training.mlp import fused, sparse
+
+    trainer = fused.Trainer(task, recipe) if len(recipe.hidden) == 1 else sparse.Trainer(task, recipe)
+    losses = np.empty(recipe.epochs)
+    for epoch, order in enumerate(task.orders(recipe)):
+        losses[epoch] = trainer.train_epoch(epoch, order) / len(order)
+        if show:
+            show(epoch + 1, trainer.network())
+    return Fit(trainer.network(), losses)
+
+
+def _to_numpy(array: np.ndarray | torch.Tensor) -> np.ndarray:
+    return torch.as_tensor(array).cpu().numpy()

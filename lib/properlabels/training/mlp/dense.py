@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from properlabels.training.mlp import tiles
+from properlabels.training.mlp._compiling import aligned, compiled, padded
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import LANES, load, store
-from properlabels.training.mlp.tiles import ROWS, compiled, descend, multiply, pack, padded, pull_back
+from properlabels.training.mlp.tiles import ROWS, descend, multiply, pack, pull_back
 
 
 class Dense:
@@ -21,8 +22,8 @@ class Dense:
         self._x = np.zeros((height, width), dtype)
         self._x[:, inputs] = 1  # the biases are the weights of this column
         self._error = np.zeros((height, padded(outputs, LANES)), dtype)
-        self._panel = tiles.aligned((height, LANES), dtype)
-        self._back = tiles.aligned((height // LANES, width, LANES), dtype)
+        self._panel = aligned((height, LANES), dtype)
+        self._back = aligned((height // LANES, width, LANES), dtype)
 
     def weights(self) -> Floats:
         """Of shape (inputs + 1, outputs), with the biases last."""

@@ -1,9 +1,9 @@
 """A ReLU perceptron as plain arrays, and all that defines its training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +15,11 @@ Floats = NDArray[np.floating[Any]]
 Network = list[tuple[Floats, Floats]]
 """For each layer, its weights of shape (outputs, inputs) and its biases."""
 
-_AnyNetwork = Sequence[tuple[Floats | torch.Tensor, Floats | torch.Tensor]]
+AnyNetwork = Sequence[tuple[Floats | torch.Tensor, Floats | torch.Tensor]]
+"""A network whose arrays may be tensors on a device."""
+
+Watch = Callable[[int, int, AnyNetwork], None]
+"""Called during training with a task's index, the number of epochs done, and the task's network."""
 
 BETAS = (0.9, 0.999)
 EPSILON = 1e-8
@@ -72,7 +76,7 @@ class Task:
         if self.start is not None:
             return list(self.start)
         sizes = recipe.sizes(self.features.shape[1], self.targets.shape[1])
-        return _draw_network(self.seed, sizes, self.features.dtype)
+        return draw_network(self.seed, sizes, self.features.dtype)
 
     def orders(self, recipe: Recipe) -> Iterator[NDArray[np.int64]]:
         """Each epoch's order of rows. Batches are consecutive, and the last may be short."""
@@ -80,7 +84,15 @@ class Task:
         return (rng.permutation(len(self.features)) for _ in range(recipe.epochs))
 
 
-def _draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike) -> Network:
+class Fit(NamedTuple):
+    """A trained network, with each epoch's mean cross-entropy on the batches as they were trained on."""
+
+    network: AnyNetwork
+    losses: Floats
+
+
+def draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike) -> Network:
+    """The initial weights of a seed, given the inputs and outputs of each layer."""
     rng = np.random.default_rng([seed, 0])
 
     def draw(fan_in: int, *shape: int) -> Floats:
@@ -91,12 +103,12 @@ def _draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike)
     return [(draw(fan_in, fan_out, fan_in), draw(fan_in, fan_out)) for fan_in, fan_out in sizes]
 
 
-def is_finite(network: _AnyNetwork) -> bool:
+def is_finite(network: AnyNetwork) -> bool:
     """False once training has diverged."""
     return all(torch.as_tensor(array).isfinite().all() for layer in network for array in layer)
 
 
-def predict(network: _AnyNetwork, features: Floats, device: str = "cpu") -> Floats:
+def predict(network: AnyNetwork, features: Floats, device: str = "cpu") -> Floats:
     """Class probabilities, one row an example."""
     layers = [[torch.as_tensor(array, device=device) for array in layer] for layer in network]
     chunks = []

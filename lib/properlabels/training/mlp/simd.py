@@ -122,14 +122,44 @@ def add_outer(_: Any, array: Any, offset: Any, stride: Any, lanes: Any, sums: An
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         place, added = _in_one_register(builder, _address(context, builder, signature, args)), []
-        for total in cgutils.unpack_tuple(builder, args[4]):
+        for before in cgutils.unpack_tuple(builder, args[4]):
             added.append(
-                _call(builder, "fmuladd", [_in_every_lane(builder, builder.load(place)), args[3], total])
+                _call(builder, "fmuladd", [_in_every_lane(builder, builder.load(place)), args[3], before])
             )
             place = builder.gep(place, [args[2]])
         return context.make_tuple(builder, sums, added)
 
     return sums(array, types.intp, types.intp, lanes, sums), emit
+
+
+@intrinsic
+def total(_: Any, a: Any) -> Any:
+    """The sum of the lanes, taken by adding one half of them to the other until one is left."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value = args[0]
+        while (half := value.type.count // 2) > 0:
+            low, high = (
+                builder.shuffle_vector(value, value, ir.VectorType(_INT, half)(list(range(at, at + half))))
+                for at in (0, half)
+            )
+            value = builder.fadd(low, high)
+        return builder.extract_element(value, _INT(0))
+
+    return a.dtype(a), emit
+
+
+@intrinsic
+def add_scaled(_: Any, scale: Any, rows: Any, sums: Any) -> Any:
+    """The tuple ``sums``, with ``scale * rows[i]`` added to its vector ``i``."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = zip(*(cgutils.unpack_tuple(builder, each) for each in args[1:]), strict=True)
+        return context.make_tuple(
+            builder, sums, [_call(builder, "fmuladd", [args[0], *pair]) for pair in pairs]
+        )
+
+    return sums(scale, rows, sums), emit
 
 
 @intrinsic

@@ -12,22 +12,14 @@ import torch
 from torch import Tensor
 
 from properlabels.errors import InputError
-from properlabels.training.mlp.network import BETAS, EPSILON, Network, Recipe, Task
+from properlabels.training.mlp.network import BETAS, EPSILON, Fit, Recipe, Task, Watch
 
 _Layers = list[tuple[Tensor, Tensor]]
 
 
-def train(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu") -> list[Network]:
-    """Train one network a task. The tasks must have one shape; nothing passes between their networks."""
-    return [
-        [(weight.cpu().numpy(), bias.cpu().numpy()) for weight, bias in network]
-        for network in _train_on_device(tasks, recipe, device)
-    ]
-
-
 @torch.no_grad()
-def _train_on_device(tasks: Sequence[Task], recipe: Recipe, device: str) -> list[_Layers]:
-    """``train``, leaving the weights on the device, where ``predict`` can use them."""
+def fit(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu", watch: Watch | None = None) -> list[Fit]:
+    """Train one network a task. The tasks must have one shape; nothing passes between their networks."""
     if len(shapes := {(task.features.shape, task.targets.shape) for task in tasks}) != 1:
         raise InputError(f"A stack needs tasks of one shape; got {sorted(shapes)}.")
     features = torch.tensor(np.stack([task.features for task in tasks]), device=device)
@@ -46,13 +38,19 @@ def _train_on_device(tasks: Sequence[Task], recipe: Recipe, device: str) -> list
 
     orders = torch.tensor(np.array([list(task.orders(recipe)) for task in tasks]), device=device)
     member = torch.arange(len(tasks), device=device)[:, None]
-    for order in orders.unbind(1):
+    networks = [[(weight[index], bias[index, 0]) for weight, bias in layers] for index in range(len(tasks))]
+    losses = features.new_zeros(recipe.epochs, len(tasks))
+    for epoch, order in enumerate(orders.unbind(1)):
         shuffled = (values[member, order].split(recipe.batch_size, dim=1) for values in (features, targets))
+        loss = losses[epoch]
         for x, target in zip(*shuffled, strict=True):
-            _backpropagate(layers, gradients, x, target)
+            loss += _backpropagate(layers, gradients, x, target)
             optimiser.step()
+        if watch:
+            for index, network in enumerate(networks):
+                watch(index, epoch + 1, network)
     flat.grad = None
-    return [[(weight[index], bias[index, 0]) for weight, bias in layers] for index in range(len(tasks))]
+    return list(map(Fit, networks, (losses.T / features.shape[1]).cpu().numpy()))
 
 
 def _views(buffer: Tensor, count: int, sizes: list[tuple[int, int]]) -> _Layers:
@@ -61,16 +59,18 @@ def _views(buffer: Tensor, count: int, sizes: list[tuple[int, int]]) -> _Layers:
     return [(next(parts).view(count, out, fan_in), next(parts).view(count, 1, out)) for fan_in, out in sizes]
 
 
-def _backpropagate(layers: _Layers, gradients: _Layers, x: Tensor, target: Tensor) -> None:
-    """Overwrite ``gradients`` with those of each network's mean cross-entropy."""
+def _backpropagate(layers: _Layers, gradients: _Layers, x: Tensor, target: Tensor) -> Tensor:
+    """Overwrite ``gradients`` with those of each network's mean cross-entropy, and return the summed ones."""
     inputs = [x]
     for weight, bias in layers[:-1]:
         inputs.append(torch.baddbmm(bias, inputs[-1], weight.mT).relu_())
     weight, bias = layers[-1]
-    error = torch.baddbmm(bias, inputs[-1], weight.mT).softmax(dim=2)
+    logits = torch.baddbmm(bias, inputs[-1], weight.mT)
+    error = logits.softmax(dim=2)
     error.mul_(target.sum(dim=2, keepdim=True)).sub_(target).div_(x.shape[1])
     for depth in reversed(range(len(layers))):
         torch.bmm(error.mT, inputs[depth], out=gradients[depth][0])
         torch.sum(error, dim=1, keepdim=True, out=gradients[depth][1])
         if depth:
             error = torch.bmm(error, layers[depth][0]).mul_(inputs[depth].sign_())
+    return -(target * logits.log_softmax(dim=2)).sum(dim=(1, 2))

@@ -5,71 +5,32 @@ already in the order that the processor reads it. Its gradient goes from the reg
 stored. Row counts are padded to a multiple of ``ROWS`` with zeros, which have zero gradients and stay zero.
 """
 
-import hashlib
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, cast
-
-import numba
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from properlabels.training.mlp._adam import DECAY, FLOOR, MEAN_STEP, RATE, SQUARE_STEP
-from properlabels.training.mlp._adam import schedule as schedule
+from properlabels.training.mlp._compiling import aligned, inlined, padded
+from properlabels.training.mlp._learning import update
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import (
     LANES,
     WIDE_REGISTERS,
     add_outer,
     any_nonzero,
-    fma,
     load,
     load_rows,
     prefetch,
-    spread,
-    sqrt,
     store,
     zero_rows,
 )
 
 ROWS = 8 if WIDE_REGISTERS else 4
 """The sums that a product keeps in registers. No sum's order depends on it, so neither does any result."""
-_INLINED_FILES = [Path(__file__).with_name(name) for name in ("_adam.py", "simd.py", "tiles.py")]
-_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in _INLINED_FILES))
-
-# Without numba's runtime, a view of an array costs no reference count.
-_INLINE: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
-inlined = numba.njit(**_INLINE)
-
-
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use, and keep the result on disk."""
-    # numba's cache notices a change to the function's own file only, so the others go into its name.
-    function.__qualname__ += "_" + _SOURCES.hexdigest()[:8]
-    kernel = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
-        kernel.enable_caching()
-    return cast(Callable[..., Any], kernel)
-
-
-def padded(count: int, multiple: int = ROWS) -> int:
-    """The next multiple."""
-    return count + -count % multiple
-
-
-def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
-    """Zeros that start on a cache line. numpy aligns to 16 bytes only, and loads across lines are slower."""
-    size = int(np.prod(shape))
-    buffer = np.zeros(size + 64, dtype)
-    start = -buffer.ctypes.data % 64 // buffer.itemsize
-    return buffer[start : start + size].reshape(shape)
 
 
 def tiled(matrix: Floats) -> Floats:
     """(rows, outputs) -> (tile, [weights, first moment, second moment], row, lane)."""
     rows, outputs = matrix.shape
-    state = aligned((padded(outputs, LANES) // LANES, 3, padded(rows), LANES), matrix.dtype)
+    state = aligned((padded(outputs, LANES) // LANES, 3, padded(rows, ROWS), LANES), matrix.dtype)
     wide = np.pad(matrix, ((0, 0), (0, -outputs % LANES)))
     state[:, 0, :rows] = wide.reshape(rows, -1, LANES).swapaxes(0, 1)
     return state
@@ -81,20 +42,12 @@ def untiled(state: Floats) -> Floats:
 
 
 @inlined
-def multiply(
-    a: Floats, panel: Floats, depth: int, out: Floats, add: bool = False, ahead: bool = False
-) -> None:
-    """``out = a[:, :depth] @ panel[:depth]``, or with ``add``, ``out +=``. A panel has ``LANES`` columns.
-
-    With ``ahead``, the panel is a tile, and the next tile's weights are fetched meanwhile.
-    """
-    width, fetched, pace = a.shape[1], panel.size, LANES * ROWS // len(a)
+def multiply(a: Floats, panel: Floats, depth: int, out: Floats, add: bool = False) -> None:
+    """``out = a[:, :depth] @ panel[:depth]``, or with ``add``, ``out +=``. A panel has ``LANES`` columns."""
+    width = a.shape[1]
     for row in range(0, len(a), ROWS):
         sums = zero_rows(a, ROWS)
         for k in range(depth):
-            if ahead:
-                prefetch(panel, fetched)
-                fetched += pace
             sums = add_outer(a, row * width + k, width, load(panel, k * LANES), sums)
         for index in range(ROWS):
             at = (row + index) * LANES
@@ -189,17 +142,4 @@ def descend(tile: Floats, packed: Floats, panel: Floats, constants: Floats, live
                     row = first + index
                     sums = add_outer(packed, start + row * ROWS, 1, load(panel, row * LANES), sums)
         for index in range(ROWS):
-            adam(tile, at + index * LANES, gap, sums[index], constants)
-
-
-@inlined
-def adam(tile: Floats, at: int, gap: int, gradient: Any, constants: Floats) -> None:
-    """Update the weights at ``at``, whose moments lie ``gap`` and twice that further on."""
-    weight, mean, square = load(tile, at), load(tile, at + gap), load(tile, at + 2 * gap)
-    gradient = fma(spread(constants, DECAY), weight, gradient)
-    mean = fma(spread(constants, MEAN_STEP), gradient - mean, mean)
-    square = fma(spread(constants, SQUARE_STEP), gradient * gradient - square, square)
-    store(tile, at + gap, mean)
-    store(tile, at + 2 * gap, square)
-    direction = mean / (sqrt(square) + spread(constants, FLOOR))
-    store(tile, at, fma(spread(constants, RATE), direction, weight))
+            update(tile, at + index * LANES, gap, sums[index], constants)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from properlabels.training.mlp._adam import DECAY, FLOOR, MEAN_STEP, RATE, SQUARE_STEP
+from properlabels.training.mlp.adam import DECAY, FLOOR, MEAN_STEP, RATE, SQUARE_STEP
 from properlabels.training.mlp.network import Floats
 
 
