@@ -18,7 +18,7 @@ from latex2mathml.converter import convert
 from properlabels._shared.names import fold, some
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
-from properlabels.files._notes import note
+from properlabels.files.notes import note
 from properlabels.labs import marking
 from properlabels.labs.gradebook import _rows, _typed
 from properlabels.labs.gradebook._sheet import Row, digest

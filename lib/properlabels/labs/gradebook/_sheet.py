@@ -13,7 +13,7 @@ from pathlib import Path
 
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
-from properlabels.files._cells import keyword
+from properlabels.files.cells import keyword
 from properlabels.labs import tables
 from properlabels.labs.tables import Value
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from properlabels.errors import InputError
-from properlabels.files._cells import keyword, number
-from properlabels.files._notes import note
+from properlabels.files.cells import as_number, keyword
+from properlabels.files.notes import note
 from properlabels.labs import submissions, tables
 from properlabels.labs.masters import Lab
 from properlabels.labs.submissions import BLACKBOARD, CANVAS, MOODLE, PLAIN, WORKSHEET, Person, Roster
@@ -95,7 +95,7 @@ def _column(roster: Roster, lab: Lab) -> _Column:
 
 
 def _maximum(points: str) -> float | None:
-    value = number(points)
+    value = as_number(points)
     return value if value is not None and 0 < value < math.inf else None
 
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from properlabels._shared.names import some
 from properlabels.errors import InputError
-from properlabels.files._notes import note
+from properlabels.files.notes import note
 from properlabels.labs.masters import SEED_LINE, Lab
 from properlabels.labs.submissions import _names, _notebooks, _owners
 from properlabels.labs.submissions._notebooks import LARGEST, Written

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from properlabels._shared.names import fold, some
 from properlabels.errors import InputError
-from properlabels.files._cells import keyword
+from properlabels.files.cells import keyword
 from properlabels.labs import tables
 
 CANVAS, BLACKBOARD, PLAIN = "Canvas", "Blackboard", "plain"
