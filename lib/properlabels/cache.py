@@ -24,7 +24,7 @@ def cached_arrays(name: str, inputs: object, compute: Callable[[], Arrays]) -> A
     A second process waits for the first instead of repeating its work. A damaged entry is computed again.
     Where the cache cannot be written, the result is kept in this process alone.
     """
-    path = locations.cache_dir() / f"{name}-{digest(inputs)}.npz"
+    path = _path(name, inputs)
     if (stored := _read(path)) is not None:  # an entry appears whole, so reading needs no lock
         return stored
     with ExitStack() as stack:
@@ -42,10 +42,19 @@ def cached_arrays(name: str, inputs: object, compute: Callable[[], Arrays]) -> A
         return arrays
 
 
+def is_cached(name: str, inputs: object) -> bool:
+    """Whether ``cached_arrays`` has an entry for this name and these inputs. The entry is not read."""
+    path = _path(name, inputs)
+    return path in _UNSAVED or path.is_file()
+
+
+def _path(name: str, inputs: object) -> Path:
+    return locations.cache_dir() / f"{name}-{digest(inputs)}.npz"
+
+
 def _read(path: Path) -> Arrays | None:
     try:
         with path.open("rb") as stream, np.load(stream) as stored:
-            # Release 0.1.0 left this stray entry when it ran on NumPy 2.0 or 2.1.
-            return {name: stored[name] for name in stored.files if name != "allow_pickle"}
+            return dict(stored)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile):
         return _UNSAVED.get(path)

@@ -13,8 +13,9 @@ import pytest
 from pytest import approx
 
 from properlabels.annotations import soften
-from properlabels.data import human
-from properlabels.data.classification import files
+from properlabels.data import files, human
+from properlabels.data.classification import SOURCES
+from properlabels.data.download import download
 from properlabels.errors import DataError, InputError
 from properlabels.hints import assess
 
@@ -38,7 +39,7 @@ def require(real_data, name):
 def test_cifar10h_is_in_the_order_of_the_test_images(real_data):
     require(real_data, "cifar10")
     votes = human.load_crowd("cifar10h", real_data).votes
-    batch = np.frombuffer(files.verified("cifar10", "test_batch.bin", real_data), np.uint8)
+    batch = np.frombuffer(files.verified(SOURCES["cifar10"], "test_batch.bin", real_data), np.uint8)
     assert votes.sum() == 511_000 and np.mean(votes.argmax(axis=1) == batch[::3073]) == approx(
         0.992, abs=1e-3
     )
@@ -48,7 +49,8 @@ def test_cifar10h_is_in_the_order_of_the_test_images(real_data):
 def test_fashion_mnist_h_is_in_the_order_of_the_test_images(real_data):
     require(real_data, "fashion_mnist")
     votes = human.load_crowd("fashion_mnist_h", real_data).votes
-    labels = np.frombuffer(files.verified("fashion_mnist", "t10k-labels-idx1-ubyte", real_data), np.uint8)[8:]
+    content = files.verified(SOURCES["fashion_mnist"], "t10k-labels-idx1-ubyte", real_data)
+    labels = np.frombuffer(content, np.uint8)[8:]
     assert votes.sum() == 667_020 and np.mean(votes.argmax(axis=1) == labels) == approx(0.82, abs=1e-3)
     assert human.load_images("fashion_mnist_h", real_data).shape == (10000, 1, 28, 28)
 
@@ -56,10 +58,12 @@ def test_fashion_mnist_h_is_in_the_order_of_the_test_images(real_data):
 @pytest.fixture
 def stand_in(tmp_path, monkeypatch):
     """Two rows pass for Fashion-MNIST-H. Returns where they belong in the data folder."""
-    source = replace(human.SOURCES["fashion_mnist_h"], sha256=hashlib.sha256(VOTES).hexdigest())
+    source = replace(
+        human.SOURCES["fashion_mnist_h"], files={"fmh_counts.csv": hashlib.sha256(VOTES).hexdigest()}
+    )
     monkeypatch.setitem(human.SOURCES, "fashion_mnist_h", source)
     (tmp_path / "fashion_mnist_h").mkdir()
-    return tmp_path / "fashion_mnist_h" / source.file
+    return tmp_path / "fashion_mnist_h" / "fmh_counts.csv"
 
 
 @pytest.fixture
@@ -90,11 +94,11 @@ def test_a_download_keeps_the_damaged_copy_and_credits_the_publisher(stand_in, m
     (url, served), said = mirror, []
     served.write_bytes(VOTES)
     stand_in.write_bytes(b"mine")
-    human.download("fashion_mnist_h", tmp_path, url, said.append)
+    download(human.SOURCES["fashion_mnist_h"], tmp_path, url, said.append)
     assert stand_in.read_bytes() == VOTES and "Ishida" in said[-1]
     assert [path.read_bytes() for path in stand_in.parent.glob("*.damaged")] == [b"mine"]
     served.unlink()
-    human.download("fashion_mnist_h", tmp_path, url, pytest.fail)
+    download(human.SOURCES["fashion_mnist_h"], tmp_path, url, pytest.fail)
 
 
 @pytest.mark.parametrize("content", [None, b"<html>Sign in</html>"])
@@ -103,12 +107,12 @@ def test_a_failed_download_leaves_nothing(stand_in, mirror, tmp_path, content):
     if content:
         served.write_bytes(content)
     with pytest.raises(DataError, match="Could not download"):
-        human.download("fashion_mnist_h", tmp_path, url)
+        download(human.SOURCES["fashion_mnist_h"], tmp_path, url)
     assert not list(stand_in.parent.iterdir())
 
 
 def test_soften_and_hints_take_cifar10s_as_a_table(real_data):
-    by_image = json.loads((real_data / "cifar10s" / human.SOURCES["cifar10s"].file).read_text())
+    by_image = json.loads((real_data / "cifar10s" / "human_soft_labels_data.json").read_text())
     rows = [{"id": key, "annotator": k, **a} for key, each in by_image.items() for k, a in enumerate(each)]
     roles = {"label": "Most Probable Class", "runner_up": "Second Most Probable Class"}
     table, options = (

@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from properlabels import cli
-from properlabels.data.classification import SOURCES, download
+from properlabels.data import download
+from properlabels.data.classification import SOURCES
 
 
 @pytest.fixture

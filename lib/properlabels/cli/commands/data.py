@@ -26,22 +26,21 @@ def register(subparsers: Subparsers) -> None:
 
 def handle(args: argparse.Namespace) -> int:
     from properlabels import locations
-    from properlabels.data import human
-    from properlabels.data.classification import SOURCES, download
+    from properlabels.data import classification, download, files, human
     from properlabels.experiments.base import choose
 
     if args.mirror and not args.mirror.startswith(("http://", "https://")):
         raise InputError(f"--mirror takes an http or https URL; got {args.mirror!r}.")
     root, status = locations.data_dir(args.data_dir), 0
-    with_files = [*(name for name in SOURCES if SOURCES[name].files), *human.SOURCES]
-    for name in choose("data set", args.names, with_files, [*SOURCES, *human.SOURCES]):
-        keeper = human if name in human.SOURCES else download
+    sources: dict[str, files.Publication] = {**classification.SOURCES, **human.SOURCES}
+    with_files = [name for name in sources if sources[name].files]
+    for name in choose("data set", args.names, with_files, sources):
         if args.action == "download":
             try:
-                keeper.download(name, root, args.mirror, lambda text: print(text, file=sys.stderr))
+                download.download(sources[name], root, args.mirror, lambda text: print(text, file=sys.stderr))
             except DataError as error:
                 print(f"properlabels: {error}", file=sys.stderr)
-        if lacking := keeper.lacking(name, root):
+        if lacking := files.lacking(sources[name], root):
             status = 1
         print(
             f"{name}: "

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from properlabels.data.classification.files import verified
 from properlabels.data.classification.model import Dataset
 from properlabels.data.classification.sources import SOURCES
+from properlabels.data.files import verified
 
 _TEST = 10000
 _IMAGE_HEADER, _LABEL_HEADER = 16, 8  # bytes, in the IDX format
@@ -15,7 +15,7 @@ _IMAGE_HEADER, _LABEL_HEADER = 16, 8  # bytes, in the IDX format
 def read(name: str, root: Path) -> Dataset:
     """The paper's 60000 rows: the publisher's first 50000 training images, then its 10000 test images."""
     source = SOURCES[name]
-    files = [np.frombuffer(verified(name, file, root), np.uint8) for file in source.files]
+    files = [np.frombuffer(verified(source, file, root), np.uint8) for file in source.files]
     if name == "cifar10":
         rows = np.concatenate(files).reshape(source.rows, -1)
         labels, pixels = rows[:, 0], rows[:, 1:]

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from properlabels.data.classification.files import verified
 from properlabels.data.classification.model import Dataset, from_arrays
 from properlabels.data.classification.sources import SOURCES
+from properlabels.data.files import verified
 
 
 def read(name: str, root: Path) -> Dataset:
     """The publisher's training rows, then its test rows."""
-    files = [verified(name, file, root).decode("ascii").splitlines() for file in SOURCES[name].files]
+    source = SOURCES[name]
+    files = [verified(source, file, root).decode("ascii").splitlines() for file in source.files]
     if name == "har":
         return from_arrays(name, np.loadtxt(files[0] + files[2]), np.loadtxt(files[1] + files[3], dtype=int))
     cells = np.loadtxt([line for lines in files for line in lines], dtype=str, delimiter=",")

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from properlabels import locations
-from properlabels.data.classification import files as image_files
-from properlabels.data.human.files import verified
+from properlabels.data import classification
+from properlabels.data.files import verified
 from properlabels.data.human.sources import SOURCES
 from properlabels.errors import unknown
 
@@ -49,7 +49,7 @@ def load_crowd(name: str, data_dir: Path | None = None) -> Crowd:
     """The votes of ``cifar10h`` or ``fashion_mnist_h``."""
     if name not in _CROWDS:
         raise unknown("data set of votes", name, _CROWDS)
-    stream = io.BytesIO(verified(name, locations.data_dir(data_dir)))
+    stream = io.BytesIO(_content(name, data_dir))
     votes = np.load(stream) if name == "cifar10h" else np.loadtxt(stream, delimiter=",")
     return Crowd(votes.astype(np.int64), SOURCES[name].classes)
 
@@ -58,7 +58,7 @@ def load_annotations(data_dir: Path | None = None) -> Annotations:
     """The answers of CIFAR-10S, in the order of their images."""
     classes = SOURCES["cifar10s"].classes
     numbers = {name.title(): number for number, name in enumerate(classes)} | {"No": NO_CLASS}
-    by_image = json.loads(verified("cifar10s", locations.data_dir(data_dir)))
+    by_image = json.loads(_content("cifar10s", data_dir))
     keys = sorted(by_image, key=int)
     answers = [answer for key in keys for answer in by_image[key]]
 
@@ -85,9 +85,14 @@ def load_images(name: str, data_dir: Path | None = None) -> NDArray[np.uint8]:
     """The 10000 test images that one of ``SOURCES`` refers to, with shape (images, channels, side, side)."""
     if name not in SOURCES:
         raise unknown("data set", name, SOURCES)
-    root = locations.data_dir(data_dir)
-    if SOURCES[name].images == "cifar10":
-        content = np.frombuffer(image_files.verified("cifar10", "test_batch.bin", root), np.uint8)
+    root, images = locations.data_dir(data_dir), classification.SOURCES[SOURCES[name].images]
+    if images.name == "cifar10":
+        content = np.frombuffer(verified(images, "test_batch.bin", root), np.uint8)
         return content.reshape(-1, 1 + 3 * 32 * 32)[:, 1:].reshape(-1, 3, 32, 32)  # a label leads each row
-    content = np.frombuffer(image_files.verified("fashion_mnist", "t10k-images-idx3-ubyte", root), np.uint8)
+    content = np.frombuffer(verified(images, "t10k-images-idx3-ubyte", root), np.uint8)
     return content[_IDX_HEADER:].reshape(-1, 1, 28, 28)
+
+
+def _content(name: str, data_dir: Path | None) -> bytes:
+    (file,) = SOURCES[name].files
+    return verified(SOURCES[name], file, locations.data_dir(data_dir))

@@ -3,44 +3,52 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from properlabels.data.files import Publication
 
-@dataclass(frozen=True)
-class Source:
-    """One file in its publisher's GitHub repository."""
 
-    title: str
-    creators: str
-    terms: str
-    repository: str
-    commit: str
-    path: str
-    sha256: str
+@dataclass(frozen=True, kw_only=True)
+class Source(Publication):
+    """A file of people's labels for the test images of another data set."""
+
     images: str
     """The data set whose test images were labelled."""
     classes: tuple[str, ...]
 
-    @property
-    def file(self) -> str:
-        return self.path.rpartition("/")[2]
 
-    @property
-    def page(self) -> str:
-        return f"https://github.com/{self.repository}"
-
-    @property
-    def url(self) -> str:
-        return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
-
-    @property
-    def credit(self) -> str:
-        return f"{self.title} is by {self.creators} ({self.page}). {self.terms}"
+def _on_github(
+    name: str,
+    *,
+    title: str,
+    creators: str,
+    terms: str,
+    repository: str,
+    commit: str,
+    path: str,
+    sha256: str,
+    images: str,
+    classes: tuple[str, ...],
+) -> Source:
+    """One file at a fixed commit of its publisher's repository."""
+    page = f"https://github.com/{repository}"
+    return Source(
+        name=name,
+        title=title,
+        page=page,
+        files={path.rpartition("/")[2]: sha256},
+        text=path.endswith(".csv"),
+        downloads=(f"https://raw.githubusercontent.com/{repository}/{commit}/{path}",),
+        credit=f"{title} is by {creators} ({page}). {terms}",
+        images=images,
+        classes=classes,
+    )
 
 
 _CIFAR = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 _FASHION = ("top", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "ankle boot")
 
 SOURCES: Mapping[str, Source] = {
-    "cifar10s": Source(
+    "cifar10s": _on_github(
+        "cifar10s",
         title="CIFAR-10S",
         creators="Collins, Bhatt and Weller",
         terms="It states no licence, so do not pass it on.",
@@ -51,7 +59,8 @@ SOURCES: Mapping[str, Source] = {
         images="cifar10",
         classes=_CIFAR,
     ),
-    "cifar10h": Source(
+    "cifar10h": _on_github(
+        "cifar10h",
         title="CIFAR-10H",
         creators="Peterson, Battleday, Griffiths and Russakovsky",
         terms="Its licence is CC BY-NC-SA 4.0.",
@@ -62,7 +71,8 @@ SOURCES: Mapping[str, Source] = {
         images="cifar10",
         classes=_CIFAR,
     ),
-    "fashion_mnist_h": Source(
+    "fashion_mnist_h": _on_github(
+        "fashion_mnist_h",
         title="Fashion-MNIST-H",
         creators="Ishida, Yamane, Charoenphakdee, Niu and Sugiyama",
         terms="Its repository's licence is GPL-3.0.",

@@ -1,4 +1,4 @@
-"""Find a publisher's file in any of its usual places and forms, and check it."""
+"""Find a publisher's file in any of its usual places and forms, and check it against its SHA-256."""
 
 import codecs
 import gzip
@@ -6,20 +6,42 @@ import hashlib
 import io
 import pickle
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from properlabels.data.classification.sources import SOURCES
 from properlabels.errors import DataError
 
 
-def verified(name: str, file: str, root: Path) -> bytes:
+@dataclass(frozen=True, kw_only=True)
+class Publication:
+    """The files of a data set as its publisher serves them."""
+
+    name: str
+    """The data set's name on the command line, and its folder under the data folder."""
+    title: str
+    page: str = ""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of each file, uncompressed and with Unix line ends, in the order of reading."""
+    text: bool = False
+    """Whether the files are lines of text, whose line ends an editor or git may have changed."""
+    folders: tuple[str, ...] = ()
+    """Other places for the files, under the data folder: where an archive or torchvision puts them."""
+    downloads: tuple[str, ...] = ()
+    """The address of one archive that holds all the files, or of one download for each file."""
+    second_source: str = ""
+    """The address of another folder with the same downloads, tried when the publisher's host fails."""
+    credit: str = ""
+    """Who made the data and on which terms, if a user should be told after a download."""
+
+
+def verified(source: Publication, file: str, root: Path) -> bytes:
     """The content of one of a data set's files, from the first copy under ``root`` that is whole."""
-    source, problems = SOURCES[name], []
-    for path in _places(name, file, root):
+    name, problems = source.name, []
+    for path in _places(source, file, root):
         try:
             content = _content(path, file)
         except (FileNotFoundError, NotADirectoryError):
@@ -29,29 +51,39 @@ def verified(name: str, file: str, root: Path) -> bytes:
         except OSError as error:
             problems.append(f"{path} cannot be read ({error.strerror}).")
         else:
-            if (whole := checked(name, file, content)) is not None:
+            if (whole := checked(source, file, content)) is not None:
                 return whole
             problems.append(f"{path} is damaged: its SHA-256 is not the publisher's.")
     raise DataError(
         f"{problems[0] if problems else f'{root / name / file} is missing.'} Run `properlabels data download "
-        f"{name}`, or unpack {source.title} from {source.page} into {root / name}, or set --data-dir or "
-        f"PROPERLABELS_DATA to the folder above {name}/."
+        f"{name}`, or put the files of {source.title} from {source.page} into {root / name}, or set "
+        f"--data-dir or PROPERLABELS_DATA to the folder above {name}/."
     )
 
 
-def checked(name: str, file: str, content: bytes) -> bytes | None:
+def lacking(source: Publication, root: Path) -> list[str]:
+    """The files of a data set that are missing or damaged under ``root``."""
+    found = []
+    for file in source.files:
+        try:
+            verified(source, file, root)
+        except DataError:
+            found.append(file)
+    return found
+
+
+def checked(source: Publication, file: str, content: bytes) -> bytes | None:
     """The content if it is the publisher's, and None if it is not."""
-    source = SOURCES[name]
-    if not source.images:  # An editor or git may have changed the line ends or added a byte-order mark.
+    if source.text:
         content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").rstrip(b"\n") + b"\n"
     return content if hashlib.sha256(content).hexdigest() == source.files[file] else None
 
 
-def _places(name: str, file: str, root: Path) -> Iterator[Path]:
-    for folder in (name, *SOURCES[name].folders):
+def _places(source: Publication, file: str, root: Path) -> Iterator[Path]:
+    for folder in (source.name, *source.folders):
         yield root / folder / file
         yield root / folder / f"{file}.gz"
-        if name == "cifar10":
+        if source.name == "cifar10":
             yield root / folder / file.removesuffix(".bin")  # the pickled edition
 
 

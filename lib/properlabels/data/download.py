@@ -18,28 +18,19 @@ from functools import partial
 from pathlib import Path
 
 from properlabels import atomic
-from properlabels.data.classification import files
-from properlabels.data.classification.sources import SOURCES
+from properlabels.data import files
+from properlabels.data.files import Publication
 from properlabels.errors import DataError
 
 _WAITS = (1, 4)  # seconds before each further try
 _BROKEN = (OSError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, DataError)
 
 
-def lacking(name: str, root: Path) -> list[str]:
-    """The files of a data set that are missing or damaged."""
-    found = []
-    for file in SOURCES[name].files:
-        try:
-            files.verified(name, file, root)
-        except DataError:
-            found.append(file)
-    return found
-
-
-def download(name: str, root: Path, mirror: str | None = None, say: Callable[[str], None] = print) -> None:
+def download(
+    source: Publication, root: Path, mirror: str | None = None, say: Callable[[str], None] = print
+) -> None:
     """Fetch what ``root`` lacks of a data set. ``mirror`` is a URL with a folder of downloads for each."""
-    source, wanted = SOURCES[name], lacking(name, root)
+    name, wanted = source.name, files.lacking(source, root)
     for url in source.downloads:
         archive = url.rpartition("/")[2]
         inside = [file for file in wanted if len(source.downloads) == 1 or archive == f"{file}.gz"]
@@ -49,34 +40,38 @@ def download(name: str, root: Path, mirror: str | None = None, say: Callable[[st
         addresses = [f"{mirror.rstrip('/')}/{name}/{archive}" if mirror else url]
         if source.second_source and not mirror:
             addresses.append(f"{source.second_source}/{archive}")
-        for file, content in _fetch(name, addresses, inside, say).items():
+        for file, content in _fetch(source, addresses, inside, say).items():
             path = root / name / file
             if path.exists():
                 aside = path.rename(path.with_name(f"{path.name}.{uuid.uuid4().hex[:6]}.damaged"))
                 say(f"The damaged copy is now {aside}.")
             with atomic.replacing(path) as stream:
                 stream.write(content)
+    if wanted and source.credit:
+        say(source.credit)
 
 
-def _fetch(name: str, urls: list[str], wanted: list[str], say: Callable[[str], None]) -> dict[str, bytes]:
-    """Try each address in turn, for a few rounds."""
+def _fetch(
+    source: Publication, urls: list[str], wanted: list[str], say: Callable[[str], None]
+) -> dict[str, bytes]:
+    """The checked content of each wanted file, from the first address that works in a few rounds."""
     problems = {}
     for wait in (0, *_WAITS):
         time.sleep(wait)
         for url in urls:
             say(f"Downloading {url}")
             try:
-                return _fetch_once(name, url, wanted)
+                return _fetch_once(source, url, wanted)
             except _BROKEN as error:  # the errors of `requests` are OSErrors
                 problems[url] = error
                 say(f"That failed ({type(error).__name__}).")
     raise DataError(
         f"Could not download {urls[0]}: {problems[urls[0]]}. Try again later or with --mirror, or fetch "
-        f"{SOURCES[name].title} by hand from {SOURCES[name].page}."
+        f"{source.title} by hand from {source.page}."
     )
 
 
-def _fetch_once(name: str, url: str, wanted: list[str]) -> dict[str, bytes]:
+def _fetch_once(source: Publication, url: str, wanted: list[str]) -> dict[str, bytes]:
     import pooch  # `data check` works without it
 
     found = {}
@@ -85,7 +80,7 @@ def _fetch_once(name: str, url: str, wanted: list[str]) -> dict[str, bytes]:
         pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=60)(url, str(path), None)
         for member, read in _members(path.name, path.read_bytes()):
             for file in wanted:
-                if f"/{member}".endswith(f"/{file}") and (content := files.checked(name, file, read())):
+                if f"/{member}".endswith(f"/{file}") and (content := files.checked(source, file, read())):
                     found[file] = content
     if absent := [file for file in wanted if file not in found]:
         raise DataError(f"it holds no {absent[0]} with the publisher's SHA-256")
@@ -106,5 +101,7 @@ def _members(name: str, content: bytes) -> Iterator[tuple[str, Callable[[], byte
             for entry in tar:
                 if entry.isfile() and (stream := tar.extractfile(entry)):
                     yield entry.name, stream.read
-    else:
+    elif name.endswith(".gz"):
         yield name.removesuffix(".gz"), partial(gzip.decompress, content)
+    else:
+        yield name, lambda: content
