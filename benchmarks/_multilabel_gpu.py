@@ -15,18 +15,18 @@ from PIL import Image
 
 from properlabels import losses
 from properlabels.data.multilabel import Images, Labels
-from properlabels.experiments.multilabel import _cost
-from properlabels.training.multilabel import _pixels, backbones, loop
-from properlabels.training.multilabel.end_to_end import _Pictures, train_backbone
+from properlabels.experiments.multilabel import cost
+from properlabels.training.multilabel import backbones, loop, pixel_cache
+from properlabels.training.multilabel.end_to_end import Pictures, train_backbone
 
 LABELS = 20
 BATCH = 32
-# The error allowed in the validation loss, as a share of it. GPUs round convolutions to 10 bits by default.
+# The error allowed in the validation loss, as a share of it. Mixed precision keeps only 10 bits.
 TOLERANCE = 0.03
 
 
 @contextmanager
-def pictures(count: int, size: int) -> Iterator[_pixels.Pixels]:
+def pictures(count: int, size: int) -> Iterator[pixel_cache.Pixels]:
     """Noise in JPEG files, with some labels unknown, decoded into a cache that is then removed."""
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, PROPERLABELS_CACHE=folder):
@@ -35,7 +35,7 @@ def pictures(count: int, size: int) -> Iterator[_pixels.Pixels]:
             Image.fromarray(rng.integers(256, size=(24, 32, 3), dtype=np.uint8)).save(path)
         signs = rng.choice([-1, 0, 1], (count, LABELS), p=[0.75, 0.05, 0.2])
         labels = Labels.from_signs(tuple(map(str, range(LABELS))), signs)
-        yield _pixels.decode(Images(paths, labels, ""), size)
+        yield pixel_cache.decode(Images(paths, labels, ""), size)
 
 
 def check(device: str) -> bool:
@@ -73,9 +73,9 @@ def measure(device: str, small: bool) -> list[tuple[str, float, float]]:
             )
             for _ in ("to warm up", "timed"):
                 started = time.perf_counter()
-                trainer.train_epoch(_Pictures(data, name, True, place), np.random.default_rng(0))
+                trainer.train_epoch(Pictures(data, name, True, place), np.random.default_rng(0))
                 trainer.weights[0].sum().item()  # waits for the device
                 seconds = time.perf_counter() - started
-            moved = _cost.traffic(_cost.at_resolution(name, size), 3 * len(data), steps, half is not None)
+            moved = cost.traffic(cost.at_resolution(name, size), 3 * len(data), steps, half is not None)
             rows.append((backbones.describe(name).title, len(data) / seconds, moved / seconds))
     return rows

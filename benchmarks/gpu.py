@@ -24,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent))
 import _multilabel_gpu
 
 from properlabels.errors import InputError
-from properlabels.experiments.soft_labels._cost import STEP_BYTES
+from properlabels.experiments.soft_labels.cost import STEP_BYTES
 from properlabels.training import devices, mlp
 from properlabels.training.mlp import plain, stacked
 

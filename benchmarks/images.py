@@ -15,11 +15,23 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torchvision import transforms
 
 from properlabels.data.multilabel import Images, Labels
 from properlabels.training import devices
-from properlabels.training.multilabel import _pixels, backbones
-from properlabels.training.multilabel.end_to_end import _Pictures
+from properlabels.training.multilabel import backbones, pixel_cache
+from properlabels.training.multilabel.end_to_end import Pictures
+
+# The CMLL authors' augmentation, one image at a time.
+ONE_IMAGE = transforms.Compose(
+    [
+        transforms.RandomHorizontalFlip(),
+        transforms.RandomVerticalFlip(),
+        transforms.RandomRotation(10),
+        transforms.RandomAffine(0, translate=(0.1, 0.1)),
+        transforms.RandomResizedCrop(backbones.RESOLUTION, scale=(0.8, 1.0)),
+    ]
+)
 
 
 def main() -> None:
@@ -47,11 +59,11 @@ def main() -> None:
 
     def one_by_one() -> None:
         for rows in batches:
-            augmented = (backbones.augment(images.open(row), row) for row in rows.tolist())
+            augmented = (ONE_IMAGE(images.open(row)) for row in rows.tolist())
             torch.stack([backbones.pixels(image, "resnet50") for image in augmented]).to(device)
 
     def in_batches() -> None:
-        for batch in _Pictures(pixels, "resnet50", True, device).inputs(batches, 0):
+        for batch in Pictures(pixels, "resnet50", True, device).inputs(batches, 0):
             last = batch[0, 0, 0, 0]
         last.item()  # waits for the device
 
@@ -62,7 +74,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache, devices.one_thread():
         os.environ["PROPERLABELS_CACHE"] = cache
         started = clock()
-        pixels = _pixels.decode(images, backbones.RESOLUTION, threads=0)
+        pixels = pixel_cache.decode(images, backbones.RESOLUTION, threads=0)
         print(f"{'Filling the cache, once':<52}{count / (clock() - started):8.0f} images a second")
         baseline = rate(one_by_one)
         for title, speed in {

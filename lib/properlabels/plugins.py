@@ -21,6 +21,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
+from numpy.typing import ArrayLike, NDArray
+
 from properlabels.errors import InputError
 from properlabels.hashing import digest
 from properlabels.records.model import check_name
@@ -65,13 +67,30 @@ class Plugin:
         }
 
 
+@dataclass(frozen=True)
+class Training:
+    """What a soft-label method returns if it changes its batches or its labels during training.
+
+    Such a method gets the same initial weights and batches as any other, in a plain PyTorch loop. Both of its
+    functions take and return NumPy arrays.
+    """
+
+    labels: ArrayLike
+    """The soft labels to start from, one distribution for each training row."""
+    each_batch: Callable[[NDArray[Any], NDArray[Any]], tuple[Any, Any]] | None = None
+    """Takes the features and soft labels of a batch, and returns the two to train on, as mixup does."""
+    after_epoch: Callable[[NDArray[Any]], Any] | None = None
+    """Takes the network's probabilities for every training row, and returns the next epoch's soft labels."""
+
+
 Decorator = Callable[[Callable[..., Any]], Plugin]
 
 
 def soft_label_method(name: str) -> Decorator:
     """Decorate ``f(sample) -> soft labels``, one distribution a row.
 
-    ``sample`` has ``features``, hard ``labels``, the generator's ``probs``, ``weight`` and ``rng``.
+    ``sample`` has ``features``, hard ``labels``, the generator's ``probs``, ``weight`` and ``rng``. Writing
+    to its arrays is an error. To change the batches or the labels during training, return a ``Training``.
     """
     return _decorator("soft_label_method", name)
 

@@ -14,7 +14,7 @@ from properlabels.errors import InputError
 from properlabels.estimator import SoftLabelClassifier
 from properlabels.evidence import human as evidence
 from properlabels.experiments import Context, Selection
-from properlabels.experiments.soft_labels.human import (
+from properlabels.experiments.human import (
     EXPERIMENT,
     classifiers,
     features,
@@ -110,8 +110,8 @@ def test_lambda_is_chosen_on_validation_images_even_where_the_test_images_disagr
 
 
 def test_runs_learn_and_are_paired(monkeypatch):
-    monkeypatch.setattr(trial, "load", lambda dataset, folder: MATERIAL)
-    monkeypatch.setattr(features, "frozen", lambda images, resolution, device: FEATURES)
+    monkeypatch.setattr(trial, "load", lambda dataset, context: MATERIAL)
+    monkeypatch.setattr(features, "frozen", lambda material, resolution, device: FEATURES)
     context = Context()
     selection = Selection("reduced", ["cifar10s"], ["hard", "crowd"], [0], [200], study="human")
     runs = experiments.get("soft-labels").grid(selection)

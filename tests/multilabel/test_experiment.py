@@ -10,7 +10,7 @@ from properlabels import losses
 from properlabels.data.multilabel import Labels
 from properlabels.errors import DataError, InputError
 from properlabels.experiments import Context, Selection, get, runner
-from properlabels.experiments.multilabel import compute, protocol, scores
+from properlabels.experiments.multilabel import protocol, scores
 from properlabels.training.multilabel import backbones, loop
 
 EXPERIMENT = get("multilabel")
@@ -88,8 +88,8 @@ def test_only_standard_runs_carry_the_headline_name():
         ({"study": "lambda", "methods": ["bce"]}, "lambda study"),
         ({"options": {"pretrained": True}}, "applies to none"),
         ({"profile": "paper", "options": {"pretrained": "False"}}, "true or false"),
-        ({"options": {"epochs": 0}}, "whole number above 0"),
-        ({"options": {"epochs": 1.5}}, "whole number above 0"),
+        ({"options": {"epochs": 0}}, "whole number from 1"),
+        ({"options": {"epochs": 1.5}}, "whole number from 1"),
         ({"options": {"weight": float("nan")}}, "a number from 0"),
         ({"study": "end-to-end", "datasets": ["yeast"]}, "needs images"),
         ({"study": "end-to-end", "backbones": ["resnet50"]}, "Choose from: small, resnet18"),
@@ -133,13 +133,13 @@ def test_cmll_with_no_weight_is_bce(tmp_path):
 
 def test_a_knob_reaches_the_loss_and_its_link(tmp_path, monkeypatch):
     # SPA is proper for every k, but only through that k's link.
-    seen, train_head, logits = [], compute.train_head, torch.tensor([[-1.0, 2.0]])
+    seen, train_head, logits = [], protocol.train_head, torch.tensor([[-1.0, 2.0]])
 
     def watched(criterion, *arguments, link, **options):
         seen.append((criterion(logits, torch.zeros(1, 2)).item(), link(logits).tolist()))
         return train_head(criterion, *arguments, link=link, **options)
 
-    monkeypatch.setattr(compute, "train_head", watched)
+    monkeypatch.setattr(protocol, "train_head", watched)
     run(tmp_path, methods=["spa"], seeds=[0], study="knobs", train_sizes=[32], options={"epochs": 1})
     assert seen == [
         (losses.spa(logits, torch.zeros(1, 2), k=k).item(), losses.spa_link(logits, k=k).tolist())
@@ -245,25 +245,20 @@ from properlabels import plugins
 def brier(logits, targets, *, mask=None, scale=1.0):
     return (((scale * logits).sigmoid() - targets) ** 2).mean()
 
-@plugins.loss("on_booleans")
-def on_booleans(logits, targets, *, mask=None):
-    return (logits.sigmoid().where(~targets, 1 - logits.sigmoid()) ** 2).mean()
-
 @plugins.loss("broken")
 def broken(logits, targets, *, mask=None):
     return (logits - targets) @ targets
 """
 
 
-def test_a_plugins_loss_gets_float_targets_unless_it_needs_booleans(tmp_path):
+def test_a_plugins_loss_gets_float_targets_and_its_own_parameters(tmp_path):
     def records(methods, **options):
         selection = Selection(methods=methods, seeds=[0], train_sizes=[40], options={"epochs": 1, **options})
         context = Context(plugins=(("own.py", OWN_LOSSES),))
         report = runner.run(EXPERIMENT, selection, context, results_dir=tmp_path, workers=0)
         return {record.run.method: record for record in report.records}
 
-    found = records(["brier", "on_booleans", "broken"])
-    assert found["brier"].metrics == pytest.approx(found["on_booleans"].metrics, rel=1e-3)
+    found = records(["brier", "broken"])
     assert "shapes cannot be multiplied" in found["broken"].error
     # At a scale of 0 the link says one half, whatever was learnt.
     flat = records(["brier"], **{"brier.scale": 0})["brier"]

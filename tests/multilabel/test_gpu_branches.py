@@ -9,10 +9,13 @@ import torch
 
 from properlabels import losses
 from properlabels.data.multilabel import Labels, load_images
+from properlabels.errors import InputError
 from properlabels.experiments import Context, Selection, get, runner
-from properlabels.experiments.multilabel import _cost, extensions
-from properlabels.training.multilabel import _pixels, backbones, heads, loop
-from properlabels.training.multilabel.end_to_end import _Pictures
+from properlabels.experiments.base import Outcome
+from properlabels.experiments.multilabel import cost, extensions, protocol
+from properlabels.training import devices
+from properlabels.training.multilabel import backbones, heads, loop, pixel_cache
+from properlabels.training.multilabel.end_to_end import Pictures
 
 EXPERIMENT = get("multilabel")
 # The `paper` profile, as on a GPU: threads that read ahead, its augmentation, float16 and a checkpoint.
@@ -77,8 +80,8 @@ def test_no_step_of_a_head_waits_for_the_device(monkeypatch, name):
 
 @pytest.mark.parametrize("augment", [True, "flip"])
 def test_no_step_on_images_waits_for_the_device(small_voc, monkeypatch, augment):
-    pixels = _pixels.decode(load_images("voc2012", small_voc).train, 4)
-    feed = _Pictures(pixels, "small", augment, torch.device("meta"))
+    pixels = pixel_cache.decode(load_images("voc2012", small_voc).train, 4)
+    feed = Pictures(pixels, "small", augment, torch.device("meta"))
     model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(48, 20))
     one_step, three_steps = (
         waits_in_an_epoch(monkeypatch, model, losses.bce, feed, size) for size in (10, 4)
@@ -97,7 +100,71 @@ def test_the_counted_work_is_what_torch_counts(name):
     (run,) = EXPERIMENT.grid(selection)
     images = run.settings["epochs"] * 5011 * (3 * 0.8 + 0.2) + 3 * 4952
     assert EXPERIMENT.gpu_cost(run).flops == pytest.approx(counter.get_total_flops() * images, rel=0.03)
-    assert _cost.NETWORKS[name].weights == pytest.approx(sum(p.numel() for p in model.parameters()), rel=0.03)
+    assert cost.NETWORKS[name].weights == pytest.approx(sum(p.numel() for p in model.parameters()), rel=0.03)
+
+
+def train_convolution(memory_format, epochs, checkpoint=None, dropout=0.0):
+    """The test logits of a small convolutional network whose weights have this memory order."""
+    torch.manual_seed(0)
+    layers = [torch.nn.Conv2d(3, 4, 3), torch.nn.Flatten(), torch.nn.Dropout(dropout), torch.nn.Linear(4, 2)]
+    model = torch.nn.Sequential(*layers).to(memory_format=memory_format)
+    feed = heads._Rows(torch.randn(8, 3, 3, 3), Labels.complete(("a", "b"), torch.randn(8, 2).numpy() > 0))
+    torch.manual_seed(epochs if checkpoint else 99)  # a run must not depend on torch's global generator
+    schedule = loop.Schedule("adam", 0.05, 0, epochs, 4)
+    return loop.fit(
+        model, losses.bce, feed, feed, feed, schedule, seed=0, checkpoint=checkpoint
+    ).last.test_logits
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_checkpoint_resumes_in_the_other_memory_order(tmp_path, direction):
+    """A CPU keeps some of a ResNet's weights contiguous, where a GPU has them channels last."""
+    saving, resuming = [torch.contiguous_format, torch.channels_last][::direction]
+    train_convolution(saving, 2, tmp_path / "state.pt")
+    resumed = train_convolution(resuming, 4, tmp_path / "state.pt")
+    torch.testing.assert_close(resumed, train_convolution(saving, 4), rtol=1e-4, atol=1e-5)
+
+
+def test_a_network_with_dropout_repeats_and_resumes(tmp_path):
+    train_convolution(torch.channels_last, 2, tmp_path / "state.pt", dropout=0.5)
+    resumed = train_convolution(torch.channels_last, 4, tmp_path / "state.pt", dropout=0.5)
+    assert torch.equal(resumed, train_convolution(torch.channels_last, 4, dropout=0.5))
+
+
+def test_a_network_of_one_input_size_is_refused_at_another():
+    def grid(**options):
+        selection = Selection(
+            "paper", ["voc2012"], ["bce"], [0], options={"network": "vit_base_patch16_384", **options}
+        )
+        return EXPERIMENT.grid(selection)
+
+    with pytest.raises(InputError, match="use --option resolution=384"):
+        grid()
+    assert [run.settings["resolution"] for run in grid(resolution=384)] == [384]
+
+
+def test_a_gpu_that_is_counted_but_cannot_compute_is_refused(monkeypatch):
+    def too_old(*_, **__):
+        raise RuntimeError("The NVIDIA driver on your system is too old (found version 12040).")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 99)
+    monkeypatch.setattr(torch, "ones", too_old)
+    with pytest.raises(InputError, match=r"cannot compute on it.*update the driver.*found version 12040"):
+        devices.check("cuda:98")
+
+
+def test_a_run_has_deterministic_convolutions_in_full_precision(monkeypatch, tmp_path):
+    def flags():
+        return (
+            torch.backends.cudnn.deterministic,
+            torch.backends.cudnn.benchmark,
+            torch.backends.cudnn.allow_tf32,
+        )
+
+    before, during = flags(), []
+    monkeypatch.setattr(protocol, "compute", lambda *_: during.append(flags()) or Outcome({}))
+    runner.run(EXPERIMENT, Selection(methods=["bce"], seeds=[0]), results_dir=tmp_path, workers=0)
+    assert during == [(True, False, False)] and flags() == before
 
 
 @pytest.mark.cuda

@@ -13,8 +13,8 @@ from torchvision.transforms.v2 import functional
 from properlabels import cli, records
 from properlabels.data.multilabel import Images, Labels, load_images
 from properlabels.errors import DataError
-from properlabels.training.multilabel import _augment, _pixels, backbones
-from properlabels.training.multilabel.end_to_end import _Pictures
+from properlabels.training.multilabel import _augment, backbones, pixel_cache
+from properlabels.training.multilabel.end_to_end import Pictures
 
 CPU = torch.device("cpu")
 
@@ -26,7 +26,7 @@ def images(small_voc):
 
 def test_a_batch_equals_its_images_decoded_one_by_one(images):
     rows = np.array([7, 2, 5])
-    feed = _Pictures(_pixels.decode(images, 224).take(rows), "resnet50", True, CPU)
+    feed = Pictures(pixel_cache.decode(images, 224).take(rows), "resnet50", True, CPU)
     found = torch.cat(list(feed.inputs([torch.tensor([2, 0]), torch.tensor([1])], None)))
     expected = torch.stack([backbones.pixels(images.open(row), "resnet50") for row in (5, 7, 2)])
     torch.testing.assert_close(found, expected)
@@ -35,28 +35,28 @@ def test_a_batch_equals_its_images_decoded_one_by_one(images):
 def test_images_are_decoded_once_and_again_only_if_they_or_the_cache_change(images, monkeypatch):
     opened, open_ = [], Images.open
     monkeypatch.setattr(Images, "open", lambda self, row: opened.append(row) or open_(self, row))
-    first, _ = (_pixels.decode(images, 8) for _ in range(2))
+    first, _ = (pixel_cache.decode(images, 8) for _ in range(2))
     assert sorted(opened) == list(range(10))
     expected = first.read([9])
     first.path.write_bytes(first.path.read_bytes()[:-1])
     with pytest.raises(DataError, match=r"too short. Repeat the command"):
         first.read([9])
-    assert torch.equal(_pixels.decode(images, 8).read([9]), expected)
+    assert torch.equal(pixel_cache.decode(images, 8).read([9]), expected)
     os.utime(images.paths[0], (0, 0))
-    _pixels.decode(images, 8)
+    pixel_cache.decode(images, 8)
     assert len(opened) == 30
 
 
 def test_a_cache_that_cannot_be_written_says_how_much_room_it_needs(images, tmp_path):
     (tmp_path / "cache").write_text("a file, where a folder should be")
     with pytest.raises(DataError, match=r"need 0.0 GB in .*PROPERLABELS_CACHE"):
-        _pixels.decode(images, 8)
+        pixel_cache.decode(images, 8)
 
 
 def test_decoding_holds_only_a_few_images_at_once(images):
     many = images.take(np.zeros(200, int))
     tracemalloc.start()
-    pixels = _pixels.decode(many, 224, threads=2)
+    pixels = pixel_cache.decode(many, 224, threads=2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert pixels.path.stat().st_size == 200 * 3 * 224**2 > 8 * peak
@@ -64,7 +64,7 @@ def test_decoding_holds_only_a_few_images_at_once(images):
 
 def test_reading_runs_only_a_few_batches_ahead():
     asked = []
-    results = _pixels.ahead(str, (asked.append(n) or n for n in range(1000)), 2)
+    results = pixel_cache.ahead(str, (asked.append(n) or n for n in range(1000)), 2)
     assert [next(results) for _ in range(3)] == ["0", "1", "2"]
     assert len(asked) == 3 + 4
 
@@ -120,7 +120,7 @@ def test_each_example_gets_its_own_draw(tmp_path):
     same = Images((tmp_path / "half.png",) * 64, Labels.complete(("a",), np.ones((64, 1), bool)), "")
 
     def epoch(kind, draw):
-        feed = _Pictures(_pixels.decode(same, 8), "small", kind, CPU)
+        feed = Pictures(pixel_cache.decode(same, 8), "small", kind, CPU)
         return torch.cat(list(feed.inputs(torch.arange(64).split(32), draw)))
 
     plain, flipped = epoch(False, 0), epoch("flip", 0)

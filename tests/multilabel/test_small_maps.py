@@ -14,9 +14,9 @@ from properlabels.training.multilabel import _small_maps, backbones
 def test_outputs_and_gradients_are_those_of_a_convolution(size, bias):
     torch.manual_seed(0)
     plain = nn.Conv2d(256, 3, 3, padding=1, bias=bias).double().to(memory_format=torch.channels_last)
-    switched = copy.deepcopy(plain)
+    switched = nn.Sequential(copy.deepcopy(plain))
     _small_maps.use_matrix_products(switched)
-    assert type(switched) is not nn.Conv2d
+    assert type(switched[0]) is not nn.Conv2d
     maps = torch.randn(2, 256, *size, dtype=torch.float64, requires_grad=True)
 
     def results(layer):

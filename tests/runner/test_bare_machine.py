@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -102,14 +101,3 @@ def test_a_read_only_cache_gives_what_it_has_and_computes_the_rest_once(tmp_path
     assert cache.cached_arrays("kept", 1, refuse)["a"].tolist() == [0, 1]
     assert cache.cached_arrays("new", 1, lambda: {"a": np.arange(3)})["a"].tolist() == [0, 1, 2]
     assert cache.cached_arrays("new", 1, refuse)["a"].tolist() == [0, 1, 2]
-
-
-def test_an_entry_that_an_old_numpy_wrote_has_no_stray_array(tmp_path, monkeypatch):
-    monkeypatch.setenv("PROPERLABELS_CACHE", str(tmp_path))
-    cache.cached_arrays("kept", 1, lambda: {"a": np.arange(2)})
-    with (
-        zipfile.ZipFile(next(tmp_path.glob("*.npz")), "a") as archive,
-        archive.open("allow_pickle.npy", "w") as stray,
-    ):
-        np.save(stray, False)
-    assert list(cache.cached_arrays("kept", 1, dict)) == ["a"]

@@ -30,11 +30,10 @@ def test_the_time_limit_cuts_off_a_run_and_the_grid_resumes(bench, uninterrupted
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_whole_columns_finish_first_and_the_smallest_size_leads(tmp_path, monkeypatch, device):
-    groups, promised = [], []
+    groups = []
 
-    def note(experiment, runs, context, upcoming):
+    def note(experiment, runs, context):
         groups.append(runs)
-        promised.append(upcoming)
         return [Record(run, Status.OK) for run in runs]
 
     monkeypatch.setattr(worker, "compute", note)
@@ -45,7 +44,6 @@ def test_whole_columns_finish_first_and_the_smallest_size_leads(tmp_path, monkey
     )
     cells = [(run.settings["train_size"], run.method) for group in groups for run in group]
     assert [cell for cell, _ in groupby(cells)] == [(n, m) for n in (100, 200, 400) for m in ("ls", "t1oc")]
-    assert promised[0] == groups[1:8]
 
 
 def test_the_cheapest_image_set_leads_and_its_columns_are_not_interleaved():
@@ -61,7 +59,7 @@ def test_time_left_does_not_grow_while_a_long_run_is_under_way(monkeypatch):
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0], strftime=lambda _: ""))
     monkeypatch.setattr(progress.Progress, "say", lambda _, line: lines.append(line))
     runs = plan.grid(experiments.get("multilabel"), Selection(methods=["bce"], seeds=range(10)), Context())
-    shown = progress.Progress(dict.fromkeys(runs, 240.0), shown=False)
+    shown = progress.Progress(dict.fromkeys(runs, 240.0), {}, shown=False)
     shown.started(runs[:1])
     now[0] = 120.0
     shown._report(0)

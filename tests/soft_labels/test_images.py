@@ -13,7 +13,7 @@ from properlabels.data import classification
 from properlabels.data.classification import SOURCES, images
 from properlabels.errors import DataError
 from properlabels.experiments import Selection
-from properlabels.experiments.soft_labels import EXPERIMENT, grid, world
+from properlabels.experiments.soft_labels import EXPERIMENT, protocol, world
 from properlabels.training import mlp
 
 
@@ -51,7 +51,7 @@ def test_images_are_tested_on_the_publishers_test_rows_at_every_seed(kmnist):
 
 def test_the_papers_deep_network_learns_in_a_few_steps(kmnist):
     run = EXPERIMENT.grid(Selection("paper", ["kmnist"]))[0]
-    recipe = grid.recipe(run.settings)
+    recipe = protocol.recipe(run.settings)
     assert (recipe.hidden, run.settings["train_size"], run.settings["generator_epochs"]) == (
         (5000,) * 4,
         1000,

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from properlabels.errors import InputError
-from properlabels.experiments import Context, Selection
+from properlabels.experiments import Selection
 from properlabels.experiments.soft_labels import EXPERIMENT
 
 
@@ -50,10 +50,3 @@ def test_a_size_alone_selects_from_the_grid_and_a_named_method_goes_beyond_it():
 def test_narrow_is_for_images():
     with pytest.raises(InputError, match="for image sets"):
         one("letter", "narrow")
-
-
-def test_a_generator_of_images_is_announced_once():
-    runs = [run for name in ("cifar10", "letter") for run in EXPERIMENT.grid(Selection("paper", [name]))]
-    lines = []
-    EXPERIMENT.check_files(runs, Context(), lines.append)
-    assert len(lines) == 1 and "cifar10 also trains its label generator" in lines[0]

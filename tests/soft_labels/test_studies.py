@@ -28,7 +28,7 @@ def labels(truth, study, method, size=ROWS, **change):
     runs = EXPERIMENT.grid(Selection(methods=[method], seeds=[0], train_sizes=[size], study=study))
     (run,) = (run for run in runs if change.items() <= run.settings.items())
     trial = world.draw(truth, 0, size)
-    return supervision.targets(run, truth, trial), trial.labels[trial.train]
+    return supervision.of_run(run, truth, trial).labels, trial.labels[trial.train]
 
 
 @pytest.mark.parametrize("rate", [0.2, 0.6, 1.0])

@@ -1,4 +1,4 @@
-"""A run's counted work as a time. The figures for a GPU are assumptions; none has been measured."""
+"""Turn a run's counted work into seconds. The figures for a GPU are assumptions; none has been measured."""
 
 from properlabels.experiments.base import Experiment, GpuCost
 from properlabels.records import Run
@@ -14,15 +14,15 @@ ASSUMED_GPU = (
 )
 
 
-def of_run(experiment: Experiment, run: Run, device: str) -> float:
-    """On one GPU if the device is one and the experiment has counted its work; otherwise on one core."""
+def of_run(experiment: Experiment, run: Run, device: str, workers: int = 1) -> float:
+    """A run's seconds on one GPU that ``workers`` processes share, or else on one core."""
     if device != "cpu" and (cost := experiment.gpu_cost(run)):
-        return on_gpu(cost)
+        return on_gpu(cost) + cost.waiting_seconds / workers
     return experiment.cost(run).seconds
 
 
 def on_gpu(cost: GpuCost) -> float:
-    """The four kinds of work overlap, so the slowest sets the time."""
+    """The seconds of training. Its four kinds of work overlap, so the slowest sets the time."""
     return max(
         cost.flops / (_FLOPS_16 if cost.half else _FLOPS_32),
         cost.bytes_moved / _BYTES_A_SECOND,

@@ -4,12 +4,13 @@ import importlib
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from properlabels import papers
+from properlabels import papers, plugins
 from properlabels.errors import InputError, unknown
+from properlabels.experiments.options import Kind, checked
 from properlabels.records import Run
 
 NAMES = tuple(paper.experiment for paper in papers.PAPERS.values())
@@ -67,7 +68,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Cost:
-    """A rough need of one run, on one CPU core."""
+    """A rough estimate of the time and memory that one run needs on one CPU core."""
 
     seconds: float
     memory_bytes: float
@@ -84,11 +85,22 @@ class GpuCost:
     memory_bytes: float
     """The peak on the GPU, for the whole stack that the run would be part of."""
     host_seconds: float = 0.0
-    """Core-seconds that other cores spend meanwhile, on labels, initial weights or decoding."""
+    """Core-seconds that other cores spend while the GPU trains, such as on reading images."""
+    waiting_seconds: float = 0.0
+    """Core-seconds before the GPU can start, on labels and initial weights. Other workers can fill them."""
     steps: float = 0.0
     """Optimiser steps, divided among the runs of a stack. Launching one takes time however small it is."""
     half: bool = False
     """Whether the operations are in 16 bits."""
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Work that several runs share, and that the first of them does and caches."""
+
+    title: str
+    """Such as "the label generator of mnist"."""
+    seconds: float
 
 
 class Experiment(ABC):
@@ -96,11 +108,45 @@ class Experiment(ABC):
 
     name: ClassVar[str]
     studies: ClassVar[Sequence[str]] = ()
-    options: ClassVar[Sequence[str]] = ()
+    """The values of ``--study`` that this class computes itself."""
+    separate_studies: ClassVar[Mapping[str, str]] = {}
+    """The values of ``--study`` that are experiments of their own, each with the module that holds it."""
+    options: ClassVar[Mapping[str, Kind]] = {}
+    """The settings that ``--option`` can change."""
+    plugin_kind: ClassVar[plugins.Kind | None] = None
+    """The kind of plugin that adds a method."""
+    large_datasets: ClassVar[Sequence[str]] = ()
+    """Data sets that are slow to read or prepare. ``verify`` samples their runs only when they are named."""
 
-    @abstractmethod
+    def for_study(self, study: str | None) -> "Experiment":
+        """The experiment that computes a study: this one, or one of its ``separate_studies``."""
+        if study is None or study in self.studies:
+            return self
+        if study in self.separate_studies:
+            return _load(self.separate_studies[study])
+        if known := [*self.studies, *self.separate_studies]:
+            raise unknown("study", study, known)
+        raise InputError(f"{self.name} takes no study; got {study!r}.")
+
     def grid(self, selection: Selection) -> list[Run]:
         """The selected runs, with no data digest. Reads no data; raises ``InputError`` for a bad name."""
+        experiment = self.for_study(selection.study)
+        values = {}
+        for name, value in selection.options.items():
+            if name not in experiment.options:
+                raise experiment.unknown_option(name)
+            values[name] = checked(name, value, experiment.options[name])
+        return experiment.runs(replace(selection, options=values))
+
+    def unknown_option(self, name: str, of_plugins: Sequence[str] = ()) -> InputError:
+        """The error for an option that neither this experiment nor a plugin has."""
+        if known := [*self.options, *of_plugins]:
+            return unknown("option", name, known)
+        return InputError(f"{self.name} takes no option; got {name!r}.")
+
+    @abstractmethod
+    def runs(self, selection: Selection) -> list[Run]:
+        """The runs of a selection whose study and options ``grid`` has checked."""
 
     @abstractmethod
     def fingerprint(self, dataset: str, context: Context) -> str:
@@ -117,6 +163,17 @@ class Experiment(ABC):
     def gpu_cost(self, run: Run) -> GpuCost | None:
         """Like ``cost``, for ``--device cuda``. None means that there is no estimate."""
         return None
+
+    def preparation(self, run: Run, context: Context) -> Preparation | None:
+        """The shared work that this run would have to do first, because it is not cached yet.
+
+        A run whose data set is missing has no digest, and then only an estimate is wanted.
+        """
+        return None
+
+    def magnifies_rounding(self, run: Run) -> bool:
+        """Whether another processor's rounding can move this run's scores as far as another seed does."""
+        return False
 
     def adapt(self, run: Run, selection: Selection, context: Context) -> Run:
         """Fit to the data whatever the selection left to the profile, such as a size for a small data set."""
@@ -135,13 +192,6 @@ class Experiment(ABC):
         """Split runs into the sets that ``compute_group`` takes together. The most wanted come first."""
         return [[run] for run in runs]
 
-    def prefetch(self, groups: Sequence[Sequence[Run]], context: Context) -> None:  # noqa: B027
-        """Start, without waiting, the CPU work of the sets that this process computes next, in that order.
-
-        It is called before each ``compute_group``, whose set is the first. Work for any other set can be
-        dropped, and an empty list ends the job.
-        """
-
     def compute_group(self, runs: Sequence[Run], context: Context) -> Sequence[Outcome | Exception]:
         """An outcome for each run of a set, or the error that befell that run alone."""
         return [self.compute(run, context) for run in runs]
@@ -151,7 +201,22 @@ def get(name: str) -> Experiment:
     """The experiment of that name."""
     if name not in NAMES:
         raise unknown("experiment", name, NAMES)
-    experiment: Experiment = importlib.import_module(f"{__package__}.{name.replace('-', '_')}").EXPERIMENT
+    return _load(name.replace("-", "_"))
+
+
+def of_run(run: Run) -> Experiment:
+    """The experiment that computes a run."""
+    return get(papers.of_experiment(run.experiment).experiment).for_study(study_of(run))
+
+
+def study_of(run: Run) -> str | None:
+    """The study that a run belongs to, whether or not an option changed it. None for the headline grid."""
+    headline = papers.of_experiment(run.experiment).experiment
+    return run.experiment.removesuffix("-custom").removeprefix(headline).removeprefix("-") or None
+
+
+def _load(module: str) -> Experiment:
+    experiment: Experiment = importlib.import_module(f"{__package__}.{module}").EXPERIMENT
     return experiment
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from properlabels.experiments import _order, _seconds, runner
+from properlabels.experiments.base import Preparation
 from properlabels.experiments.plan import Plan
 from properlabels.experiments.progress import duration
 from properlabels.records import Run, Store
@@ -25,17 +26,29 @@ def describe(plan: Plan, stores: list[Store], workers: int, max_minutes: float |
 
 
 def _needs(plan: Plan, runs: Sequence[Run], workers: int, max_minutes: float | None) -> list[str]:
+    """The lines on the time and memory that these runs need."""
     experiment, device = plan.experiment, plan.context.device
-    seconds = {run: _seconds.of_run(experiment, run, device) for run in runs}
-    host = max(experiment.cost(run).memory_bytes for run in runs) / 1e9
+    seconds = {run: _seconds.of_run(experiment, run, device, workers) for run in runs}
     on_gpu = [cost for run in runs if device != "cpu" and (cost := experiment.gpu_cost(run))]
     busy = 1 if on_gpu else workers
-    total = duration(max(sum(seconds.values()) / busy, *seconds.values()))
+    in_order = _order.ordered(runs, seconds.__getitem__)
+
+    # The time that each run adds to the whole. Every worker waits for a preparation, so it is not shared out.
+    added = {run: seconds[run] / busy for run in in_order}
+    first_to_need: dict[Preparation, Run] = {}
+    for run, preparation in plan.preparations(in_order).items():
+        first_to_need.setdefault(preparation, run)
+    for preparation, run in first_to_need.items():
+        added[run] += preparation.seconds
+        seconds[run] += preparation.seconds
+
+    total = duration(max(sum(added.values()), *seconds.values()))
+    host = max(experiment.cost(run).memory_bytes for run in runs) / 1e9
     if on_gpu:
-        memory = max(cost.memory_bytes for cost in on_gpu) / 1e9
+        memory = workers * max(cost.memory_bytes for cost in on_gpu) / 1e9
         lines = [
-            f"Estimated time: about {total} on one GPU.",
-            f"Estimated memory: about {memory:.1f} GB on the GPU, and {host:.1f} GB beside it.",
+            f"Estimated time: about {total} on one GPU, with {workers} worker(s).",
+            f"Estimated memory: about {memory:.1f} GB on the GPU, and {workers * host:.1f} GB beside it.",
             f"This is arithmetic, not a measurement: CUDA is untested. It assumes {_seconds.ASSUMED_GPU}.",
         ]
     else:
@@ -44,16 +57,15 @@ def _needs(plan: Plan, runs: Sequence[Run], workers: int, max_minutes: float | N
             f"Estimated memory: about {host:.1f} GB a worker, {host * busy:.1f} GB in all.",
             *([f"There is no estimate for {device}."] if device != "cpu" else []),
         ]
+    lines += [f"The time includes {duration(each.seconds)} for {each.title}." for each in first_to_need]
     by_size: dict[int, float] = defaultdict(float)
-    in_order = _order.ordered(runs, seconds.__getitem__)
     for run in in_order:
-        by_size[_order.column(run)[0]] += seconds[run] / busy
+        by_size[_order.column(run)[0]] += added[run]
     if len(by_size) > 1:
         size, needed = next(iter(by_size.items()))
         lines.append(f"The smallest size, {size}, comes first and takes about {duration(needed)}.")
     lines.append(f"The longest run takes about {duration(max(seconds.values()))}.")
     if max_minutes is not None:
-        ends = accumulate(seconds[run] / busy for run in in_order)
-        fitting = sum(end <= 60 * max_minutes for end in ends)
+        fitting = sum(end <= 60 * max_minutes for end in accumulate(added.values()))
         lines.append(f"About {fitting} of the {len(runs)} missing runs fit in {max_minutes:g} min.")
     return lines

@@ -1,20 +1,20 @@
-"""``--option NAME=VALUE``: its text, its sweeps, and the options that belong to a plugin."""
+"""Read and check the values of ``--option NAME=VALUE``.
+
+An experiment lists its options with a ``Kind`` for each. A plugin's parameters get theirs from their
+defaults. ``checked`` is the one place where a value is accepted or refused.
+"""
 
 import json
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from properlabels import plugins
-from properlabels.errors import InputError, unknown
-from properlabels.experiments.base import Experiment, Selection
-from properlabels.plugins import Plugin
-from properlabels.records import Run
+from properlabels.errors import InputError
 
-_SYNONYMS = {"lambda": "weight"}
 _PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 
@@ -45,78 +45,57 @@ def _value(text: str) -> Any:
     return _PYTHON_WORDS.get(text, text)
 
 
-def grid(experiment: Experiment, selection: Selection) -> list[Run]:
-    """The runs for every combination of the options' values. The selection's plugins must be active."""
-    methods = plugins.active("loss" if experiment.name == "multilabel" else "soft_label_method", ())
-    runs = []
-    for options in _combinations(selection.options):
-        own, for_plugins = _split(experiment, options, methods)
-        runs += _with_arguments(experiment.grid(replace(selection, options=own)), for_plugins, methods)
-    return list(dict.fromkeys(runs))
-
-
-def _combinations(options: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def combinations(options: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Every way to choose one value of each sweep, together with the options that have a single value."""
     choices = [value.values if isinstance(value, Sweep) else [value] for value in options.values()]
     return (dict(zip(options, values, strict=True)) for values in product(*choices))
 
 
-def _split(
-    experiment: Experiment, options: Mapping[str, Any], methods: Mapping[str, Plugin]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The experiment's own options, and those of plugins. A name that both know is the experiment's."""
-    qualified = [f"{plugin.name}.{name}" for plugin in methods.values() for name in plugin.parameters]
-    bare = {name.rpartition(".")[2] for name in qualified}
-    own, for_plugins = {}, {}
-    for given, value in options.items():
-        name = _SYNONYMS.get(given, given)
-        if name in own:
-            raise InputError("lambda and weight are one option. Give one of them.")
-        if name in experiment.options:
-            own[name] = value
-        elif name in qualified or name in bare:
-            for_plugins[name] = value
-        elif known := [*experiment.options, *qualified]:
-            raise unknown("option", given, known)
-        else:
-            raise InputError(f"{experiment.name} takes no option; got {given!r}.")
-    return own, for_plugins
+@dataclass(frozen=True)
+class Kind:
+    """The values that an option can take."""
+
+    description: str
+    """Completes the sentence "The option NAME is ..." in an error."""
+    accepts: Callable[[Any], bool]
+    convert: Callable[[Any], Any] = lambda value: value
+    """Gives an accepted value its stored form, so that 1 and 1.0 make the same run."""
 
 
-def _with_arguments(
-    runs: Sequence[Run], options: Mapping[str, Any], methods: Mapping[str, Plugin]
-) -> list[Run]:
-    """Put into the settings of each plugin's runs those of its parameters that differ from their defaults."""
-    arguments: dict[str, dict[str, Any]] = defaultdict(dict)
-    used = set()
-    for method in {run.method for run in runs} & methods.keys():
-        for parameter, default in methods[method].parameters.items():
-            setting = f"{method}.{parameter}"
-            names = [name for name in (setting, parameter) if name in options]
-            used.update(names)
-            if not names and default is plugins.REQUIRED:
-                raise InputError(f"The plugin {method!r} needs --option {setting}=VALUE, or a default.")
-            if names and (value := _checked(setting, options[names[0]], default)) != default:
-                arguments[method][setting] = value
-    for name in sorted(options.keys() - used):
-        raise InputError(f"The option {name!r} belongs to a plugin that has no run in this selection.")
-    return [replace(run, settings={**run.settings, **arguments[run.method]}) for run in runs]
+def checked(name: str, value: Any, kind: Kind) -> Any:
+    """The value as a run's settings store it. Raises ``InputError`` if it is not of this kind."""
+    if not kind.accepts(value):
+        raise InputError(f"The option {name} is {kind.description}; got {value!r}.")
+    return kind.convert(value)
 
 
-def _checked(name: str, value: Any, default: Any) -> Any:
-    """A value must be of its default's kind, so that a slip such as ``0,5`` never reaches the function."""
+def whole_number(least: int) -> Kind:
+    """An integer that is at least ``least``."""
+    return Kind(f"a whole number from {least}", lambda value: type(value) is int and value >= least)
+
+
+def one_of(*words: str) -> Kind:
+    """One of a few words."""
+    return Kind(" or ".join(words), lambda value: isinstance(value, str) and value in words)
+
+
+def like(default: Any) -> Kind:
+    """The kind of a plugin's parameter, so that a slip such as ``0,5`` never reaches its function."""
     if isinstance(default, bool):
-        fits, kind = isinstance(value, bool), "true or false"
-    elif isinstance(default, int | float):
-        fits, kind = type(value) in (int, float) and math.isfinite(value), "a number"
-    elif isinstance(default, str):
-        fits, kind = isinstance(value, str), "text"
-    else:
-        fits, kind = _is_json(value), "a JSON value"
-    if not fits:
-        raise InputError(f"The option {name} is {kind}; got {value!r}.")
-    if isinstance(default, tuple) and isinstance(value, list):
-        return tuple(value)
-    return float(value) if isinstance(default, float) else value
+        return FLAG
+    if isinstance(default, float):
+        return Kind("a number", _is_number, float)
+    if isinstance(default, int):
+        return Kind("a number", _is_number)
+    if isinstance(default, str):
+        return TEXT
+    if isinstance(default, tuple):
+        return Kind("a JSON value", _is_json, lambda v: tuple(v) if isinstance(v, list) else v)
+    return Kind("a JSON value", _is_json)
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
 
 
 def _is_json(value: Any) -> bool:
@@ -125,3 +104,19 @@ def _is_json(value: Any) -> bool:
     except (TypeError, ValueError):
         return False
     return True
+
+
+def _widths(value: Any) -> list[int]:
+    """The widths in 128, [128, 64], "128,64" or "128x64". A part that is no whole number becomes 0."""
+    parts = value if isinstance(value, list | tuple) else re.split("[x,]", str(value))
+    return [int(part) if str(part).strip().isdecimal() else 0 for part in parts]
+
+
+FLAG = Kind("true or false", lambda value: isinstance(value, bool))
+TEXT = Kind("text", lambda value: isinstance(value, str))
+POSITIVE = Kind("a number above 0", lambda value: _is_number(value) and value > 0, float)
+NOT_NEGATIVE = Kind("a number from 0", lambda value: _is_number(value) and value >= 0, float)
+SHARE = Kind("a number from 0 to 1", lambda value: _is_number(value) and 0 <= value <= 1, float)
+WIDTHS = Kind(
+    "each layer's width, as in 128 or 512,512", lambda value: min(_widths(value), default=0) > 0, _widths
+)

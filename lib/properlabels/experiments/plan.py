@@ -1,12 +1,18 @@
 """From a selection to checked runs. Every mistake that can be found before training is found here."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from properlabels import plugins
 from properlabels.errors import DataError, InputError
 from properlabels.experiments import options
-from properlabels.experiments.base import Context, Experiment, Selection, choose
+from properlabels.experiments.base import Context, Experiment, Preparation, Selection
+from properlabels.plugins import Plugin
 from properlabels.records import Run
+
+_SYNONYMS = {"lambda": "weight"}
 
 
 @dataclass(frozen=True)
@@ -24,21 +30,28 @@ class Plan:
         for error in self.unusable.values():
             raise error
 
+    def preparations(self, runs: Sequence[Run]) -> dict[Run, Preparation]:
+        """The shared work, such as an uncached generator, for each of these runs that would wait for some."""
+        return {run: needed for run in runs if (needed := self.experiment.preparation(run, self.context))}
+
 
 def grid(experiment: Experiment, selection: Selection, context: Context) -> list[Run]:
-    """The selected runs, with every name and option checked. Reads no data."""
+    """Like ``Experiment.grid``, with the context's plugins, their parameters and sweeps. Reads no data."""
     plugins.activate(context.plugins)
-    if selection.study is not None:
-        if not experiment.studies:
-            raise InputError(f"{experiment.name} takes no study; got {selection.study!r}.")
-        choose("study", [selection.study], (), experiment.studies)
-    if not (runs := options.grid(experiment, selection)):
+    experiment = experiment.for_study(selection.study)
+    methods = plugins.active(experiment.plugin_kind, ()) if experiment.plugin_kind else {}
+    runs = []
+    for given in options.combinations(selection.options):
+        own, for_plugins = _split(experiment, given, methods)
+        runs += _with_arguments(experiment.grid(replace(selection, options=own)), for_plugins, methods)
+    if not runs:
         raise InputError(f"No run of {experiment.name} matches this selection.")
-    return runs
+    return list(dict.fromkeys(runs))
 
 
 def make(experiment: Experiment, selection: Selection, context: Context) -> Plan:
-    """Check the selection and the data, and key the runs."""
+    """Check the selection and the data, and give each run the digest of its data set."""
+    experiment = experiment.for_study(selection.study)
     selected = grid(experiment, selection, context)
     digests, unusable = {}, {}
     for dataset in dict.fromkeys(run.dataset for run in selected):
@@ -53,3 +66,45 @@ def make(experiment: Experiment, selection: Selection, context: Context) -> Plan
             experiment.check(run, context)
         runs.append(run)
     return Plan(experiment, context, list(dict.fromkeys(runs)), unusable)
+
+
+def _split(
+    experiment: Experiment, given: Mapping[str, Any], methods: Mapping[str, Plugin]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The experiment's own options, and those of plugins. A name that both know is the experiment's."""
+    qualified = [f"{plugin.name}.{name}" for plugin in methods.values() for name in plugin.parameters]
+    bare = {name.rpartition(".")[2] for name in qualified}
+    own, for_plugins = {}, {}
+    for typed, value in given.items():
+        name = _SYNONYMS.get(typed, typed)
+        if name in own:
+            raise InputError("lambda and weight are one option. Give one of them.")
+        if name in experiment.options:
+            own[name] = value
+        elif name in qualified or name in bare:
+            for_plugins[name] = value
+        else:
+            raise experiment.unknown_option(typed, qualified)
+    return own, for_plugins
+
+
+def _with_arguments(
+    runs: Sequence[Run], given: Mapping[str, Any], methods: Mapping[str, Plugin]
+) -> list[Run]:
+    """Put into the settings of each plugin's runs those of its parameters that differ from their defaults."""
+    arguments: dict[str, dict[str, Any]] = defaultdict(dict)
+    used = set()
+    for method in {run.method for run in runs} & methods.keys():
+        for parameter, default in methods[method].parameters.items():
+            setting = f"{method}.{parameter}"
+            names = [name for name in (setting, parameter) if name in given]
+            used.update(names)
+            if names:
+                value = options.checked(setting, given[names[0]], options.like(default))
+                if value != default:
+                    arguments[method][setting] = value
+            elif default is plugins.REQUIRED:
+                raise InputError(f"The plugin {method!r} needs --option {setting}=VALUE, or a default.")
+    for name in sorted(given.keys() - used):
+        raise InputError(f"The option {name!r} belongs to a plugin that has no run in this selection.")
+    return [replace(run, settings={**run.settings, **arguments[run.method]}) for run in runs]

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 
 from tqdm import tqdm
 
+from properlabels.experiments.base import Preparation
 from properlabels.records import Record, Run, Status
 
 _LOG_EVERY_SECONDS = 30.0
 _QUIET_SECONDS = 60.0  # after this long with no line, one is written though no run has ended
-_SUSPECT_FACTOR, _SUSPECT_SECONDS = 10, 600.0  # a generator or features can add minutes to a first run
+_SUSPECT_FACTOR, _SUSPECT_SECONDS = 10, 600.0  # estimates are rough, and machines can be busy
 _PRIOR_SECONDS = 15.0  # the weight of the estimates, so that a slow start does not set the pace
 
 
@@ -26,12 +27,18 @@ def duration(seconds: float) -> str:
 class Progress:
     """Runs differ greatly in length, so progress is counted in their estimated ``costs``.
 
+    A preparation counts once, and is done when the first run that needs it ends.
+
     A thread reports while no run ends, so that one which hangs is named even if it holds this process.
     """
 
-    def __init__(self, costs: Mapping[Run, float], *, shown: bool) -> None:
+    def __init__(
+        self, costs: Mapping[Run, float], preparations: Mapping[Run, Preparation], *, shown: bool
+    ) -> None:
         self._costs, self._shown = costs, shown
-        self._total, self._done, self._count = sum(costs.values()), 0.0, 0
+        self._preparations, self._unprepared = preparations, set(preparations.values())
+        self._total = sum(costs.values()) + sum(each.seconds for each in self._unprepared)
+        self._done, self._count = 0.0, 0
         self._started = self._counted = self._logged = time.monotonic()
         self._flying: dict[Run, tuple[float, float]] = {}
         self._bar = tqdm(
@@ -51,7 +58,9 @@ class Progress:
 
     def started(self, group: Sequence[Run]) -> None:
         """Note when these runs were handed over, and how long they should take together."""
-        self._flying |= dict.fromkeys(group, (time.monotonic(), sum(self._costs[run] for run in group)))
+        awaited = self._unprepared & {self._preparations.get(run) for run in group}
+        expected = sum(self._costs[run] for run in group) + sum(each.seconds for each in awaited)
+        self._flying |= dict.fromkeys(group, (time.monotonic(), expected))
 
     def finished(self, record: Record) -> None:
         """Count a run, and report it at once if it went wrong."""
@@ -59,6 +68,9 @@ class Progress:
             self.say(f"{record.status}: {record.run}: {record.error}")
         self._flying.pop(record.run, None)
         self._count += 1
+        if (prepared := self._preparations.get(record.run)) and prepared in self._unprepared:
+            self._unprepared.remove(prepared)
+            self._done += prepared.seconds
         self._done, self._counted = self._done + self._costs[record.run], time.monotonic()
         self._report(0 if self._count == 1 else _LOG_EVERY_SECONDS)
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from properlabels import locations
 from properlabels.errors import BookError, InputError, RecordError
@@ -23,7 +22,6 @@ from properlabels.records.store import StrPath, default_stores
 from properlabels.training import devices
 
 _DEATHS_ALLOWED = 2  # a run that outlives no third process is taken to be the cause
-_GROUPS_AHEAD = 7
 
 _BUILDING_BOOK = "PROPERLABELS_BUILDING_BOOK"
 """The build sets this environment variable. A failed run is then an error, so that no page shows one."""
@@ -95,10 +93,11 @@ def run(
     stores = stores_for(results_dir)
     damage = stores[0].set_aside_damage(plan.runs)
     found = {each: record for each in plan.runs if (record := settled(each, stores))}
-    costs = {each: _seconds.of_run(experiment, each, context.device) for each in plan.runs}
+    costs = {each: _seconds.of_run(plan.experiment, each, context.device) for each in plan.runs}
     wanted = [each for each in _order.ordered(plan.runs, costs.__getitem__) if each not in found]
     computed = 0
-    with closing(Progress({each: costs[each] for each in wanted}, shown=verbose)) as progress:
+    shown = Progress({each: costs[each] for each in wanted}, plan.preparations(wanted), shown=verbose)
+    with closing(shown) as progress:
         for line in damage:
             progress.say(f"{line} It was moved to {line.path.with_suffix('.damaged').name}.")
         if wanted:
@@ -106,9 +105,8 @@ def run(
             _check_writable(stores[0])
             with suppress(OutOfTime), ExitStack() as stack:
                 with deadline.enforced():
-                    experiment.check_files(wanted, context, progress.say)
+                    plan.experiment.check_files(wanted, context, progress.say)
                 pool = stack.enter_context(closing(_pool(workers, scheduler, context.device, deadline)))
-                stack.callback(experiment.prefetch, [], context)
                 if isinstance(pool, pools.DaskPool) and pool.idle():
                     progress.say("The scheduler has no worker yet. Waiting for one.")
                 for records, fresh in _complete(plan, wanted, pool, stores, progress, deadline):
@@ -157,10 +155,8 @@ def _complete(
             known = {each: settled(each, stores) for each in waiting.popleft()}
             yield [record for record in known.values() if record], False
             if group := [each for each, record in known.items() if record is None]:
-                # With several slots, nothing says which process gets the next groups.
-                upcoming = list(islice(waiting, _GROUPS_AHEAD if slots == 1 else 0))
                 progress.started(group)
-                flying[pool.submit(worker.compute, plan.experiment, group, plan.context, upcoming)] = group
+                flying[pool.submit(worker.compute, plan.experiment, group, plan.context)] = group
         ended = wait(flying, timeout=min(5, deadline.seconds_left()), return_when=FIRST_COMPLETED).done
         # Successes first, so that they are stored before an error can end the grid.
         for future in sorted(ended, key=lambda future: future.exception() is not None):

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from properlabels import papers
 from properlabels.errors import DataError, InputError, unknown
@@ -13,17 +14,6 @@ from properlabels.records import Record, Run, Status
 
 TOLERANCE = 0.01
 """How far a metric may move, or what share of one above 1. Other processors round differently."""
-_UNSTEADY = ("glle", "lib")
-_SLOW_TO_PREPARE = (
-    "har",
-    "mnist",
-    "fashion_mnist",
-    "kmnist",
-    "cifar10",
-    "voc2007",
-    "cifar10s",
-    "fashion_mnist_h",
-)
 
 
 @dataclass(frozen=True)
@@ -56,29 +46,27 @@ def candidates(
 ) -> list[Record]:
     """The finished runs of today's grids that take at most ``seconds``, and whose data is here.
 
-    Data sets whose generator or features take minutes count only when they are named.
+    An experiment's ``large_datasets`` count only when they are named.
     """
     finished = [record for record in records if record.status == Status.OK]
     present = {record.run.dataset for record in finished}
     for name in sorted(set(datasets) - present):
         raise unknown("data set with records", name, sorted(present))
-    chosen = set(datasets) or present - set(_SLOW_TO_PREPARE)
-    finished = [record for record in finished if record.run.dataset in chosen]
-    current = {
-        run for place in {(r.run.experiment, r.run.profile) for r in finished} for run in _grid(*place)
-    }
-    cheap = [
-        record
-        for record in finished
-        if replace(record.run, data="") in current
-        and _experiment(record.run.experiment).cost(record.run).seconds <= seconds
-    ]
+    cheap = []
+    for record in finished:
+        run = record.run
+        if run.dataset in datasets or not datasets:
+            experiment = _current_experiment(run)
+            if experiment is None or (not datasets and run.dataset in experiment.large_datasets):
+                continue
+            if experiment.cost(run).seconds <= seconds:
+                cheap.append(record)
     if not cheap:
         raise InputError(f"No stored run of today's grids takes under {seconds:g} s. Raise --max-seconds.")
     digests, errors = {}, []
-    for dataset, experiment in sorted({r.run.dataset: r.run.experiment for r in cheap}.items()):
+    for dataset, run in sorted({each.run.dataset: each.run for each in cheap}.items()):
         try:
-            digests[dataset] = _experiment(experiment).fingerprint(dataset, context)
+            digests[dataset] = base.of_run(run).fingerprint(dataset, context)
         except DataError as error:
             errors.append(error)
     usable = [record for record in cheap if digests.get(record.run.dataset) == record.run.data]
@@ -94,15 +82,15 @@ def check(
 ) -> Iterator[Check]:
     """Train a random sample of ``records`` again, and store nothing.
 
-    GLLE, LIB and the multi-label heads magnify rounding most, so they may move as far as their seeds differ.
+    A run that magnifies rounding, such as one of GLLE, may move as far as the seeds of its cell differ.
     """
     cells: dict[Run, list[Record]] = defaultdict(list)
     for record in records:
         cells[replace(record.run, seed=0)].append(record)
     for stored in random.Random(seed).sample(records, min(sample, len(records))):
         run, tolerances = stored.run, {}
-        experiment = _experiment(run.experiment)
-        unsteady = run.method in _UNSTEADY or experiment.name == "multilabel"
+        experiment = base.of_run(run)
+        unsteady = experiment.magnifies_rounding(run)
         for name, own in stored.metrics.items():
             if own is None:
                 continue
@@ -113,11 +101,14 @@ def check(
         yield Check(stored, worker.compute(experiment, [run], context)[0], tolerances)
 
 
-def _experiment(name: str) -> Experiment:
-    return base.get(papers.of_experiment(name).experiment)
+def _current_experiment(run: Run) -> Experiment | None:
+    """The experiment that computes this run, or None if the run is in none of today's grids."""
+    grid = _grid(papers.of_experiment(run.experiment).experiment, run.profile, base.study_of(run))
+    return base.of_run(run) if replace(run, data="") in grid else None
 
 
-def _grid(name: str, profile: str) -> list[Run]:
-    experiment = _experiment(name)
-    study = name.removeprefix(experiment.name).removeprefix("-") or None
-    return experiment.grid(Selection(profile, study=study)) if study in (None, *experiment.studies) else []
+@cache
+def _grid(name: str, profile: str, study: str | None) -> frozenset[Run]:
+    experiment = base.get(name)
+    known = study in (None, *experiment.studies, *experiment.separate_studies)
+    return frozenset(experiment.grid(Selection(profile, study=study)) if known else ())

@@ -11,10 +11,8 @@ from properlabels.records import Record, Run, Status, codec, provenance
 from properlabels.training import devices
 
 
-def compute(
-    experiment: Experiment, runs: Sequence[Run], context: Context, upcoming: Sequence[Sequence[Run]] = ()
-) -> list[Record]:
-    """A record for each run of a group, whatever befalls it. ``upcoming`` groups will follow in this process.
+def compute(experiment: Experiment, runs: Sequence[Run], context: Context) -> list[Record]:
+    """Compute a group of runs, and give each a record, even if it fails.
 
     A missing device or data set is the machine's fault and not the run's, so those errors are raised.
     """
@@ -27,8 +25,7 @@ def compute(
     started = time.perf_counter()
     outcomes: Sequence[Outcome | Exception]
     try:
-        with devices.one_thread():
-            experiment.prefetch([runs, *upcoming], context)
+        with devices.one_thread(), devices.repeatable_gpu():
             outcomes = experiment.compute_group(runs, context)
     except DataError:
         raise

@@ -1,8 +1,9 @@
-"""Check a device's name, and set up the CPU for repeatable, fast training."""
+"""Check that a device can be used, and set it up for repeatable training."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
@@ -10,13 +11,40 @@ from properlabels.errors import InputError
 
 
 def check(device: str, *, here: bool = True) -> None:
-    """Refuse a name that is no device and, if ``here``, a device that this machine lacks."""
+    """Refuse a name that is no device and, if ``here``, a device that cannot compute on this machine."""
     match = re.fullmatch(r"cpu|cuda(?::(\d+))?", device)
     if match is None:
         raise InputError(f"Unknown device {device!r}. Choose from: cpu, cuda, cuda:N.")
-    if here and device != "cpu" and int(match[1] or 0) >= (count := torch.cuda.device_count()):
+    if not here or device == "cpu":
+        return
+    if int(match[1] or 0) >= (count := torch.cuda.device_count()):
         build = "" if torch.version.cuda else " (this torch was built without CUDA)"
         raise InputError(f"Device {device!r} is absent: torch finds {count} GPU(s){build}. Use --device cpu.")
+    _try_to_compute(device)
+
+
+@cache
+def _try_to_compute(device: str) -> None:
+    """torch also counts a GPU whose driver or architecture it cannot use. Only a computation shows that."""
+    try:
+        torch.ones(2, device=device).sum().item()
+    except RuntimeError as error:
+        raise InputError(
+            f"Device {device!r} is there, but torch {torch.__version__} (CUDA {torch.version.cuda}) cannot "
+            "compute on it. If its driver is too old, update the driver or install a torch that was built "
+            f"for it (pytorch.org/get-started). torch says: {error}"
+        ) from None
+
+
+@contextmanager
+def repeatable_gpu() -> Iterator[None]:
+    """Make cuDNN choose deterministic convolutions, and keep them from rounding float32 inputs to TF32.
+
+    Both are the opposite of torch's defaults. Matrix products already use full float32 by default.
+    """
+    cudnn = torch.backends.cudnn
+    with cudnn.flags(enabled=cudnn.enabled, benchmark=False, deterministic=True, allow_tf32=False):
+        yield
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from properlabels import papers
 from properlabels.cli import options
 from properlabels.cli.commands import Subparsers
 
@@ -18,7 +19,7 @@ def register(subparsers: Subparsers) -> None:
         "leave it out for all that the profile has. The status is 1 if a run failed or diverged, and 3 if "
         "--max-minutes left runs to do.",
     )
-    parser.add_argument("experiment", help="soft-labels or multilabel")
+    parser.add_argument("experiment", help=" or ".join(paper.experiment for paper in papers.PAPERS.values()))
     parser.add_argument("--dataset", action="append", default=[], metavar="D")
     parser.add_argument("--method", action="append", default=[], metavar="M")
     parser.add_argument("--seed", action="append", default=[], type=int, metavar="S")
@@ -66,7 +67,7 @@ def handle(args: argparse.Namespace) -> int:
     stores = runner.stores_for(args.results_dir)
     if args.dry_run:
         devices.check(args.device, here=False)
-        workers = pools.default_workers("cpu") if args.workers is None else max(1, args.workers)
+        workers = pools.default_workers(args.device) if args.workers is None else max(1, args.workers)
         print(estimate.describe(plan.make(experiment, selection, context), stores, workers, args.max_minutes))
         return 0
     report = runner.run(

@@ -4,18 +4,23 @@ from collections.abc import Callable, Sequence
 
 from properlabels.data.multilabel import IMAGE_SETS
 from properlabels.errors import InputError
-from properlabels.experiments.base import Context, Cost, Experiment, GpuCost, Outcome, Selection
-from properlabels.experiments.multilabel import _cost, compute, protocol, sources
+from properlabels.experiments.base import Context, Cost, Experiment, GpuCost, Outcome, Preparation, Selection
+from properlabels.experiments.multilabel import cost, grid, protocol, sources
 from properlabels.records import Run
+from properlabels.training.multilabel import features
 
 
 class Multilabel(Experiment):
+    """Train with each multi-label loss, and record accuracy and calibration."""
+
     name = "multilabel"
     studies = protocol.ALL_STUDIES
-    options = tuple(protocol.OPTIONS)
+    options = grid.OPTIONS
+    plugin_kind = "loss"
+    large_datasets = IMAGE_SETS
 
-    def grid(self, selection: Selection) -> list[Run]:
-        return protocol.grid(selection)
+    def runs(self, selection: Selection) -> list[Run]:
+        return grid.runs(selection)
 
     def fingerprint(self, dataset: str, context: Context) -> str:
         return sources.benchmark(dataset, context).fingerprint[:16]
@@ -36,18 +41,29 @@ class Multilabel(Experiment):
         }
         for run in inputs.values():
             say(f"Checking the images of {run.dataset}. The first time, this decodes them all.")
-            for line in compute.check_images(run, context):
+            for line in sources.check_images(run, context):
                 say(f"Left out: {line}")
 
     def compute(self, run: Run, context: Context) -> Outcome:
-        return compute.compute(run, context)
+        return protocol.compute(run, context)
 
     def cost(self, run: Run) -> Cost:
-        """Leaves out decoding and the extraction of frozen features, which happen once for all runs."""
-        return _cost.on_cpu(run)
+        return cost.on_cpu(run)
 
     def gpu_cost(self, run: Run) -> GpuCost:
-        return _cost.on_gpu(run)
+        return cost.on_gpu(run)
+
+    def preparation(self, run: Run, context: Context) -> Preparation | None:
+        if run.dataset not in IMAGE_SETS or sources.trains_whole_network(run):
+            return None
+        backbone, precision = run.settings["backbone"], run.settings["precision"]
+        if run.data and features.is_cached(sources.benchmark(run.dataset, context).test, backbone, precision):
+            return None
+        seconds = cost.feature_seconds(run, context.device)
+        return Preparation(f"the {backbone} features of {run.dataset}", seconds)
+
+    def magnifies_rounding(self, run: Run) -> bool:
+        return True
 
 
 EXPERIMENT = Multilabel()

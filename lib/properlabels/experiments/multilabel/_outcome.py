@@ -8,7 +8,7 @@ from torch import Tensor
 from properlabels import losses
 from properlabels.data.multilabel import Labels
 from properlabels.experiments.base import Outcome
-from properlabels.experiments.multilabel import _hidden, protocol, scores
+from properlabels.experiments.multilabel import _hidden, scores
 from properlabels.records import Run
 from properlabels.training.multilabel.heads import Link
 from properlabels.training.multilabel.loop import Fit, Snapshot
@@ -23,11 +23,10 @@ def validation_scores(logits: Tensor, link: Link, labels: Labels) -> dict[str, f
     return {name: values[name] for name in _CURVES}
 
 
-def of_fit(run: Run, fit: Fit, link: Link, validation: Labels, test: Any) -> Outcome:
-    """Metrics have the prefix of their stage (see ``scores.STAGES``). Sweeps keep no details."""
+def of_fit(fit: Fit, link: Link, validation: Labels, test: Any, run: Run, *, brief: bool) -> Outcome:
+    """The test scores at each epoch of ``scores.STAGES``. A ``brief`` record keeps no details."""
     labels = test.labels
-    sweep = protocol.study_of(run) in protocol.SWEEPS
-    heat_map = run.seed == 0 and len(labels.names) <= _MAX_HEAT_MAP and not sweep
+    heat_map = run.seed == 0 and len(labels.names) <= _MAX_HEAT_MAP and not brief
     metrics: dict[str, float | None] = {"epoch": fit.best.epoch}
     details: dict[str, Any] = {}
     for stage, snapshot in {"best": fit.best, "common": fit.common, "last": fit.last}.items():
@@ -40,7 +39,7 @@ def of_fit(run: Run, fit: Fit, link: Link, validation: Labels, test: Any) -> Out
         values["correlation_gap"] = scores.correlation_gap(probs, labels)
         if getattr(test, "truth", None) is not None:
             values["distance"] = float(np.abs(probs - test.truth).mean())
-        if not sweep:
+        if not brief:
             values["pair_log_loss"] = scores.pair_log_loss(probs, labels, snapshot.criterion)
             details[stage] = {"bins": scores.reliability_bins(probs, labels)}
             if heat_map:
@@ -61,7 +60,9 @@ def of_fit(run: Run, fit: Fit, link: Link, validation: Labels, test: Any) -> Out
 
 
 def of_hidden_labels(fit: Fit, train: Labels, validation: Labels, test: Labels) -> Outcome:
-    """``fit`` must have predicted the training examples after the test examples.
+    """The test scores for predicting one label from the features and the other labels.
+
+    ``fit`` must have predicted the training examples after the test examples.
 
     A loss without odds ratios ignores the shown labels. Its metrics with the prefix ``afterwards_`` use odds
     ratios that are fitted to its predictions on the training examples.

@@ -1,7 +1,6 @@
 """The built-in losses and data sets together with those of the active plugins."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +18,19 @@ _BUILT_IN = {**LOSSES, _placebo.NAME: _placebo.LOSS}
 
 
 def own_datasets() -> Mapping[str, Plugin]:
+    """The data sets of the active plugins, by name."""
     return plugins.active("multilabel_dataset", DATASETS)
 
 
 def known_losses() -> Mapping[str, Loss]:
+    """Every loss by name. A plugin's loss gets its targets as 0.0 and 1.0, in the type of the logits."""
+
     def wrap(plugin: Plugin) -> Loss:
         def build(num_labels: int, **parameters: Any) -> Callable[..., Tensor]:
-            return _PluginLoss(partial(plugin, **parameters))
+            def loss(logits: Tensor, targets: Tensor, *, mask: Tensor | None = None) -> Tensor:
+                return plugin(logits, targets.to(logits.dtype), mask=mask, **parameters)
+
+            return loss
 
         return Loss(plugin.name, build, plugin.link or sigmoid_link)
 
@@ -33,30 +38,8 @@ def known_losses() -> Mapping[str, Loss]:
 
 
 def loss_version(name: str) -> str:
+    """The part of a run's version that changes when this loss does."""
     return str((_BUILT_IN.get(name) or plugins.active("loss", _BUILT_IN)[name]).version)
-
-
-class _PluginLoss:
-    """Gives a user's loss its targets as 0.0 and 1.0, in the type of the logits.
-
-    A loss that only works on booleans, say with ``~targets``, gets those instead.
-    """
-
-    def __init__(self, function: Callable[..., Tensor]) -> None:
-        self._function, self._wants_booleans = function, False
-
-    def __call__(self, logits: Tensor, targets: Tensor, *, mask: Tensor | None = None) -> Tensor:
-        if self._wants_booleans:
-            return self._function(logits, targets, mask=mask)
-        try:
-            return self._function(logits, targets.to(logits.dtype), mask=mask)
-        except (TypeError, RuntimeError, IndexError) as error:
-            try:
-                loss = self._function(logits, targets, mask=mask)
-            except (TypeError, RuntimeError, IndexError):
-                raise error from None
-            self._wants_booleans = True
-            return loss
 
 
 def read_own(plugin: Plugin, data_dir: Path) -> Benchmark[Vectors]:

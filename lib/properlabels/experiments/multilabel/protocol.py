@@ -1,25 +1,33 @@
-"""The settings of every profile and study, and the grid that a selection makes of them."""
+"""Section 6 of the CMLL paper and our studies of it: first their settings, then the steps of one run."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import replace
-from itertools import product
+import inspect
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from properlabels.data.multilabel import DATASETS, IMAGE_SETS, MULAN_SETS
-from properlabels.data.multilabel.model import UNKNOWN_POLICIES
-from properlabels.errors import InputError
-from properlabels.experiments.base import Selection, choose
+import numpy as np
+from filelock import FileLock
+
+from properlabels import locations, plugins
+from properlabels.data.multilabel import IMAGE_SETS, MULAN_SETS, Labels, Vectors, hold_out
+from properlabels.experiments.base import Context, Outcome, Selection, get, study_of
+from properlabels.experiments.multilabel import _outcome, extensions, sources
 from properlabels.experiments.multilabel._placebo import NAME as PLACEBO
-from properlabels.experiments.multilabel.extensions import known_losses, loss_version, own_datasets
+from properlabels.experiments.multilabel.sources import trains_whole_network
 from properlabels.losses import LOSSES
 from properlabels.records import Run
-from properlabels.training.multilabel.backbones import BACKBONES, LIGHT_BACKBONES, RESOLUTION, SMALL, describe
-from properlabels.training.multilabel.features import PRECISIONS
+from properlabels.training.multilabel.backbones import SMALL
+from properlabels.training.multilabel.end_to_end import train_backbone
+from properlabels.training.multilabel.features import frozen_features
+from properlabels.training.multilabel.heads import Link, standardise, train_head
+from properlabels.training.multilabel.loop import Criterion, Schedule
 
 VERSION = 1
 """Goes up whenever the trainers, the splits or the scores would give other numbers."""
-_WHOLE_NETWORK_VERSION = 2
+WHOLE_NETWORK_VERSION = 2
 """The same, for the runs that train on pixels."""
 NO_BACKBONE = "none"
 PRINTED_METHODS = ("bce", "two_way", "focal", "asymmetric", "spa", "ldace_ccl", "cmll")
@@ -40,8 +48,6 @@ ALL_STUDIES = (*STUDIES, END_TO_END, STOPPING, HIDDEN_LABEL)
 WIDTHS = {"Linear head": 0, "Wide head": 512}
 SMALLER_WEIGHTS = (0.3, 0.1)
 """CMLL's weights on the small network, beside the paper's 1."""
-_STUDY_DATA = {END_TO_END: ("voc2007",), HIDDEN_LABEL: ("emotions", "scene", "yeast")}
-_STUDY_METHODS = {STOPPING: ("bce", "cmll"), HIDDEN_LABEL: ("bce", "odds_ratio"), "lambda": CMLL_FORMS}
 _END_TO_END_SCHEDULES = {
     SMALL: {"pretrained": False, "learning_rate": 2e-3, "epochs": 70},
     "resnet18": {"pretrained": True, "learning_rate": 1e-3, "epochs": 8},
@@ -63,73 +69,6 @@ KNOBS: dict[str, tuple[str, tuple[float, ...]]] = {
 """Each loss's main parameter, and three values to try beside its authors' own."""
 RESTARTS = ("restart", (1, 2, 3))
 """A loss with no parameter gets as many tries, from other initial weights."""
-_COSTLY = {"lambda": {"enron", "medical", "resnet50"}} | {
-    study: {"enron", "medical", "scene", *BACKBONES} for study in ("knobs", "batch-size")
-}
-"""Data sets and backbones that a sweep leaves out unless they are named."""
-
-OPTIONS: dict[str, Any] = {
-    "pretrained": bool,
-    "augment": bool,
-    "mixed_precision": bool,
-    "network": str,
-    "resolution": int,
-    "epochs": int,
-    "batch_size": int,
-    "width": int,
-    "learning_rate": float,
-    "weight_decay": float,
-    "weight": float,
-    "precision": PRECISIONS,
-    "unknown_train": UNKNOWN_POLICIES,
-    "unknown_test": UNKNOWN_POLICIES,
-    "unreadable": ("refuse", "skip"),
-}
-_MAY_BE_ZERO = ("width", "weight_decay", "weight")
-
-
-def grid(selection: Selection) -> list[Run]:
-    """The runs of a selection. Those that an option or a training size changes get a name of their own."""
-    study = selection.study
-    choose("study", [study] if study else [], (), ALL_STUDIES)
-    if study and selection.profile == "paper":
-        raise InputError(
-            "The studies depart from the printed protocol, so they need --profile reduced or quick."
-        )
-    if study == END_TO_END:
-        selection = replace(selection, profile="reduced")  # It has one size, whatever profile is the default.
-    profile = selection.profile
-    options = {name: _checked(name, value) for name, value in selection.options.items()}
-    seeds = selection.seeds or range(3 if profile == "quick" else 5)
-    sizes = [{"train_size": size} for size in selection.train_sizes] or [{}]
-    runs, used = [], set()
-    for dataset, backbone in _tasks(selection):
-        for method in _methods(selection, backbone):
-            standards = _standards(profile, dataset, backbone, method, study)
-            for standard, size in product(standards, sizes):
-                given = {name: value for name, value in options.items() if _applies(name, standard, dataset)}
-                used |= set(given)
-                settings = _changed(standard, given) | size
-                name = f"multilabel-{study}" if study else "multilabel"
-                if comparable(settings) not in standards:
-                    name += "-custom"
-                trainer = _WHOLE_NETWORK_VERSION if "pretrained" in settings else VERSION
-                version = f"{trainer}.{loss_version(method)}"
-                runs += [Run(name, profile, dataset, method, seed, settings, version) for seed in seeds]
-    if unused := sorted(set(options) - used):
-        raise InputError(
-            f"The option {unused[0]!r} applies to none of the selected runs of profile {profile}."
-        )
-    return list(dict.fromkeys(runs))
-
-
-def study_of(run: Run) -> str | None:
-    """The study that a run belongs to, whether or not an option changed it."""
-    return run.experiment.removesuffix("-custom").removeprefix("multilabel").removeprefix("-") or None
-
-
-def trains_whole_network(run: Run) -> bool:
-    return "pretrained" in run.settings
 
 
 def comparable(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -137,62 +76,10 @@ def comparable(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if name != "unreadable"}
 
 
-def _tasks(selection: Selection) -> list[tuple[str, str]]:
-    profile, study = selection.profile, selection.study or ""
-    default = _STUDY_DATA.get(study, PUBLISHED[profile]) if profile == "reduced" else PUBLISHED[profile]
-    datasets = choose("data set", selection.datasets, default, [*DATASETS, *own_datasets()])
-    for dataset in datasets:
-        if study == END_TO_END and dataset not in IMAGE_SETS:
-            raise InputError(f"The end-to-end study needs images, and {dataset} has none.")
-        fitting = [name for name, allowed in ALLOWED.items() if dataset in allowed] or ["quick", "reduced"]
-        if profile not in fitting:
-            others = " or ".join(fitting)
-            raise InputError(f"The {profile} profile has no protocol for {dataset}. Use --profile {others}.")
-    networks = list(LIGHT_BACKBONES if study == END_TO_END else BACKBONES)
-    # The option replaces a backbone and keeps its schedule, so it needs only one to start from.
-    unnamed = networks[:1] if "network" in selection.options else networks
-    backbones = choose("backbone", selection.backbones, [*unnamed, NO_BACKBONE], [*networks, NO_BACKBONE])
-    tasks = [
-        (dataset, backbone)
-        for dataset in datasets
-        for backbone in (networks if dataset in IMAGE_SETS else [NO_BACKBONE])
-        if backbone in backbones
-    ]
-    for dataset in selection.datasets:
-        if dataset not in dict(tasks):
-            need = (
-                f"needs {' or '.join(networks)}"
-                if dataset in IMAGE_SETS
-                else "has no images: add --backbone none"
-            )
-            raise InputError(f"None of the chosen backbones fits {dataset}, which {need}.")
-    named = {*selection.datasets, *selection.backbones} - {NO_BACKBONE}
-    skipped = _COSTLY.get(study, set())
-    return [task for task in tasks if named & set(task) or not skipped & set(task)]
-
-
-def _methods(selection: Selection, backbone: str) -> list[str]:
-    study, known = selection.study or "", list(known_losses())
-    own = [name for name in known if name not in (*LOSSES, PLACEBO)]
-    if study in ("lambda", HIDDEN_LABEL):
-        return choose(
-            f"method of the {study} study", selection.methods, _STUDY_METHODS[study], _STUDY_METHODS[study]
-        )
-    if study == "knobs":
-        known = [name for name in known if name not in (*CMLL_FORMS, PLACEBO)]
-    if study == END_TO_END:
-        default = ["bce", "cmll", PLACEBO, *LOSSES] if backbone == SMALL else ["bce", "cmll"]
-    elif selection.profile == "paper":
-        default = list(PRINTED_METHODS)
-    else:
-        default = [name for name in _STUDY_METHODS.get(study, LOSSES) if name in known]
-    return choose("method", selection.methods, dict.fromkeys([*default, *own]), known)
-
-
-def _standards(
+def settings_of(
     profile: str, dataset: str, backbone: str, method: str, study: str | None
 ) -> list[dict[str, Any]]:
-    """The settings of each run that a study makes of one task and method, before any option."""
+    """The settings of each run that a study makes of one data set, backbone and loss, before any option."""
     # The validation share and the clipping are those of the authors' code; the paper gives neither.
     shared: dict[str, Any] = {
         "backbone": backbone,
@@ -229,6 +116,7 @@ def _standards(
 
 
 def _head(dataset: str, wide: bool) -> dict[str, Any]:
+    """The width and schedule of a head on fixed features."""
     if dataset in IMAGE_SETS:
         rate, epochs = (1e-3, 15) if wide else (5e-3, 20)
     elif dataset == "constructed":
@@ -243,45 +131,105 @@ def _head(dataset: str, wide: bool) -> dict[str, Any]:
     }
 
 
-def _applies(option: str, standard: Mapping[str, Any], dataset: str) -> bool:
-    if option in ("network", "unreadable"):
-        return dataset in IMAGE_SETS
-    return ("pretrained" if option in ("resolution", "mixed_precision") else option) in standard
+def compute(run: Run, context: Context) -> Outcome:
+    """Train one network with one loss, and score it."""
+    settings, study = run.settings, study_of(run)
+
+    # 1. Hold out a share of the official training examples for validation.
+    train, validation, test = splits(run, context)
+
+    # 2. Build the loss, and the link that turns its logits into probabilities.
+    criterion, link = _loss(run, len(test.labels.names))
+
+    # 3. Train, choose the epoch of least validation loss, and score the test examples at that epoch.
+    score = partial(
+        _outcome.of_fit, link=link, validation=validation.labels, test=test, run=run, brief=study in SWEEPS
+    )
+    schedule = Schedule(**{f.name: settings[f.name] for f in fields(Schedule) if f.name in settings})
+    # The seed alone decides the split; a restart changes only the initial weights and the batches.
+    common = {"seed": run.seed + settings.get("restart", 0) * 1_000_003, "device": context.device}
+    if study == STOPPING or trains_whole_network(run):
+        common["scorer"] = partial(_outcome.validation_scores, link=link, labels=validation.labels)
+    if trains_whole_network(run):
+        names = ("backbone", "pretrained", "augment", "mixed_precision")
+        network = {name: settings[name] for name in names if name in settings}
+        network["bfloat16"] = settings.get("precision") == "bfloat16"
+        with _checkpoint(run) as path:  # kept until the scores exist
+            fit = train_backbone(
+                criterion, train, validation, test, schedule, checkpoint=path, **network, **common
+            )
+            outcome = score(fit)
+    else:
+        head = partial(train_head, criterion, width=settings["width"], link=link, **common)
+        if study == HIDDEN_LABEL:
+            fit = head(train, validation, _joined(test, train), schedule)
+            outcome = _outcome.of_hidden_labels(fit, train.labels, validation.labels, test.labels)
+        else:
+            outcome = score(head(train, validation, test, schedule))
+
+    # 4. Note any images that were left out.
+    if settings.get("unreadable") == "skip":
+        files = sources.left_out(run, context)
+        return Outcome({**outcome.metrics, "left_out": len(files)}, {**outcome.details, "left_out": files})
+    return outcome
 
 
-def _changed(standard: dict[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings with the options applied. An option at its default leaves a run's key as it was."""
-    settings = standard | {
-        "backbone" if name == "network" else name: value for name, value in options.items()
-    }
-    if settings.get("unreadable") == "refuse":
-        del settings["unreadable"]
-    if settings.get("resolution") == RESOLUTION:
-        del settings["resolution"]
-    backbone = settings["backbone"]
-    if backbone != NO_BACKBONE and settings.get("pretrained", True) and not describe(backbone).weights:
-        raise InputError(f"The network {backbone} has no pretrained weights, which this run needs.")
-    if backbone == "vit_b_32" and "resolution" in settings:
-        raise InputError(
-            f"vit_b_32 takes only images of {RESOLUTION} pixels: use --option resolution={RESOLUTION}."
-        )
-    return settings
+def splits(run: Run, context: Context) -> list[Any]:
+    """Training, validation and test examples, as the run's trainer takes them."""
+    settings, data = run.settings, sources.benchmark(run.dataset, context)
+    pool, test = sources.readable(run, context) if run.dataset in IMAGE_SETS else (data.train, data.test)
+    if run.dataset in IMAGE_SETS and not trains_whole_network(run):
+        extract = partial(frozen_features, precision=settings["precision"], device=context.device)
+        pool, test = extract(pool, settings["backbone"]), extract(test, settings["backbone"])
+    train, validation = hold_out(pool, settings["validation"], run.seed)
+    if "train_size" in settings:
+        train = train.take(np.arange(min(settings["train_size"], len(train))))
+    if run.dataset not in (*IMAGE_SETS, "constructed"):
+        return standardise(train, validation, test)
+    return [
+        replace(part, labels=part.labels.resolve(settings.get(policy, "ignore")))
+        for part, policy in ((train, "unknown_train"), (validation, "unknown_train"), (test, "unknown_test"))
+    ]
 
 
-def _checked(name: str, value: Any) -> Any:
-    kind = OPTIONS[choose("option", [name], (), OPTIONS)[0]]
-    if isinstance(kind, tuple):
-        return choose(f"value of {name}", [value], (), kind)[0]
-    if kind is str:
-        describe(str(value))
-        return value
-    if kind is bool:
-        if not isinstance(value, bool) and (name, value) != ("augment", "flip"):
-            more = ", or flip" if name == "augment" else ""
-            raise InputError(f"The option {name} is true or false{more}; got {value!r}.")
-        return value
-    zero = name in _MAY_BE_ZERO
-    if type(value) not in (int, kind) or not math.isfinite(value) or value < 0 or (value == 0 and not zero):
-        number = "a whole number" if kind is int else "a number"
-        raise InputError(f"The option {name} is {number} {'from' if zero else 'above'} 0; got {value!r}.")
-    return kind(value)
+def _loss(run: Run, num_labels: int) -> tuple[Criterion, Link]:
+    """The run's loss and its link. A parameter that both have goes to both."""
+    loss = extensions.known_losses()[run.method]
+    options = plugins.arguments(run.method, run.settings)
+    knob, _ = KNOBS.get(run.method, ("", ()))
+    if knob in run.settings:
+        options[knob] = run.settings[knob]
+    if "pairs" in run.settings:
+        options["pairs"] = run.settings["pairs"]
+    if run.method == PLACEBO:
+        options |= {"weight": run.settings["weight"], "seed": run.seed}
+    # Only a link that is written in Python has a signature, and it is asked for only when it matters.
+    named = inspect.signature(loss.link).parameters if options and not inspect.isbuiltin(loss.link) else ()
+    link = partial(loss.link, **{name: value for name, value in options.items() if name in named})
+    return loss.build(num_labels, **options), link
+
+
+def _joined(first: Vectors, second: Vectors) -> Vectors:
+    """The examples of both, in order."""
+    targets = np.concatenate([first.labels.targets, second.labels.targets])
+    mask = np.concatenate([first.labels.mask, second.labels.mask])
+    return Vectors(
+        np.concatenate([first.features, second.features]), Labels(first.labels.names, targets, mask)
+    )
+
+
+@contextmanager
+def _checkpoint(run: Run) -> Iterator[Path]:
+    """A file for this run alone, which outlives an interruption but not a finished run."""
+    path = locations.cache_dir() / "checkpoints" / f"{run.key}.pt"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        for draft in path.parent.glob(f".{path.name}.*.tmp"):  # left by a killed writer, and large
+            draft.unlink()
+        yield path
+        path.unlink(missing_ok=True)
+
+
+def grid(selection: Selection) -> list[Run]:
+    """The runs of a selection."""
+    return get("multilabel").grid(selection)

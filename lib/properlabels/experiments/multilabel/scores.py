@@ -1,4 +1,4 @@
-"""What a record keeps of a trained network. Logits are too large to keep, so this is all there will be."""
+"""The scores of a multi-label network's predictions. Records keep these, since logits are too large."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence

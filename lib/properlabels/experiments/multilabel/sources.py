@@ -1,4 +1,4 @@
-"""Data sets for runs. A worker reads each once, and again only if its files change."""
+"""The examples of a multi-label run. A worker reads each data set once, and again if its files change."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -8,6 +8,8 @@ from properlabels import locations
 from properlabels.data.multilabel import IMAGE_SETS, Benchmark, load_images, load_vectors
 from properlabels.experiments.base import Context
 from properlabels.experiments.multilabel import extensions
+from properlabels.records import Run
+from properlabels.training.multilabel import backbones, pixel_cache
 
 _WATCHED = (
     "*",
@@ -19,6 +21,7 @@ _WATCHED = (
 
 
 def benchmark(dataset: str, context: Context) -> Benchmark[Any]:
+    """The official training and test examples of a built-in data set, or of a plugin's."""
     root = locations.data_dir(context.data_dir)
     if plugin := extensions.own_datasets().get(dataset):
         return extensions.read_own(plugin, root)
@@ -30,3 +33,43 @@ def benchmark(dataset: str, context: Context) -> Benchmark[Any]:
 @lru_cache(maxsize=4)
 def _load(dataset: str, root: Path, stamp: object) -> Benchmark[Any]:
     return load_images(dataset, root) if dataset in IMAGE_SETS else load_vectors(dataset, root)
+
+
+def trains_whole_network(run: Run) -> bool:
+    """Whether the run trains on pixels. Otherwise it trains a head on fixed features."""
+    return "pretrained" in run.settings
+
+
+def check_images(run: Run, context: Context) -> list[str]:
+    """Decode the run's images. Refuse those that cannot be read or, if it leaves them out, describe them."""
+    parts = [pixels for _, pixels in _decoded(run, context)]
+    if run.settings.get("unreadable") != "skip":
+        pixel_cache.require_readable(*parts)
+    return pixel_cache.unreadable(*parts)
+
+
+def _decoded(run: Run, context: Context) -> list[tuple[Any, pixel_cache.Pixels]]:
+    """The official training and test images, each with its pixels in the cache."""
+    data = benchmark(run.dataset, context)
+    # Frozen features have a cache of their own, so one pixel an image is enough to note which can be read.
+    size = run.settings.get("resolution", backbones.RESOLUTION) if trains_whole_network(run) else 1
+    return [(images, pixel_cache.decode(images, size)) for images in (data.train, data.test)]
+
+
+def readable(run: Run, context: Context) -> list[Any]:
+    """The readable training and test examples: as pixels for a whole network, and otherwise as files."""
+    check_images(run, context)
+    whole = trains_whole_network(run)
+    return [
+        (pixels if whole else images).take(pixels.readable_rows())
+        for images, pixels in _decoded(run, context)
+    ]
+
+
+def left_out(run: Run, context: Context) -> list[str]:
+    """The names of the run's image files that cannot be read."""
+    return [
+        images.paths[place].name
+        for images, pixels in _decoded(run, context)
+        for place in sorted(pixels.problems)
+    ]

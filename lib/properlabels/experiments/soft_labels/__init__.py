@@ -1,4 +1,4 @@
-"""Section 5 of the soft-label paper: generator, sampled hard labels, soft labels, classifier, scores."""
+"""Section 5 of the soft-label paper. ``protocol`` has its settings and the steps of a run."""
 
 from properlabels.experiments.soft_labels.experiment import SoftLabels
 

@@ -16,7 +16,7 @@ def added() -> list[str]:
 
 @lru_cache(maxsize=4)
 def load(name: str, context: Context) -> Dataset:
-    """A data set by name."""
+    """A built-in data set, or a plugin's, by its name."""
     folder = locations.data_dir(context.data_dir)
     plugin = plugins.active("soft_label_dataset", SOURCES).get(name)
     if plugin is None:

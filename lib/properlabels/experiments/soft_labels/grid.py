@@ -1,20 +1,30 @@
-"""From a selection to the list of its runs."""
+"""Turn a selection of data sets, methods, seeds and options into the list of its soft-label runs."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, fields, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from itertools import product
 from typing import Any
 
 from properlabels.data.classification import SOURCES
 from properlabels.errors import InputError
 from properlabels.experiments.base import Selection, choose
-from properlabels.experiments.soft_labels import _options, _readings, datasets, methods, protocol, studies
+from properlabels.experiments.options import NOT_NEGATIVE, POSITIVE, SHARE, WIDTHS, Kind, one_of, whole_number
+from properlabels.experiments.soft_labels import datasets, methods, protocol, readings, studies
 from properlabels.records import Run
-from properlabels.training.mlp import Recipe
 
 NAME = "soft-labels"
 GENERATOR = "generator"
 """The study, and its one method, that scores the label generator itself."""
+
+OPTIONS: Mapping[str, Kind] = {
+    "weight": SHARE,
+    "hidden": WIDTHS,
+    "epochs": whole_number(1),
+    "batch_size": whole_number(1),
+    "learning_rate": POSITIVE,
+    "weight_decay": NOT_NEGATIVE,
+    "hard_labels": one_of("drawn", "most-probable"),
+}
 
 
 def runs(selection: Selection) -> list[Run]:
@@ -28,23 +38,18 @@ def runs(selection: Selection) -> list[Run]:
     usual = protocol.PROFILES[selection.profile].datasets
     if study == GENERATOR:
         make = _generator_run
-    elif study in _readings.NAMES:
-        make, usual = _reading_runs, _readings.datasets(study, selection.profile)
+    elif study in readings.NAMES:
+        make, usual = _reading_runs, readings.datasets(study, selection.profile)
     else:
         make, usual = _student_runs, studies.datasets(study, selection.profile) if study else usual
     chosen = choose("data set", selection.datasets, [*usual, *added], [*allowed, *added])
-    return _options.apply([run for dataset in chosen for run in make(selection, dataset)], selection.options)
+    standard = [run for dataset in chosen for run in make(selection, dataset)]
+    return _with_options(standard, selection.options) if selection.options else standard
 
 
 def experiment(study: str | None) -> str:
     """The name under which a study's records are stored."""
     return f"{NAME}-{study}" if study else NAME
-
-
-def recipe(settings: Mapping[str, Any], prefix: str = "") -> Recipe:
-    """The classifier's recipe in a run's settings, or with the prefix ``generator_``, the generator's."""
-    values = {field.name: settings[prefix + field.name] for field in fields(Recipe)}
-    return Recipe(hidden=tuple(values.pop("hidden")), **values)
 
 
 def _generator_settings(profile: protocol.Profile) -> dict[str, Any]:
@@ -82,15 +87,15 @@ def _student_runs(selection: Selection, dataset: str) -> Iterator[Run]:
 
 
 def _reading_runs(selection: Selection, dataset: str) -> Iterator[Run]:
-    """A named size or method runs even where the study's own grid does not have it."""
+    """The runs of ``narrow`` or ``fitted``. A named size or method runs even if their grid lacks it."""
     study, known = str(selection.study), methods.available()
-    profile = _readings.settings(study, selection.profile, dataset)
-    parts = _readings.parts(study, selection.profile, dataset)
+    profile = readings.settings(study, selection.profile, dataset)
+    parts = readings.parts(study, selection.profile, dataset)
     listed = [method for part in parts for method in part.methods]
     chosen = choose("method", selection.methods, listed, known)
     unlisted = tuple(method for method in chosen if method not in listed)
     parts[0] = replace(parts[0], methods=parts[0].methods + unlisted)
-    stored = replace(selection, profile=_readings.stored_profile(selection.profile, dataset))
+    stored = replace(selection, profile=readings.stored_profile(selection.profile, dataset))
     for part in parts:
         sizes = selection.train_sizes or part.train_sizes
         if part is not parts[0] and (part.change.get("weight") or not selection.methods):
@@ -123,3 +128,23 @@ def _run(
         },
         version=f"{protocol.VERSION}.{known.version}",
     )
+
+
+def _with_options(standard: Sequence[Run], options: Mapping[str, Any]) -> list[Run]:
+    """The runs with the options' settings. One that leaves the grid gets ``-custom`` added to its name."""
+    if not any("train_size" in run.settings for run in standard):
+        raise InputError("Options change the classifier, and this study trains none.")
+    if "weight" in options and all(run.settings["weight"] is None for run in standard):
+        raise InputError("None of the selected methods has a weight. LS, T1OC, T2OC and plugins have one.")
+    in_grid, found = set(standard), []
+    for run in standard:
+        settings = {**run.settings, **options}
+        if run.settings["weight"] is None:
+            settings["weight"] = None
+        if settings.get("hard_labels") == "drawn":  # the printed protocol, whose records do not name it
+            del settings["hard_labels"]
+        changed = replace(run, settings=settings)
+        found.append(
+            changed if changed in in_grid else replace(changed, experiment=f"{run.experiment}-custom")
+        )
+    return list(dict.fromkeys(found))

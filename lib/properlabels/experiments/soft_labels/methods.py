@@ -33,7 +33,7 @@ class Method:
     """A soft-label method. Its ``version`` changes whenever its labels would."""
 
     title: str
-    soften: Callable[..., ArrayLike]
+    soften: Callable[..., ArrayLike | plugins.Training]
     """Takes a ``Sample``, and a plugin's own parameters by name."""
     weighted: bool = True
     """Whether it uses ``Sample.weight``."""

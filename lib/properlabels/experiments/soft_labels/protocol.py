@@ -1,18 +1,27 @@
-"""The sizes and settings of each profile (section 5.2 and appendix C.2)."""
+"""Section 5.2 and appendix C.2 of the soft-label paper: first the settings, then the steps of a run."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
+import numpy as np
+
+from properlabels.data.classification import Dataset
+from properlabels.errors import DivergedError
+from properlabels.experiments.base import Outcome
+from properlabels.experiments.soft_labels import methods, scoring, supervision, world
+from properlabels.records import Run
+from properlabels.training import hooked, mlp
 from properlabels.training.mlp import Recipe
+from properlabels.training.mlp.network import AnyNetwork
 
 #: Goes up whenever the generator, the split, the trainer or the scoring would give other numbers.
 VERSION = 2
 
+#: Lambda, the weight of the hard label in equation 1.
 WEIGHT = 0.9
 #: Appendix D.1 prints 0.1, 0.15, 0.2 and 0.25, evidently 1 - lambda. The headline grid has the first.
 SWEPT_WEIGHTS = (0.85, 0.8, 0.75)
-GENERATOR_CONFIDENCE = 0.9
-GENERATOR_SHARE = 0.9
 
 IMAGES = ("mnist", "fashion_mnist", "kmnist", "cifar10")
 UCI = ("har", "letter", "optdigits", "pendigits")
@@ -20,7 +29,7 @@ UCI = ("har", "letter", "optdigits", "pendigits")
 
 @dataclass(frozen=True)
 class Profile:
-    """A grid and its networks."""
+    """The data sets, sizes and seeds of a profile, and how its classifier and its generator are trained."""
 
     datasets: tuple[str, ...]
     """Those that run when none is named."""
@@ -65,3 +74,75 @@ def profile(name: str, dataset: str) -> Profile:
 def datasets(name: str) -> tuple[str, ...]:
     """The built-in data sets that a profile can run. ``quick`` means embedded data, and no other does."""
     return PROFILES[name].datasets if name == "quick" else (*UCI, *IMAGES)
+
+
+def recipe(settings: Mapping[str, Any], prefix: str = "") -> Recipe:
+    """The classifier's recipe in a run's settings, or with the prefix ``generator_``, the generator's."""
+    values = {field.name: settings[prefix + field.name] for field in fields(Recipe)}
+    return Recipe(hidden=tuple(values.pop("hidden")), **values)
+
+
+def teacher_of(run: Run) -> Run | None:
+    """For a run of self-distillation (SD), the Hard run whose predictions are its labels. Otherwise None."""
+    if run.method != "sd":
+        return None
+    return replace(run, method="hard", version=f"{VERSION}.{methods.METHODS['hard'].version}")
+
+
+def compute(runs: Sequence[Run], data: Dataset, device: str) -> list[Outcome | Exception]:
+    """The outcome of each run, or the error that ended it. The runs must share their size and networks."""
+    # 1. A network trained on the original labels, the generator, gives every row its true distribution.
+    truth = world.generate(data, recipe(runs[0].settings, "generator_"))
+
+    # SD learns from the classifier of the Hard run, so that and all other methods are trained first.
+    teachers = {run: teacher for run in runs if (teacher := teacher_of(run))}
+    first = dict.fromkeys(teachers.get(run, run) for run in runs)
+    outcomes, networks = _train_and_score(first, truth, device)
+    students = {run: networks[teacher] for run, teacher in teachers.items() if teacher in networks}
+    del networks  # frees the other networks' memory
+    outcomes |= _train_and_score(students, truth, device)[0]
+    return [outcomes[run] if run in outcomes else outcomes[teachers[run]] for run in runs]
+
+
+def _train_and_score(
+    runs: Mapping[Run, AnyNetwork | None], truth: world.World, device: str
+) -> tuple[dict[Run, Outcome | Exception], dict[Run, AnyNetwork]]:
+    """The outcomes and the trained networks of some runs, each given with its teacher's network if any."""
+    outcomes: dict[Run, Outcome | Exception] = {}
+    trials, tasks, fits = {}, {}, {}
+    for run, teacher in runs.items():
+        # 2. The seed splits the rows, and draws one hard label for each from its true distribution.
+        sampled = run.settings.get("hard_labels") != "most-probable"
+        trial = trials[run] = world.draw(truth, run.seed, run.settings["train_size"], sampled=sampled)
+        features = truth.data.features[trial.train]
+
+        # 3. The method makes soft labels. One that changes them during training is trained here, by itself.
+        taught = None if teacher is None else mlp.predict(teacher, features, device)
+        try:
+            lesson = supervision.of_run(run, truth, trial, taught)
+            task = mlp.Task(features, np.asarray(lesson.labels), run.seed)
+            if lesson.each_batch or lesson.after_epoch:
+                fits[run] = hooked.fit(
+                    task, recipe(run.settings), device, lesson.each_batch, lesson.after_epoch
+                )
+            tasks[run] = task
+        except Exception as error:  # one method's fault must not fail the other runs
+            outcomes[run] = error
+
+    # 4. The classifiers learn the soft labels. On a GPU they are trained side by side.
+    if untrained := [run for run in tasks if run not in fits]:
+        trained = mlp.fit([tasks[run] for run in untrained], recipe(untrained[0].settings), device)
+        fits |= zip(untrained, trained, strict=True)
+
+    # 5. Each is scored on the test rows.
+    networks = {}
+    for run, (network, losses) in fits.items():
+        probs = mlp.predict(network, truth.data.features[trials[run].test], device)
+        if mlp.is_finite(network) and np.isfinite(probs).all():
+            outcomes[run] = scoring.score(
+                truth, trials[run], tasks[run].targets, probs.argmax(axis=1), losses
+            )
+            networks[run] = network
+        else:
+            outcomes[run] = DivergedError("The classifier's weights are not finite.")
+    return outcomes, networks

@@ -1,11 +1,10 @@
-"""What is measured of a run."""
+"""The scores of a soft-label classifier, and of the label generator itself."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from properlabels.experiments.base import Outcome
 from properlabels.experiments.soft_labels.world import Trial, World
-from properlabels.hashing import array_digest
 from properlabels.training.mlp.network import Floats
 
 
@@ -29,9 +28,7 @@ def score(
         "label_confidence": targets.max(axis=1).mean(),
         "generator_accuracy": world.generator_accuracy,
     }
-    # Runs are paired exactly when this agrees. A GPU's generator differs from a CPU's by a few labels.
-    pairing = array_digest(trial.train, trial.labels[trial.train], trial.test)
-    details = {"trial": pairing, "losses": [round(float(loss), 4) for loss in losses]}
+    details = {"trial": trial.digest(), "losses": [round(float(loss), 4) for loss in losses]}
     return Outcome({name: round(float(value), 7) for name, value in metrics.items()}, details)
 
 

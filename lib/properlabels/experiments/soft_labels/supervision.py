@@ -1,4 +1,4 @@
-"""The soft labels of one run: its method's, with whatever a study changes in the supervision."""
+"""Make the soft labels of one run: call its method, and apply whatever its study changes."""
 
 from dataclasses import replace
 
@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from properlabels import plugins, softlabels
-from properlabels.errors import DivergedError, InputError
+from properlabels.errors import InputError
 from properlabels.experiments.soft_labels import methods, world
+from properlabels.experiments.soft_labels._checks import MethodChecks
 from properlabels.experiments.soft_labels.methods import Sample
 from properlabels.records import Run
 from properlabels.training import mlp
@@ -17,47 +18,34 @@ _FOLDS = 5
 _ESTIMATOR = mlp.Recipe(hidden=(256,))
 
 
-def targets(run: Run, truth: world.World, trial: world.Trial, teacher: Floats | None = None) -> Floats:
-    """One distribution for each training row."""
-    settings, method, sample = (
-        run.settings,
-        methods.available()[run.method],
-        _sample(run, truth, trial, teacher),
-    )
-    weight = sample.weight
+def of_run(
+    run: Run, truth: world.World, trial: world.Trial, teacher: Floats | None = None
+) -> plugins.Training:
+    """A run's soft labels, with any functions by which its method changes them during training.
+
+    Everything that the method returns, now or during training, is checked. ``teacher`` is for SD alone.
+    """
+    settings, rows = run.settings, trial.train
+    weight = 1.0 if settings["weight"] is None else settings["weight"]
+    features, labels = truth.data.features[rows], trial.labels[rows]
+    sample = Sample(features, labels, truth.probs[rows], weight, world.method_rng(run.seed), teacher)
     if "runner_up_error" in settings:
         sample = replace(sample, probs=mistaken(sample, settings["runner_up_error"]))
-    soft: ArrayLike
+    checks = MethodChecks(run.method, sample)
+    made: ArrayLike | plugins.Training
     if "draws" in settings:
-        soft = repeated(sample, settings["draws"])
+        made = repeated(sample, settings["draws"])
     elif "hint" in settings:
-        soft = _without_knowledge(sample, settings["hint"])
+        made = _without_knowledge(sample, settings["hint"])
     else:
-        soft = method.soften(sample, **plugins.arguments(run.method, settings))
-    soft = _checked(soft, run.method, sample.probs.shape)
+        made = methods.available()[run.method].soften(sample, **plugins.arguments(run.method, settings))
+    if isinstance(made, plugins.Training):
+        return checks.training(made)
+    soft = checks.labels(made)
     if "weight_rule" in settings:
-        additional = (soft - weight * softlabels.one_hot(sample.labels, soft.shape[1])).clip(0) / (1 - weight)
-        soft = softlabels.mix(
-            sample.labels, additional, weights(sample, soft, settings["weight_rule"], run.seed)
-        )
-    return soft
-
-
-def _trial(run: Run, truth: world.World) -> world.Trial:
-    sampled = "hard_labels" not in run.settings
-    return world.draw(truth, run.seed, run.settings["train_size"], sampled=sampled)
-
-
-def _sample(run: Run, truth: world.World, trial: world.Trial, teacher: Floats | None = None) -> Sample:
-    rows, weight = trial.train, run.settings["weight"]
-    return Sample(
-        truth.data.features[rows],
-        trial.labels[rows],
-        truth.probs[rows],
-        1.0 if weight is None else weight,
-        world.method_rng(run.seed),
-        teacher,
-    )
+        additional = (soft - weight * softlabels.one_hot(labels, soft.shape[1])).clip(0) / (1 - weight)
+        soft = softlabels.mix(labels, additional, weights(sample, soft, settings["weight_rule"], run.seed))
+    return plugins.Training(soft)
 
 
 def _without_knowledge(sample: Sample, control: str) -> ArrayLike:
@@ -105,14 +93,3 @@ def weights(sample: Sample, soft: Floats, rule: str, seed: int) -> Floats:
             probs[held] = mlp.predict(network, sample.features[held])
     own = probs[rows, sample.labels]
     return np.full_like(own, own.mean()) if rule == "oracle-mean" else own
-
-
-def _checked(labels: ArrayLike, method: str, shape: tuple[int, ...]) -> Floats:
-    soft = np.asarray(labels, dtype=np.float64)
-    if soft.shape != shape:
-        raise InputError(f"{method} gave soft labels of shape {soft.shape}, not {shape}.")
-    if not np.isfinite(soft).all():
-        raise DivergedError(f"{method} gave soft labels that are not finite.")
-    if (soft < 0).any() or not np.allclose(soft.sum(axis=1), 1, atol=1e-4):
-        raise InputError(f"{method} gave soft labels with a row that is not a distribution.")
-    return soft

@@ -13,13 +13,19 @@ _LARGEST_SIDE = 4
 _FEWEST_CHANNELS = 256  # below this, the weights are small and torch's convolution is the faster
 
 
-class _SmallMapConvolution(nn.Conv2d):
+class _SmallMapConvolution(nn.Module):
     """A 3 by 3 convolution with stride 1 that keeps the size of its input."""
+
+    def __init__(self, convolution: nn.Conv2d) -> None:
+        super().__init__()
+        # In any other memory order, the product and the fused Adam would each copy the weights at every step.
+        self.weight = nn.Parameter(convolution.weight.detach().contiguous())
+        self.bias = convolution.bias
 
     def forward(self, input: Tensor) -> Tensor:
         examples, _, height, width = input.shape
         if max(height, width) > _LARGEST_SIDE:
-            return super().forward(input)
+            return functional.conv2d(input, self.weight, self.bias, padding=1)
         padded = functional.pad(input, (1, 1, 1, 1)).permute(0, 2, 3, 1)
         shifted = [padded[:, i : i + height, j : j + width] for i in range(3) for j in range(3)]
         neighbours = torch.stack(shifted, dim=4).flatten(3).flatten(0, 2)
@@ -28,12 +34,12 @@ class _SmallMapConvolution(nn.Conv2d):
 
 
 def use_matrix_products(model: nn.Module) -> None:
-    """Switch the convolutions that can gain. Their weights, and the names of those, stay as they are."""
-    for layer in model.modules():
+    """Replace each convolution inside ``model`` that can gain. The weights and their names stay the same."""
+    for name, layer in model.named_children():
         if type(layer) is nn.Conv2d and _can_gain(layer):
-            layer.__class__ = _SmallMapConvolution
-            # In any other order, the product and the fused Adam would each copy the weights at every step.
-            layer.weight.data = layer.weight.data.contiguous()
+            setattr(model, name, _SmallMapConvolution(layer))
+        else:
+            use_matrix_products(layer)
 
 
 def _can_gain(layer: nn.Conv2d) -> bool:

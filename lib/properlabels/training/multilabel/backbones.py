@@ -18,6 +18,8 @@ _IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 @dataclass(frozen=True)
 class Backbone:
+    """A network, its pretrained weights, and the images that it expects."""
+
     title: str
     architecture: str
     """Its name in timm."""
@@ -25,12 +27,14 @@ class Backbone:
     """The Hugging Face repository of its pretrained weights; empty if it has none."""
     mean: tuple[float, float, float]
     std: tuple[float, float, float]
+    fixed_resolution: int | None = None
+    """The only side, in pixels, that its images can have; None if it takes any."""
 
 
 BACKBONES = {
     "resnet50": Backbone("ResNet-50", "resnet50", "timm/resnet50.a1_in1k", *_IMAGENET),
     "vit_b_32": Backbone(
-        "ViT-B/32", "vit_base_patch32_224", "google/vit-base-patch32-224-in21k", (0.5,) * 3, (0.5,) * 3
+        "ViT-B/32", "vit_base_patch32_224", "google/vit-base-patch32-224-in21k", (0.5,) * 3, (0.5,) * 3, 224
     ),
 }
 """The paper's two."""
@@ -54,7 +58,8 @@ def describe(name: str) -> Backbone:
     if config is None:
         known = ", ".join(BACKBONES | LIGHT_BACKBONES)
         raise InputError(f"Unknown backbone {name!r}. Choose from: {known}, or timm.list_models().")
-    return Backbone(name, name, config.hf_hub_id or "", config.mean, config.std)  # type: ignore[arg-type]
+    fixed = config.input_size[-1] if config.fixed_input_size else None
+    return Backbone(name, name, config.hf_hub_id or "", config.mean, config.std, fixed)  # type: ignore[arg-type]
 
 
 def build(name: str, num_labels: int, *, pretrained: bool) -> nn.Module:

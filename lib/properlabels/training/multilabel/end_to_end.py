@@ -9,15 +9,15 @@ import torch
 from torch import Tensor
 
 from properlabels.data.multilabel.model import Images, Labels
-from properlabels.training.multilabel import _augment, _pixels, _small_maps, backbones
-from properlabels.training.multilabel._pixels import Pixels
+from properlabels.training.multilabel import _augment, _small_maps, backbones, pixel_cache
 from properlabels.training.multilabel.loop import Criterion, Fit, Schedule, Scorer, fit
+from properlabels.training.multilabel.pixel_cache import Pixels
 
 _READERS = 2  # threads; one batch is a few milliseconds of copying
 
 
 @dataclass(frozen=True)
-class _Pictures:
+class Pictures:
     """Batches that are read ahead as bytes, and augmented and normalised on the device."""
 
     pixels: Pixels
@@ -38,7 +38,7 @@ class _Pictures:
             draws = _augment.draw(self.augment, sum(map(len, batches)), draw, self.device)
         read = partial(self.pixels.read, pinned=self.device.type == "cuda")
         start = 0
-        for batch in _pixels.ahead(read, (rows.tolist() for rows in batches), self.threads):
+        for batch in pixel_cache.ahead(read, (rows.tolist() for rows in batches), self.threads):
             yield transform(
                 batch.to(self.device, non_blocking=True), draws.between(start, start + len(batch))
             )
@@ -71,10 +71,10 @@ def train_backbone(
     ``augment`` is True for the CMLL authors' augmentation, or ``"flip"`` for mirror images only.
     """
     parts = [
-        part if isinstance(part, Pixels) else _pixels.decode(part, resolution, workers)
+        part if isinstance(part, Pixels) else pixel_cache.decode(part, resolution, workers)
         for part in (train, validation, test)
     ]
-    _pixels.require_readable(*parts)
+    pixel_cache.require_readable(*parts)
     place = torch.device(device)
     if mixed_precision is None:
         mixed_precision = place.type == "cuda"
@@ -86,7 +86,7 @@ def train_backbone(
         _small_maps.use_matrix_products(model)
     readers = _READERS if place.type == "cuda" else 0  # they would only compete with a training processor
     threads = readers if workers is None else workers
-    first, second, third = (_Pictures(part, backbone, augment, place, threads) for part in parts)
+    first, second, third = (Pictures(part, backbone, augment, place, threads) for part in parts)
     return fit(
         model, criterion, first, second, third, schedule, seed=seed, device=device,
         mixed_precision=mixed_precision, bfloat16=bfloat16, checkpoint=checkpoint, scorer=scorer,

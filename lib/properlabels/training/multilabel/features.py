@@ -24,8 +24,7 @@ def frozen_features(images: Images, backbone: str, *, precision: str, device: st
     """The backbone's pooled features of every image. Runners that ask at once wait for one extraction."""
     if precision not in PRECISIONS:
         raise unknown("precision", precision, PRECISIONS)
-    source = f"{_VERSION} {backbones.describe(backbone).weights} {precision} {images.fingerprint}"
-    path = cache_dir() / "features" / f"{backbone}-{hashlib.sha256(source.encode()).hexdigest()[:20]}.npy"
+    path = _path(images, backbone, precision)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         features = _cached(path, len(images))
@@ -34,6 +33,16 @@ def frozen_features(images: Images, backbone: str, *, precision: str, device: st
             with atomic.replacing(path) as file:
                 np.save(file, features)
     return Vectors(features, images.labels)
+
+
+def is_cached(images: Images, backbone: str, precision: str) -> bool:
+    """Whether ``frozen_features`` has already extracted these features on this machine."""
+    return _path(images, backbone, precision).is_file()
+
+
+def _path(images: Images, backbone: str, precision: str) -> Path:
+    source = f"{_VERSION} {backbones.describe(backbone).weights} {precision} {images.fingerprint}"
+    return cache_dir() / "features" / f"{backbone}-{hashlib.sha256(source.encode()).hexdigest()[:20]}.npy"
 
 
 def _cached(path: Path, rows: int) -> NDArray[np.float32] | None:

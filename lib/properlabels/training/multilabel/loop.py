@@ -4,6 +4,7 @@ import copy
 import math
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -122,7 +123,8 @@ def fit(
     trainer = _Trainer(model, criterion, schedule, torch.device(device), half)
     history = trainer.restore(checkpoint) if checkpoint is not None and checkpoint.exists() else _History()
     for done in range(len(history.losses), schedule.epochs):
-        trainer.train_epoch(train, np.random.default_rng([seed, done]))
+        with _seeded(trainer.device, [seed, done]):
+            trainer.train_epoch(train, np.random.default_rng([seed, done]))
         logits = trainer.logits(validation)
         loss = trainer.validation_loss(logits, validation)
         if not math.isfinite(loss):
@@ -144,6 +146,19 @@ def fit(
     common = at_least(history.curves["log_loss"], history.common) if scorer else None
     best = at_least(history.losses, history.best)  # last, so that the model is left with these weights
     return Fit(best, last, tuple(history.losses), common, history.curves)
+
+
+@contextmanager
+def _seeded(device: torch.device, seeds: Sequence[int]) -> Iterator[None]:
+    """Seed torch's own generator inside the block. Dropout draws from it, and so may a plugin's loss."""
+    seed = int(np.random.SeedSequence(seeds).generate_state(1)[0])
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
+        yield
 
 
 class _Trainer:
@@ -213,12 +228,22 @@ class _Trainer:
             for name, part in self._parts().items():
                 if state[name]:  # Saved without mixed precision, the scaler has no state.
                     part.load_state_dict(state[name])
-            return _History(state["losses"], state.get("curves", {}), state["best"], state.get("common", {}))
+            self._lay_out_moments_like_weights()
+            return _History(state["losses"], state["curves"], state["best"], state["common"])
         except (OSError, EOFError, KeyError, RuntimeError, pickle.UnpicklingError) as error:
             raise ProperLabelsError(
                 f"The checkpoint {path} cannot be read ({type(error).__name__}). "
                 "Delete it to start this run again."
             ) from error
+
+    def _lay_out_moments_like_weights(self) -> None:
+        """Fused Adam pairs each weight with its moments by their position in memory.
+
+        Loaded moments keep the memory order of the device that saved them, which may not be this one's.
+        """
+        for weight, state in self.optimiser.state.items():
+            for name in ("exp_avg", "exp_avg_sq"):
+                state[name] = torch.empty_like(weight).copy_(state[name])
 
     def _parts(self) -> dict[str, Any]:
         return {"learned": self.learned, "optimiser": self.optimiser, "scaler": self.scaler}

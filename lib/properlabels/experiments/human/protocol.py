@@ -1,13 +1,15 @@
-"""The sizes and settings of the study, and the grid of its runs."""
+"""The study of people's labels: first its settings and its grid, then the steps of one run."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import product
 from typing import Any
 
+from properlabels import softlabels
 from properlabels.errors import InputError
-from properlabels.experiments.base import Selection, choose
-from properlabels.experiments.soft_labels.human import features
+from properlabels.experiments.base import Context, Outcome, Selection, choose
+from properlabels.experiments.human import classifiers, features, hints, scoring, trial
+from properlabels.experiments.soft_labels.protocol import WEIGHT as PAPER_WEIGHT
 from properlabels.records import Run
 from properlabels.training.mlp import Recipe
 
@@ -22,7 +24,6 @@ SEEDS = tuple(range(10))
 TRAIN_SIZE, VALIDATION_SIZE, IMAGES = 1000, 1000, 10000
 RESOLUTION = 96
 
-PAPER_WEIGHT = 0.9
 _WEIGHTS = (0.95, PAPER_WEIGHT, 0.8, 0.65, 0.5)
 #: For each method, the values of lambda that validation chooses from.
 WEIGHTS: Mapping[str, tuple[float, ...]] = {
@@ -73,3 +74,32 @@ def _settings(method: str) -> list[dict[str, Any]]:
         return [{}]
     shared = {"backbone": features.BACKBONE, "resolution": RESOLUTION, "weights": WEIGHTS[method]}
     return [{**shared, "classifier": name, **own} for name, own in CLASSIFIERS.items()]
+
+
+def compute(run: Run, context: Context) -> Outcome:
+    """Train on one method's labels with each lambda, and score the classifier that validates best."""
+    material, settings = trial.load(run.dataset, context), run.settings
+
+    # 1. The seed splits the images, and picks the person whose answer labels each training image.
+    drawn = trial.draw(material, run.seed, settings["train_size"], settings["validation_size"])
+    if run.method == DECOMPOSITION:
+        return hints.decomposition(drawn)
+
+    # 2. A frozen network gives the features. They share one scale, as a rare one would blow up under its own.
+    raw = features.frozen(material, settings["resolution"], context.device)
+    centred = raw - raw[drawn.train].mean(axis=0)
+    inputs = centred / centred[drawn.train].std()
+
+    # 3. The method gives a distribution to mix with the hard label, and each lambda trains a classifier.
+    hint = hints.additional(run.method, drawn)
+    candidates = []
+    for weight in settings["weights"]:
+        targets = softlabels.mix(drawn.labels, hint, weight)
+        fitted = classifiers.fit(settings, inputs[drawn.train], targets, run.seed, context.device)
+        candidates += [scoring.Candidate(weight, penalty, network) for penalty, network in fitted]
+
+    # 4. The validation images choose a candidate, and the test images score it against the crowd's votes.
+    validation, test = (
+        scoring.HeldOut(inputs[rows], material.truth[rows]) for rows in (drawn.validation, drawn.test)
+    )
+    return Outcome(scoring.score(candidates, validation, test), {"trial": drawn.digest()})

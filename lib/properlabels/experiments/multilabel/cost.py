@@ -1,4 +1,4 @@
-"""What a run needs, by counting. Nothing here reads data, and the one-off work on images is left out."""
+"""Estimate the time and memory of a multi-label run by counting its work. Nothing here reads data."""
 
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _PLUGIN_SIZE = (2000, 1000, 200)  # a guess
 _FEATURES = {"resnet50": 2048, "vit_b_32": 768}
 _LABELS = 20  # typical; the last layer is a small part of any cost
 _CORE_FLOPS = 5e10
+_DECODING_SECONDS = 3e-3
 _READ_BYTES_A_SECOND = 2e9
 _BYTES_A_WEIGHT_A_STEP = 48  # three passes of the network, clipping, and Adam's two moments
 _BYTES_A_WEIGHT_HELD = 24  # the weight, its gradient, two moments, and its value at two chosen epochs
@@ -58,6 +59,7 @@ class _Work(NamedTuple):
 
 
 def on_cpu(run: Run) -> Cost:
+    """The seconds and memory of a run on one core."""
     settings, work = run.settings, _work(run)
     if protocol.trains_whole_network(run):
         seconds = 2 * work.network.multiply_adds * work.passes / _CORE_FLOPS + 1.5e-2 * work.steps
@@ -68,7 +70,16 @@ def on_cpu(run: Run) -> Cost:
     return Cost(0.1 + work.steps * step, 6e8 + 12 * (pool + test) * _features(run))
 
 
+def feature_seconds(run: Run, device: str) -> float:
+    """The seconds to decode all images of the run's data set and pass them through its frozen backbone."""
+    pool, test, _ = _SIZES[run.dataset]
+    network = at_resolution(run.settings["backbone"], RESOLUTION)
+    forward = 2 * network.multiply_adds / _CORE_FLOPS if device == "cpu" else 0
+    return (pool + test) * (_DECODING_SECONDS + forward)
+
+
 def on_gpu(run: Run) -> GpuCost:
+    """The work of a run on a GPU."""
     work, whole = _work(run), protocol.trains_whole_network(run)
     half = run.settings.get("mixed_precision", whole)
     pool, test, _ = _SIZES.get(run.dataset, _PLUGIN_SIZE)
@@ -95,6 +106,7 @@ def traffic(network: Network, passes: float, steps: float, half: bool) -> float:
 
 
 def at_resolution(backbone: str, resolution: int) -> Network:
+    """The work of a backbone on images with ``resolution`` pixels a side."""
     full, share = NETWORKS.get(backbone, NETWORKS["resnet50"]), (resolution / RESOLUTION) ** 2
     return Network(full.multiply_adds * share, full.activations * share, full.weights)
 

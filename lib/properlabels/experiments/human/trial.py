@@ -1,7 +1,7 @@
 """What a seed decides: which images train, validate and test, and whose answers label them."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from properlabels import softlabels
 from properlabels.data import human
 from properlabels.data.human.readers import NO_CLASS
+from properlabels.experiments.base import Context
 from properlabels.hashing import array_digest
 
 Rows = NDArray[np.int64]
@@ -33,14 +34,21 @@ class Material:
         """The images that can be trained on."""
         return np.arange(len(self.votes)) if self.annotations is None else np.unique(self.annotations.image)
 
+    @cached_property
+    def images_digest(self) -> str:
+        """Identifies the images alone, and so their cached features."""
+        return array_digest(self.images)
+
+    @cached_property
     def digest(self) -> str:
+        """Identifies the images and all answers. It is part of every run's key."""
         answers = [] if self.annotations is None else vars(self.annotations).values()
         return array_digest(self.images, self.votes, *(a for a in answers if isinstance(a, np.ndarray)))
 
 
 @dataclass(frozen=True)
 class Trial:
-    """All methods and classifiers of one seed share this. The arrays of labels follow ``train``."""
+    """The split and the labels of one seed, shared by all methods. Labels are in the order of ``train``."""
 
     seed: int
     train: Rows
@@ -57,12 +65,14 @@ class Trial:
     """That person's own probabilities."""
 
     def digest(self) -> str:
-        """Runs are paired exactly when this agrees."""
+        """Identifies the split and the hard labels. Two runs are a pair only if it is the same."""
         return array_digest(self.train, self.labels, self.validation, self.test)
 
 
-def load(dataset: str, data_dir: Path | None) -> Material:
-    """Read and check the files of ``cifar10s`` or ``fashion_mnist_h``."""
+@lru_cache(maxsize=2)
+def load(dataset: str, context: Context) -> Material:
+    """Read and check the files of ``cifar10s`` or ``fashion_mnist_h``, once for each job."""
+    data_dir = context.data_dir
     annotations = human.load_annotations(data_dir) if dataset == "cifar10s" else None
     crowd = human.load_crowd("cifar10h" if dataset == "cifar10s" else dataset, data_dir)
     return Material(human.load_images(dataset, data_dir), crowd.votes, annotations)
@@ -105,7 +115,7 @@ def stated(answers: human.Annotations) -> Distributions:
 
 
 def _two_votes(votes: NDArray[np.int64], rng: np.random.Generator) -> tuple[Rows, Rows]:
-    """Without replacement, as two different people would give them."""
+    """Draw two votes for each image without replacement, as two different people would give them."""
     first = softlabels.sample(votes / votes.sum(axis=1, keepdims=True), rng)
     others = votes - softlabels.one_hot(first, votes.shape[1])
     return first, softlabels.sample(others / others.sum(axis=1, keepdims=True), rng)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from properlabels.experiments.soft_labels.human import classifiers
-from properlabels.experiments.soft_labels.human.protocol import PAPER_WEIGHT
-from properlabels.experiments.soft_labels.human.trial import Distributions
+from properlabels.experiments.human import classifiers
+from properlabels.experiments.human.trial import Distributions
+from properlabels.experiments.soft_labels.protocol import WEIGHT as PAPER_WEIGHT
 
 Logits = NDArray[np.float64]
 

@@ -1,4 +1,4 @@
-"""The two classifiers. Each gives its logits for the held-out images, once for each setting that it tries."""
+"""The classifiers of the human study: logistic regression, and a network with one hidden layer."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from properlabels.errors import DivergedError
-from properlabels.experiments.soft_labels.human.trial import Distributions
+from properlabels.experiments.human.trial import Distributions
 from properlabels.training import mlp
 
 Features = NDArray[np.float32]

@@ -5,8 +5,8 @@ import numpy as np
 from properlabels import softlabels
 from properlabels.data.human.readers import NO_CLASS
 from properlabels.experiments.base import Outcome
-from properlabels.experiments.soft_labels.human.protocol import PAPER_WEIGHT
-from properlabels.experiments.soft_labels.human.trial import Distributions, Rows, Trial
+from properlabels.experiments.human.trial import Distributions, Rows, Trial
+from properlabels.experiments.soft_labels.protocol import WEIGHT as PAPER_WEIGHT
 from properlabels.theory.soft.decomposition import decompose
 
 #: How much of a hint is given over to the even spread before its bias term is measured.

@@ -1,0 +1,181 @@
+"""Turn a selection of data sets, losses, seeds and options into the list of its multi-label runs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from properlabels.data.multilabel import DATASETS, IMAGE_SETS
+from properlabels.data.multilabel.model import UNKNOWN_POLICIES
+from properlabels.errors import InputError
+from properlabels.experiments.base import Selection, choose
+from properlabels.experiments.multilabel import protocol
+from properlabels.experiments.multilabel.extensions import known_losses, loss_version, own_datasets
+from properlabels.experiments.multilabel.protocol import (
+    CMLL_FORMS,
+    END_TO_END,
+    HIDDEN_LABEL,
+    NO_BACKBONE,
+    PLACEBO,
+    STOPPING,
+)
+from properlabels.experiments.options import FLAG, NOT_NEGATIVE, POSITIVE, TEXT, Kind, one_of, whole_number
+from properlabels.losses import LOSSES
+from properlabels.records import Run
+from properlabels.training.multilabel.backbones import BACKBONES, LIGHT_BACKBONES, RESOLUTION, SMALL, describe
+from properlabels.training.multilabel.features import PRECISIONS
+
+OPTIONS: Mapping[str, Kind] = {
+    "pretrained": FLAG,
+    "augment": Kind("true or false, or flip", lambda value: isinstance(value, bool) or value == "flip"),
+    "mixed_precision": FLAG,
+    "network": TEXT,
+    "resolution": whole_number(1),
+    "epochs": whole_number(1),
+    "batch_size": whole_number(1),
+    "width": whole_number(0),
+    "learning_rate": POSITIVE,
+    "weight_decay": NOT_NEGATIVE,
+    "weight": NOT_NEGATIVE,
+    "precision": one_of(*PRECISIONS),
+    "unknown_train": one_of(*UNKNOWN_POLICIES),
+    "unknown_test": one_of(*UNKNOWN_POLICIES),
+    "unreadable": one_of("refuse", "skip"),
+}
+
+_STUDY_DATA = {END_TO_END: ("voc2007",), HIDDEN_LABEL: ("emotions", "scene", "yeast")}
+_STUDY_METHODS = {STOPPING: ("bce", "cmll"), HIDDEN_LABEL: ("bce", "odds_ratio"), "lambda": CMLL_FORMS}
+_COSTLY = {"lambda": {"enron", "medical", "resnet50"}} | {
+    study: {"enron", "medical", "scene", *BACKBONES} for study in ("knobs", "batch-size")
+}
+"""Data sets and backbones that a sweep leaves out unless they are named."""
+
+
+def runs(selection: Selection) -> list[Run]:
+    """The runs of a selection. Those that an option or a training size changes get a name of their own."""
+    study = selection.study
+    if study and selection.profile == "paper":
+        raise InputError(
+            "The studies depart from the printed protocol, so they need --profile reduced or quick."
+        )
+    if study == END_TO_END:
+        selection = replace(selection, profile="reduced")  # It has one size, whatever profile is the default.
+    profile = selection.profile
+    options = selection.options
+    seeds = selection.seeds or range(3 if profile == "quick" else 5)
+    sizes = [{"train_size": size} for size in selection.train_sizes] or [{}]
+    found, used = [], set()
+    for dataset, backbone in _tasks(selection):
+        for method in _methods(selection, backbone):
+            standards = protocol.settings_of(profile, dataset, backbone, method, study)
+            for standard, size in product(standards, sizes):
+                given = {name: value for name, value in options.items() if _applies(name, standard, dataset)}
+                used |= set(given)
+                settings = _changed(standard, given) | size
+                name = f"multilabel-{study}" if study else "multilabel"
+                if protocol.comparable(settings) not in standards:
+                    name += "-custom"
+                trainer = protocol.WHOLE_NETWORK_VERSION if "pretrained" in settings else protocol.VERSION
+                version = f"{trainer}.{loss_version(method)}"
+                found += [Run(name, profile, dataset, method, seed, settings, version) for seed in seeds]
+    if unused := sorted(set(options) - used):
+        raise InputError(
+            f"The option {unused[0]!r} applies to none of the selected runs of profile {profile}."
+        )
+    return list(dict.fromkeys(found))
+
+
+def _tasks(selection: Selection) -> list[tuple[str, str]]:
+    """The selected pairs of a data set and a backbone."""
+    profile, study = selection.profile, selection.study or ""
+    default = (
+        _STUDY_DATA.get(study, protocol.PUBLISHED[profile])
+        if profile == "reduced"
+        else protocol.PUBLISHED[profile]
+    )
+    datasets = choose("data set", selection.datasets, default, [*DATASETS, *own_datasets()])
+    for dataset in datasets:
+        if study == END_TO_END and dataset not in IMAGE_SETS:
+            raise InputError(f"The end-to-end study needs images, and {dataset} has none.")
+        fitting = [name for name, allowed in protocol.ALLOWED.items() if dataset in allowed] or [
+            "quick",
+            "reduced",
+        ]
+        if profile not in fitting:
+            others = " or ".join(fitting)
+            raise InputError(f"The {profile} profile has no protocol for {dataset}. Use --profile {others}.")
+    networks = list(LIGHT_BACKBONES if study == END_TO_END else BACKBONES)
+    # The option replaces a backbone and keeps its schedule, so it needs only one to start from.
+    unnamed = networks[:1] if "network" in selection.options else networks
+    backbones = choose("backbone", selection.backbones, [*unnamed, NO_BACKBONE], [*networks, NO_BACKBONE])
+    tasks = [
+        (dataset, backbone)
+        for dataset in datasets
+        for backbone in (networks if dataset in IMAGE_SETS else [NO_BACKBONE])
+        if backbone in backbones
+    ]
+    for dataset in selection.datasets:
+        if dataset not in dict(tasks):
+            need = (
+                f"needs {' or '.join(networks)}"
+                if dataset in IMAGE_SETS
+                else "has no images: add --backbone none"
+            )
+            raise InputError(f"None of the chosen backbones fits {dataset}, which {need}.")
+    named = {*selection.datasets, *selection.backbones} - {NO_BACKBONE}
+    skipped = _COSTLY.get(study, set())
+    return [task for task in tasks if named & set(task) or not skipped & set(task)]
+
+
+def _methods(selection: Selection, backbone: str) -> list[str]:
+    """The selected losses: by default the study's own and those of the active plugins."""
+    study, known = selection.study or "", list(known_losses())
+    own = [name for name in known if name not in (*LOSSES, PLACEBO)]
+    if study in ("lambda", HIDDEN_LABEL):
+        return choose(
+            f"method of the {study} study", selection.methods, _STUDY_METHODS[study], _STUDY_METHODS[study]
+        )
+    if study == "knobs":
+        known = [name for name in known if name not in (*CMLL_FORMS, PLACEBO)]
+    if study == END_TO_END:
+        default = ["bce", "cmll", PLACEBO, *LOSSES] if backbone == SMALL else ["bce", "cmll"]
+    elif selection.profile == "paper":
+        default = list(protocol.PRINTED_METHODS)
+    else:
+        default = [name for name in _STUDY_METHODS.get(study, LOSSES) if name in known]
+    return choose("method", selection.methods, dict.fromkeys([*default, *own]), known)
+
+
+def _applies(option: str, standard: Mapping[str, Any], dataset: str) -> bool:
+    """Whether an option has a meaning for a run with these standard settings."""
+    if option in ("network", "unreadable"):
+        return dataset in IMAGE_SETS
+    return ("pretrained" if option in ("resolution", "mixed_precision") else option) in standard
+
+
+def _changed(standard: dict[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings with the options applied. An option at its default leaves a run's key as it was."""
+    settings = standard | {
+        "backbone" if name == "network" else name: value for name, value in options.items()
+    }
+    if settings.get("unreadable") == "refuse":
+        del settings["unreadable"]
+    if settings.get("resolution") == RESOLUTION:
+        del settings["resolution"]
+    if settings["backbone"] != NO_BACKBONE:
+        _check_network(settings)
+    return settings
+
+
+def _check_network(settings: Mapping[str, Any]) -> None:
+    """Refuse a backbone that cannot be run with these settings."""
+    name, network = settings["backbone"], describe(settings["backbone"])
+    if settings.get("pretrained", True) and not network.weights:
+        raise InputError(f"The network {name} has no pretrained weights, which this run needs.")
+    if network.fixed_resolution not in (None, settings.get("resolution", RESOLUTION)):
+        remedy = (
+            f"use --option resolution={network.fixed_resolution}"
+            if "pretrained" in settings
+            else f"frozen features are extracted at {RESOLUTION}, so choose another network"
+        )
+        raise InputError(f"{name} takes only images of {network.fixed_resolution} pixels: {remedy}.")

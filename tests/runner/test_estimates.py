@@ -1,0 +1,35 @@
+"""Estimates count the work that the first run does for all, and only while it is still to do."""
+
+import re
+
+from properlabels import cli, records
+from properlabels.experiments import Context, Selection, plan, progress
+from properlabels.experiments.soft_labels import EXPERIMENT
+
+
+def test_a_dry_run_counts_a_generator_only_while_it_must_be_trained(bench, monkeypatch, tmp_path, capsys):
+    def estimate(*arguments):
+        assert cli.main([*arguments, "--dry-run"]) == 0
+        return capsys.readouterr().out
+
+    monkeypatch.setenv("PROPERLABELS_CACHE", str(tmp_path / "cache"))
+    assert estimate(*bench.arguments()).count("for the label generator of blobs") == 1
+    assert cli.main(bench.arguments("--workers", "0")) == 0
+    assert "generator" not in estimate(*bench.arguments("--seed", "1"))
+    no_data = f"run soft-labels --dataset kmnist --method ls --seed 9 --train-size 10 --data-dir {tmp_path}"
+    assert "generator" not in estimate(*no_data.split(), "--profile", "paper")
+    unpublished = estimate(*no_data.split(), "--profile", "reduced")
+    total, generator = map(int, re.findall(r"(?:time: about|includes) (\d+) s", unpublished))
+    assert 10 < generator <= total
+
+
+def test_a_run_that_trains_its_generator_is_not_called_stuck(tmp_path):
+    selection = Selection("reduced", ["cifar10"], ["ls"], [0, 1], [10])
+    made = plan.make(EXPERIMENT, selection, Context(tmp_path))
+    (first, second), needed = made.runs, made.preparations(made.runs)
+    shown = progress.Progress(dict.fromkeys(made.runs, 1.0), needed, shown=False)
+    shown.started([first])
+    assert needed[first].seconds > 100 and "stuck" not in shown._slowest(progress.time.monotonic() + 1000)
+    shown.finished(records.Record(first, records.Status.OK))
+    shown.started([second])
+    assert "may be stuck" in shown._slowest(progress.time.monotonic() + 1000)
