@@ -96,9 +96,7 @@ def test_the_linear_classifier_is_scikit_learns():
 
 def test_lambda_is_chosen_on_validation_images_even_where_the_test_images_disagree():
     def candidate(weight, sign):
-        return scoring.Candidate(
-            weight, None, [(sign * np.eye(2, dtype=np.float32), np.zeros(2, np.float32))]
-        )
+        return scoring.Candidate(weight, {}, [(sign * np.eye(2, dtype=np.float32), np.zeros(2, np.float32))])
 
     inputs, truth = np.eye(2, dtype=np.float32), np.array([[0.8, 0.2], [0.2, 0.8]])
     validation, test = scoring.HeldOut(inputs, truth), scoring.HeldOut(inputs, 1 - truth)
@@ -122,6 +120,22 @@ def test_runs_learn_and_are_paired(monkeypatch):
         assert hard["accuracy"] > 0.8 and crowd["cross_entropy_scaled"] < hard["cross_entropy_scaled"]
     with pytest.raises(InputError, match="from 2 to 200"):
         EXPERIMENT.check(replace(runs[0], settings={**runs[0].settings, "train_size": 201}), context)
+
+
+def test_the_tuned_study_falls_back_on_hard_labels_when_a_hint_misleads(monkeypatch):
+    def wrong_or_none(method, drawn):
+        return softlabels.one_hot((drawn.labels + (method == "crowd")) % 4, 4)
+
+    monkeypatch.setattr(trial, "load", lambda dataset, context: MATERIAL)
+    monkeypatch.setattr(features, "frozen", lambda material, resolution, device: FEATURES)
+    monkeypatch.setattr(hints, "additional", wrong_or_none)
+    selection = Selection("reduced", ["cifar10s"], ["hard", "crowd"], [0], [200], study="human-tuned")
+    linear, network = EXPERIMENT.group(experiments.get("soft-labels").grid(selection), Context())
+    for group in (linear, network):
+        hard, misled = EXPERIMENT.compute_group(group, Context())
+        assert misled == hard and hard.metrics["weight"] == 1 and hard.metrics["accuracy"] > 0.8
+    assert EXPERIMENT.compute(network[1], Context()) == misled
+    assert hard.metrics["learning_rate"] in protocol.TUNED_NETWORK["learning_rates"]
 
 
 def test_the_published_study_is_whole():

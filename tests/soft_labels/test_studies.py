@@ -51,6 +51,16 @@ def test_the_controls_keep_each_classs_hints_and_lose_each_examples():
     assert np.mean((shuffled[:, 1] > 0) == even) == pytest.approx(0.5, abs=0.08)
 
 
+@pytest.mark.parametrize(("others", "spread"), [("ls", 0.1 / 3), ("hard", 0)])
+def test_the_hint_goes_to_one_kind_of_row_alone(constant, others, spread):
+    soft, hard = labels(constant, "hint-rows", "t1oc", hinted_rows="unlikely-label", other_rows=others)
+    assert np.allclose(soft[hard == 2], [0.1, 0, 0.9, 0])
+    assert np.allclose(soft[hard == 0], [1 - 3 * spread, spread, spread, spread])
+    soft, hard = labels(constant, "hint-rows", "t1oc", hinted_rows="likeliest-label", other_rows=others)
+    assert np.allclose(soft[hard == 0], [0.9, 0.1, 0, 0])
+    assert np.allclose(soft[hard == 2], [spread, spread, 1 - 3 * spread, spread])
+
+
 def test_the_oracle_weight_is_the_labels_true_probability(constant):
     soft, hard = labels(constant, "per-example", "t1oc", weight_rule="oracle")
     assert soft[hard == 0][0] == pytest.approx([0.5, 0.5, 0, 0])

@@ -1,5 +1,8 @@
 """The soft-label paper's question, asked of real people's labels. ``protocol`` has the steps of a run."""
 
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
 from properlabels.errors import InputError
 from properlabels.experiments.base import Context, Cost, Experiment, Outcome, Preparation, Selection
 from properlabels.experiments.human import features, protocol, trial
@@ -14,7 +17,7 @@ class HumanLabels(Experiment):
     """Train on one person's label and a hint, and score against the crowd on other images."""
 
     name = protocol.NAME
-    studies = ("human",)
+    studies = ("human", protocol.TUNED)
     large_datasets = protocol.DATASETS
 
     def runs(self, selection: Selection) -> list[Run]:
@@ -44,8 +47,20 @@ class HumanLabels(Experiment):
             return None
         return Preparation(f"the {features.BACKBONE} features of {run.dataset}", _FEATURE_SECONDS)
 
+    def group(self, runs: Sequence[Run], context: Context) -> list[list[Run]]:
+        """The methods of one seed and classifier go together."""
+        groups: dict[Hashable, list[Run]] = defaultdict(list)
+        for run in runs:
+            groups[run.dataset, run.seed, run.settings["train_size"], run.settings.get("classifier")].append(
+                run
+            )
+        return list(groups.values())
+
     def compute(self, run: Run, context: Context) -> Outcome:
-        return protocol.compute(run, context)
+        return protocol.compute([run], context)[0]
+
+    def compute_group(self, runs: Sequence[Run], context: Context) -> list[Outcome]:
+        return protocol.compute(runs, context)
 
 
 EXPERIMENT = HumanLabels()

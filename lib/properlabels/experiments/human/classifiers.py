@@ -1,16 +1,18 @@
 """The classifiers of the human study: logistic regression, and a network with one hidden layer."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy import optimize, special
 
 from properlabels.errors import DivergedError
 from properlabels.experiments.human.trial import Distributions
+from properlabels.experiments.soft_labels.protocol import recipe
 from properlabels.training import mlp
+from properlabels.training.mlp.network import AnyNetwork
 
 Features = NDArray[np.float32]
 Network = mlp.Network
@@ -18,21 +20,34 @@ Network = mlp.Network
 
 def fit(
     settings: Mapping[str, Any], features: Features, targets: Distributions, seed: int, device: str
-) -> Iterator[tuple[float | None, Network]]:
-    """Each trained network, with its penalty if it is a linear one."""
+) -> list[tuple[dict[str, float], Network]]:
+    """The trained classifiers that validation chooses among, each with the settings that distinguish it.
+
+    A linear classifier is fitted with each penalty. A network is kept at each of its ``stopping_points``, or
+    if it has none, after its last epoch alone.
+    """
+    found: list[tuple[dict[str, float], Network]] = []
     if settings["classifier"] == "linear":
         start = np.zeros((features.shape[1] + 1, targets.shape[1]))
         for penalty in settings["penalties"]:
             start = logistic_regression(features, targets, penalty, start)
-            yield penalty, [(start[:-1].T.astype(np.float32), start[-1].astype(np.float32))]
-        return
-    recipe: dict[str, Any] = {field.name: settings[field.name] for field in fields(mlp.Recipe)}
-    recipe["hidden"] = tuple(recipe["hidden"])
-    task = mlp.Task(features, targets, seed)
-    (network,) = mlp.train([task], mlp.Recipe(**recipe), device)
-    if not mlp.is_finite(network):
-        raise DivergedError("The classifier's weights are not finite.")
-    yield None, network
+            found.append(
+                ({"penalty": penalty}, [(start[:-1].T.astype(np.float32), start[-1].astype(np.float32))])
+            )
+        return found
+
+    def keep(_: int, epochs: int, network: AnyNetwork) -> None:
+        if epochs in settings.get("stopping_points", [settings["epochs"]]):
+            if not mlp.is_finite(network):
+                raise DivergedError("The classifier's weights are not finite.")
+            found.append(({"epochs": epochs}, [(_copy(weight), _copy(bias)) for weight, bias in network]))
+
+    mlp.fit([mlp.Task(features, targets, seed)], recipe(settings), device, keep)
+    return found
+
+
+def _copy(array: NDArray[Any] | torch.Tensor) -> NDArray[Any]:
+    return torch.as_tensor(array).cpu().numpy().copy()
 
 
 def logits(network: Network, features: Features) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """The study of people's labels: first its settings and its grid, then the steps of one run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import product
 from typing import Any
@@ -14,6 +14,8 @@ from properlabels.records import Run
 from properlabels.training.mlp import Recipe
 
 NAME = "soft-labels-human"
+#: The same images and labels, with a tuned network, and with lambda 1 among the choices.
+TUNED = "human-tuned"
 #: The features are frozen, so the study is a reduced one whichever profile is asked for.
 PROFILE = "reduced"
 #: Goes up whenever the draw, the labels, a classifier or the scoring would give other numbers.
@@ -47,6 +49,15 @@ CLASSIFIERS: Mapping[str, Mapping[str, Any]] = {
     "linear": {"penalties": (1.0, 0.3, 0.1, 0.03)},
     "mlp": asdict(Recipe(hidden=(256,), epochs=30)),
 }
+#: The tuned study's network. Its learning rate and weight decay are chosen once a seed, on hard labels.
+TUNED_NETWORK: Mapping[str, Any] = {
+    "hidden": (256,),
+    "batch_size": 32,
+    "epochs": 30,
+    "learning_rates": (1e-4, 5e-4, 2.5e-3),
+    "weight_decays": (2e-4, 3e-3, 3e-2),
+    "stopping_points": (1, 2, 3, 5, 8, 12, 20, 30),
+}
 
 
 def methods(dataset: str) -> list[str]:
@@ -58,48 +69,75 @@ def runs(selection: Selection) -> Iterator[Run]:
     """The selected runs, with no data digest. A method that a data set does not allow is left out."""
     if selection.backbones:
         raise InputError(f"The human study has one backbone, {features.BACKBONE}; leave out --backbone.")
-    chosen = choose("method", selection.methods, methods("cifar10s"), methods("cifar10s"))
+    tuned = selection.study == TUNED
+    name = f"soft-labels-{TUNED}" if tuned else NAME
+    known = list(WEIGHTS) if tuned else methods("cifar10s")
+    chosen = choose("method", selection.methods, known, known)
     datasets = choose("data set", selection.datasets, DATASETS, DATASETS)
     for dataset, seed, size, method in product(
         datasets, selection.seeds or SEEDS, selection.train_sizes or (TRAIN_SIZE,), chosen
     ):
         if method in methods(dataset):
-            for settings in _settings(method):
+            for settings in _settings(method, tuned):
                 sizes = {"train_size": size, "validation_size": VALIDATION_SIZE}
-                yield Run(NAME, PROFILE, dataset, method, seed, sizes | settings, VERSION)
+                yield Run(name, PROFILE, dataset, method, seed, sizes | settings, VERSION)
 
 
-def _settings(method: str) -> list[dict[str, Any]]:
+def _settings(method: str, tuned: bool) -> list[dict[str, Any]]:
     if method == DECOMPOSITION:
         return [{}]
-    shared = {"backbone": features.BACKBONE, "resolution": RESOLUTION, "weights": WEIGHTS[method]}
-    return [{**shared, "classifier": name, **own} for name, own in CLASSIFIERS.items()]
+    weights = list(dict.fromkeys([1.0, *WEIGHTS[method]])) if tuned else WEIGHTS[method]
+    shared = {"backbone": features.BACKBONE, "resolution": RESOLUTION, "weights": weights}
+    each = {**CLASSIFIERS, "mlp": TUNED_NETWORK} if tuned else CLASSIFIERS
+    return [{**shared, "classifier": name, **own} for name, own in each.items()]
 
 
-def compute(run: Run, context: Context) -> Outcome:
-    """Train on one method's labels with each lambda, and score the classifier that validates best."""
-    material, settings = trial.load(run.dataset, context), run.settings
+def compute(runs: Sequence[Run], context: Context) -> list[Outcome]:
+    """The outcomes of runs that differ only in their method, and so can share their work on hard labels."""
+    settings, seed = runs[0].settings, runs[0].seed
+    material = trial.load(runs[0].dataset, context)
 
     # 1. The seed splits the images, and picks the person whose answer labels each training image.
-    drawn = trial.draw(material, run.seed, settings["train_size"], settings["validation_size"])
-    if run.method == DECOMPOSITION:
-        return hints.decomposition(drawn)
+    drawn = trial.draw(material, seed, settings["train_size"], settings["validation_size"])
+    if runs[0].method == DECOMPOSITION:
+        return [hints.decomposition(drawn)]
 
     # 2. A frozen network gives the features. They share one scale, as a rare one would blow up under its own.
     raw = features.frozen(material, settings["resolution"], context.device)
     centred = raw - raw[drawn.train].mean(axis=0)
     inputs = centred / centred[drawn.train].std()
-
-    # 3. The method gives a distribution to mix with the hard label, and each lambda trains a classifier.
-    hint = hints.additional(run.method, drawn)
-    candidates = []
-    for weight in settings["weights"]:
-        targets = softlabels.mix(drawn.labels, hint, weight)
-        fitted = classifiers.fit(settings, inputs[drawn.train], targets, run.seed, context.device)
-        candidates += [scoring.Candidate(weight, penalty, network) for penalty, network in fitted]
-
-    # 4. The validation images choose a candidate, and the test images score it against the crowd's votes.
     validation, test = (
         scoring.HeldOut(inputs[rows], material.truth[rows]) for rows in (drawn.validation, drawn.test)
     )
-    return Outcome(scoring.score(candidates, validation, test), {"trial": drawn.digest()})
+
+    def train(method: str, weight: float, optimiser: Mapping[str, float]) -> list[scoring.Candidate]:
+        targets = softlabels.mix(drawn.labels, hints.additional(method, drawn), weight)
+        fitted = classifiers.fit(
+            {**settings, **optimiser}, inputs[drawn.train], targets, seed, context.device
+        )
+        return [scoring.Candidate(weight, choices, network) for choices, network in fitted]
+
+    # 3. Train on the hard labels, which is lambda 1. A tuned network picks its optimiser's settings here.
+    optimiser: Mapping[str, float] = {}
+    hard: list[scoring.Candidate] = []
+    if "learning_rates" in settings:
+        pairs = product(settings["learning_rates"], settings["weight_decays"])
+        optimisers = [{"learning_rate": rate, "weight_decay": decay} for rate, decay in pairs]
+        optimiser, hard = min(
+            ((each, train("hard", 1.0, each)) for each in optimisers),
+            key=lambda tried: min(scoring.scaled_cross_entropy(each, validation) for each in tried[1]),
+        )
+    elif any(1.0 in run.settings["weights"] for run in runs):
+        hard = train("hard", 1.0, optimiser)
+
+    outcomes = []
+    for run in runs:
+        # 4. Mix the method's hint with the hard label, and train with each lambda.
+        candidates = []
+        for weight in run.settings["weights"]:
+            candidates += hard if weight == 1 else train(run.method, weight, optimiser)
+
+        # 5. The validation images choose a candidate, and the test images score it against the crowd's votes.
+        metrics = {**scoring.score(candidates, validation, test), **optimiser}
+        outcomes.append(Outcome(metrics, {"trial": drawn.digest()}))
+    return outcomes

@@ -1,6 +1,6 @@
 """Choose lambda on the validation images, and score the choice on the test images."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,8 @@ class Candidate:
     """A trained network, and the settings that validation chooses among."""
 
     weight: float
-    penalty: float | None
+    choices: Mapping[str, float]
+    """The linear classifier's ``penalty``, or the network's ``epochs``."""
     network: classifiers.Network
 
 
@@ -52,6 +53,12 @@ def temperature(logits: Logits, truth: Distributions) -> float:
     return float(found.x)
 
 
+def scaled_cross_entropy(candidate: Candidate, validation: HeldOut) -> float:
+    """A candidate's cross-entropy on the validation images, at the temperature that suits it best."""
+    logits = classifiers.logits(candidate.network, validation.features)
+    return cross_entropy(logits / temperature(logits, validation.truth), validation.truth)
+
+
 def score(candidates: Sequence[Candidate], validation: HeldOut, test: HeldOut) -> dict[str, float | None]:
     """Three test scores, each of the candidate that has the best such score on the validation images.
 
@@ -78,8 +85,9 @@ def score(candidates: Sequence[Candidate], validation: HeldOut, test: HeldOut) -
         "weight": candidates[by_accuracy].weight,
         "weight_cross_entropy": candidates[by_loss].weight,
         "weight_scaled": candidates[by_scaled].weight,
-        "penalty": candidates[by_accuracy].penalty,
-        "penalty_cross_entropy": candidates[by_loss].penalty,
+        "penalty": candidates[by_accuracy].choices.get("penalty"),
+        "penalty_cross_entropy": candidates[by_loss].choices.get("penalty"),
+        "epochs": candidates[by_accuracy].choices.get("epochs"),
         "temperature": temperatures[by_scaled],
     }
     if fixed := [index for index, candidate in enumerate(candidates) if candidate.weight == PAPER_WEIGHT]:

@@ -1,6 +1,7 @@
 """The CMLL paper's experiments. docs/multilabel.md describes the profiles, studies and records."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar
 
 from properlabels.data.multilabel import IMAGE_SETS
 from properlabels.errors import InputError
@@ -15,6 +16,7 @@ class Multilabel(Experiment):
 
     name = "multilabel"
     studies = protocol.ALL_STUDIES
+    separate_studies: ClassVar[Mapping[str, str]] = {"hidden-label-logistic": "multilabel.logistic"}
     options = grid.OPTIONS
     plugin_kind = "loss"
     large_datasets = IMAGE_SETS

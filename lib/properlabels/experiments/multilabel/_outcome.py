@@ -8,7 +8,7 @@ from torch import Tensor
 from properlabels import losses
 from properlabels.data.multilabel import Labels
 from properlabels.experiments.base import Outcome
-from properlabels.experiments.multilabel import _hidden, scores
+from properlabels.experiments.multilabel import _hidden, _recalibration, scores
 from properlabels.records import Run
 from properlabels.training.multilabel.heads import Link
 from properlabels.training.multilabel.loop import Fit, Snapshot
@@ -79,6 +79,22 @@ def of_hidden_labels(fit: Fit, train: Labels, validation: Labels, test: Labels) 
     for prefix, model in models.items():
         values |= {prefix + name: value for name, value in _hidden.scores(model, *parts).items()}
     return Outcome({"epoch": best.epoch} | {name: scores.rounded(value) for name, value in values.items()})
+
+
+def of_recalibrated(fit: Fit, validation: Labels, test: Labels) -> Outcome:
+    """The test scores at the best epoch, after the recalibration that the validation examples choose.
+
+    The metrics with the prefix ``raw_`` are those before it.
+    """
+    held_out, logits = (each.double().numpy() for each in (fit.best.validation_logits, fit.best.test_logits))
+    cross_validated = _recalibration.cross_validated_losses(held_out, validation)
+    chosen = min(cross_validated, key=cross_validated.__getitem__)
+    metrics: dict[str, float | None] = {"epoch": fit.best.epoch}
+    for prefix, name in (("", chosen), ("raw_", "none")):
+        values = scores.scores(_recalibration.apply(name, held_out, validation, logits), test)
+        metrics |= {prefix + score: scores.rounded(value) for score, value in values.items()}
+    tried = {name: scores.rounded(loss) for name, loss in cross_validated.items()}
+    return Outcome(metrics, {"recalibration": chosen, "cross_validated_log_loss": tried})
 
 
 def _recalibrations(snapshot: Snapshot, validation: Labels, test: Labels) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from properlabels.experiments.multilabel.protocol import (
     HIDDEN_LABEL,
     NO_BACKBONE,
     PLACEBO,
+    RECALIBRATED,
     STOPPING,
 )
 from properlabels.experiments.options import FLAG, NOT_NEGATIVE, POSITIVE, TEXT, Kind, one_of, whole_number
@@ -43,8 +44,17 @@ OPTIONS: Mapping[str, Kind] = {
     "unreadable": one_of("refuse", "skip"),
 }
 
-_STUDY_DATA = {END_TO_END: ("voc2007",), HIDDEN_LABEL: ("emotions", "scene", "yeast")}
-_STUDY_METHODS = {STOPPING: ("bce", "cmll"), HIDDEN_LABEL: ("bce", "odds_ratio"), "lambda": CMLL_FORMS}
+_STUDY_DATA = {
+    END_TO_END: ("voc2007",),
+    HIDDEN_LABEL: ("emotions", "scene", "yeast"),
+    RECALIBRATED: ("birds", "emotions", "enron", "medical", "scene", "yeast"),
+}
+_STUDY_METHODS = {
+    STOPPING: ("bce", "cmll"),
+    HIDDEN_LABEL: ("bce", "odds_ratio"),
+    RECALIBRATED: ("bce",),
+    "lambda": CMLL_FORMS,
+}
 _COSTLY = {"lambda": {"enron", "medical", "resnet50"}} | {
     study: {"enron", "medical", "scene", *BACKBONES} for study in ("knobs", "batch-size")
 }
@@ -131,7 +141,7 @@ def _methods(selection: Selection, backbone: str) -> list[str]:
     """The selected losses: by default the study's own and those of the active plugins."""
     study, known = selection.study or "", list(known_losses())
     own = [name for name in known if name not in (*LOSSES, PLACEBO)]
-    if study in ("lambda", HIDDEN_LABEL):
+    if study in ("lambda", HIDDEN_LABEL, RECALIBRATED):
         return choose(
             f"method of the {study} study", selection.methods, _STUDY_METHODS[study], _STUDY_METHODS[study]
         )

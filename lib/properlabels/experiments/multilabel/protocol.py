@@ -43,8 +43,8 @@ ALLOWED = {"quick": ("constructed",), "reduced": IMAGE_SETS + MULAN_SETS, "paper
 STUDIES = ("wide", "lambda", "knobs", "batch-size")
 """All use the wide head. With ``wide`` itself, the last three give every loss six candidates."""
 SWEEPS = STUDIES[1:]
-END_TO_END, STOPPING, HIDDEN_LABEL = "end-to-end", "stopping", "hidden-label"
-ALL_STUDIES = (*STUDIES, END_TO_END, STOPPING, HIDDEN_LABEL)
+END_TO_END, STOPPING, HIDDEN_LABEL, RECALIBRATED = "end-to-end", "stopping", "hidden-label", "recalibrated"
+ALL_STUDIES = (*STUDIES, END_TO_END, STOPPING, HIDDEN_LABEL, RECALIBRATED)
 WIDTHS = {"Linear head": 0, "Wide head": 512}
 SMALLER_WEIGHTS = (0.3, 0.1)
 """CMLL's weights on the small network, beside the paper's 1."""
@@ -103,7 +103,7 @@ def settings_of(
             settings["epochs"] = _OTHER_LOSSES_EPOCHS
         weights = SMALLER_WEIGHTS if (backbone, method) == (SMALL, "cmll") else ()
         return [settings, *(settings | {"weight": weight} for weight in weights)]
-    if study in (STOPPING, HIDDEN_LABEL):
+    if study in (STOPPING, HIDDEN_LABEL, RECALIBRATED):
         if (study, method) == (HIDDEN_LABEL, "odds_ratio"):
             # Every odds ratio at every step, and fast: the best epoch comes within a few hundred steps.
             shared |= {"pairs": "all", "loss_learning_rate": 0.05}
@@ -164,6 +164,9 @@ def compute(run: Run, context: Context) -> Outcome:
         if study == HIDDEN_LABEL:
             fit = head(train, validation, _joined(test, train), schedule)
             outcome = _outcome.of_hidden_labels(fit, train.labels, validation.labels, test.labels)
+        elif study == RECALIBRATED:
+            fit = head(train, validation, test, schedule)
+            outcome = _outcome.of_recalibrated(fit, validation.labels, test.labels)
         else:
             outcome = score(head(train, validation, test, schedule))
 

@@ -26,7 +26,11 @@ class SoftLabels(Experiment):
 
     name = grid.NAME
     studies = (*studies.STUDIES, *readings.NAMES, grid.GENERATOR)
-    separate_studies: ClassVar[Mapping[str, str]] = {"human": "human"}
+    separate_studies: ClassVar[Mapping[str, str]] = {
+        "human": "human",
+        "human-tuned": "human",
+        "tuned": "soft_labels.tuned",
+    }
     options = grid.OPTIONS
     plugin_kind = "soft_label_method"
     large_datasets = ("har", *protocol.IMAGES)

@@ -34,6 +34,14 @@ STUDIES: Mapping[str, Study] = {
     ),
     "runner-up": Study(("t1oc",), _each("runner_up_error", 0.2, 0.4, 0.6, 0.8, 1.0)),
     "controls": Study(("t1oc",), _each("hint", "class-mean", "shuffled")),
+    "hint-rows": Study(
+        ("t1oc",),
+        tuple(
+            {"hinted_rows": rows, "other_rows": others}
+            for others in ("ls", "hard")
+            for rows in ("unlikely-label", "likeliest-label")
+        ),
+    ),
     "per-example": Study(("ls", "t1oc"), _each("weight_rule", "oracle", "oracle-mean", "estimated")),
     "repeats": Study(("hard",), _each("draws", 2, 3, 5)),
 }

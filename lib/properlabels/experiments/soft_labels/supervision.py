@@ -37,6 +37,8 @@ def of_run(
         made = repeated(sample, settings["draws"])
     elif "hint" in settings:
         made = _without_knowledge(sample, settings["hint"])
+    elif "hinted_rows" in settings:
+        made = _partly_hinted(sample, settings["hinted_rows"], settings["other_rows"])
     else:
         made = methods.available()[run.method].soften(sample, **plugins.arguments(run.method, settings))
     if isinstance(made, plugins.Training):
@@ -56,6 +58,17 @@ def _without_knowledge(sample: Sample, control: str) -> ArrayLike:
     else:
         blind = softlabels.shuffled_hint(hints, sample.labels, sample.rng)
     return softlabels.mix(sample.labels, blind, sample.weight)
+
+
+def _partly_hinted(sample: Sample, hinted_rows: str, other_method: str) -> ArrayLike:
+    """T1OC's labels on the rows whose hard label is the most probable class, or on those where it is not.
+
+    The remaining rows get the labels of ``other_method``.
+    """
+    likeliest = sample.labels == sample.probs.argmax(axis=1)
+    hinted = likeliest if hinted_rows == "likeliest-label" else ~likeliest
+    with_hint, without = (np.asarray(methods.METHODS[name].soften(sample)) for name in ("t1oc", other_method))
+    return np.where(hinted[:, np.newaxis], with_hint, without)
 
 
 def mistaken(sample: Sample, rate: float) -> NDArray[np.float32]:

@@ -1,0 +1,246 @@
+"""Does the hint still help a learner that is tuned? The design of ``--study tuned``, from top to bottom.
+
+The generator, the split and the hard labels are those of ``protocol``, so these runs pair with the headline
+runs. Every choice is made on the same n training labels. The test rows are used once, after all choices.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from properlabels import softlabels
+from properlabels.errors import DivergedError, InputError
+from properlabels.experiments.base import Context, Cost, Experiment, Outcome, Preparation, Selection, choose
+from properlabels.experiments.soft_labels import EXPERIMENT as HEADLINE
+from properlabels.experiments.soft_labels import cost, datasets, methods, protocol, scoring, world
+from properlabels.experiments.soft_labels.methods import Sample
+from properlabels.records import Run
+from properlabels.training import mlp
+from properlabels.training.mlp.network import AnyNetwork, Floats
+
+VERSION = 1
+"""Goes up whenever a search below would choose otherwise."""
+SVM = "svm"
+METHODS = ("hard", "ls", "t1oc", SVM)
+DATASETS = {"quick": ("digits",), "reduced": ("har",), "paper": ("letter", "optdigits", "pendigits")}
+"""Those that run when none is named. HAR's printed network would cost three times the other three."""
+TRAIN_SIZES = {"quick": (100,), "reduced": (500, 2500), "paper": (500, 2500)}
+HIDDEN = {"quick": (512,), "reduced": (512,), "paper": (5000,)}
+
+NETWORK_SEARCH: Mapping[str, Any] = {
+    "validation": 0.2,
+    "learning_rates": (1e-4, 5e-4, 2.5e-3),
+    "weights": (protocol.WEIGHT, 0.75, 0.6),
+    "stopping_points": (1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 100),
+    "patience": 3,  # a training ends after this many stopping points in a row with no new best score
+}
+SVM_SEARCH: Mapping[str, Any] = {"folds": 3, "costs": (1, 3, 10, 30, 100), "gammas": (0.1, 0.3, 1, 3)}
+"""The costs are scikit-learn's C. Each gamma is a multiple of its default, 1 / (columns * variance)."""
+
+_RATE_STEP = 5**0.5  # halfway to the next learning rate, on a logarithmic scale
+_TEMPERATURES = np.geomspace(1 / 8, 8, 37)
+_FEWEST_ROWS = 20
+
+
+class Candidate(NamedTuple):
+    """One training at its best stopping point. Candidates sort by their validation score."""
+
+    score: float
+    learning_rate: float
+    weight: float
+    epochs: int
+
+
+def compute(run: Run, truth: world.World, device: str) -> Outcome:
+    """Tune one learner on the training rows, train it again on all of them, and score it."""
+    settings = run.settings
+    trial = world.draw(truth, run.seed, settings["train_size"])
+    features, labels = truth.data.features[trial.train], trial.labels[trial.train]
+    sample = Sample(features, labels, truth.probs[trial.train], 1.0, world.method_rng(run.seed))
+    test_features = truth.data.features[trial.test]
+
+    if run.method == SVM:
+        predicted, chosen = tuned_svm(features, labels, test_features, settings)
+        outcome = scoring.score(truth, trial, _soft_labels("hard", sample, 1.0), predicted, np.empty(0))
+        return Outcome({**outcome.metrics, **chosen}, {"trial": trial.digest()})
+
+    candidates = search(run, lambda rate, weight: train_candidate(run, sample, rate, weight, device))
+    best = min(candidates)
+    targets = _soft_labels(run.method, sample, best.weight)
+    recipe = _recipe(settings, best.learning_rate, best.epochs)
+    ((network, losses),) = mlp.fit([mlp.Task(features, targets, run.seed)], recipe, device)
+    if not mlp.is_finite(network):
+        raise DivergedError("The classifier's weights are not finite.")
+    predicted = mlp.predict(network, test_features, device).argmax(axis=1)
+    outcome = scoring.score(truth, trial, targets, predicted, losses)
+    chosen = {
+        "weight": best.weight,
+        "learning_rate": best.learning_rate,
+        "epochs": best.epochs,
+        "validation_brier": best.score,
+    }
+    tried = [{name: round(value, 7) for name, value in each._asdict().items()} for each in candidates]
+    return Outcome({**outcome.metrics, **chosen}, {"trial": trial.digest(), "candidates": tried})
+
+
+def search(run: Run, train: Callable[[float, float], Candidate]) -> list[Candidate]:
+    """The five candidates of a method. ``train`` makes one from a learning rate and a lambda.
+
+    Each learning rate is tried at the paper's lambda, and then the other lambdas at the best rate. Hard has
+    no lambda, so its last two trainings try the rates on either side of the best one.
+    """
+    first_weight, *other_weights = run.settings["weights"]
+    candidates = [train(rate, first_weight) for rate in run.settings["learning_rates"]]
+    rate = min(candidates).learning_rate
+    if run.method == "hard":
+        return [*candidates, train(rate / _RATE_STEP, 1.0), train(rate * _RATE_STEP, 1.0)]
+    return [*candidates, *(train(rate, weight) for weight in other_weights)]
+
+
+class _NoLongerImprovingError(Exception):
+    """Ends a training from inside the function that watches it."""
+
+
+def train_candidate(run: Run, sample: Sample, rate: float, weight: float, device: str) -> Candidate:
+    """Train on the first rows, and find the stopping point that best predicts the last rows' hard labels."""
+    settings, points = run.settings, run.settings["stopping_points"]
+    kept = round(len(sample.labels) * (1 - settings["validation"]))
+    scores: list[float] = []
+
+    def watch(_: int, epochs: int, network: AnyNetwork) -> None:
+        if epochs not in points:
+            return
+        probs = mlp.predict(network, sample.features[kept:], device)
+        if not np.isfinite(probs).all():
+            raise DivergedError(f"The classifier's weights are not finite at the learning rate {rate:g}.")
+        scores.append(scaled_brier(probs, sample.labels[kept:]))
+        if len(scores) - 1 - np.argmin(scores) >= settings["patience"]:
+            raise _NoLongerImprovingError
+
+    task = mlp.Task(sample.features[:kept], _soft_labels(run.method, sample, weight)[:kept], run.seed)
+    with suppress(_NoLongerImprovingError):
+        mlp.fit([task], _recipe(settings, rate, points[-1]), device, watch)
+    return Candidate(min(scores), rate, weight, points[np.argmin(scores)])
+
+
+def scaled_brier(probs: Floats, labels: NDArray[np.int64]) -> float:
+    """The Brier score of predictions at the temperature that suits them best.
+
+    Accuracy on a hundred noisy labels is too coarse to choose by. Without the temperature, the score would
+    punish a low lambda for making the network unsure, which does no harm to its accuracy.
+    """
+    logits, hard = np.log(probs.astype(np.float64).clip(1e-30)), softlabels.one_hot(labels, probs.shape[1])
+    scaled = (special.softmax(logits / temperature, axis=1) for temperature in _TEMPERATURES)
+    return min(float(np.square(each - hard).sum(axis=1).mean()) for each in scaled)
+
+
+def tuned_svm(
+    features: Floats, labels: NDArray[np.int64], test_features: Floats, settings: Mapping[str, Any]
+) -> tuple[NDArray[np.int64], dict[str, float]]:
+    """The test predictions of an SVM with a Gaussian kernel, and the settings that cross-validation chose."""
+    from sklearn.metrics.pairwise import rbf_kernel  # slow to import, and only this method needs it
+    from sklearn.model_selection import GridSearchCV, KFold
+    from sklearn.svm import SVC
+
+    features, searches = features.astype(np.float64), {}
+    default_gamma = 1 / (features.shape[1] * features.var())
+    for gamma in settings["gammas"]:  # one kernel matrix serves every cost and fold
+        tuner = GridSearchCV(SVC(kernel="precomputed"), {"C": settings["costs"]}, cv=KFold(settings["folds"]))
+        searches[gamma] = tuner.fit(rbf_kernel(features, gamma=gamma * default_gamma), labels)
+    gamma, best = max(searches.items(), key=lambda pair: pair[1].best_score_)
+    predicted = best.predict(rbf_kernel(test_features, features, gamma=gamma * default_gamma))
+    return predicted, {
+        "cost": best.best_params_["C"],
+        "gamma": gamma,
+        "validation_accuracy": best.best_score_,
+    }
+
+
+def _soft_labels(method: str, sample: Sample, weight: float) -> Floats:
+    return np.asarray(methods.METHODS[method].soften(replace(sample, weight=weight)))
+
+
+def _recipe(settings: Mapping[str, Any], learning_rate: float, epochs: int) -> mlp.Recipe:
+    return protocol.recipe({**settings, "learning_rate": learning_rate, "epochs": epochs})
+
+
+class Tuned(Experiment):
+    """The grid of the study, for the runner."""
+
+    name = "soft-labels-tuned"
+    studies = ("tuned",)
+    large_datasets = HEADLINE.large_datasets
+
+    def runs(self, selection: Selection) -> list[Run]:
+        if selection.backbones:
+            raise InputError("soft-labels has no backbones; --backbone belongs to multilabel.")
+        profile, added = selection.profile, datasets.added()
+        known = [*(DATASETS[profile] if profile == "quick" else protocol.UCI), *added]
+        found = []
+        for dataset, size, method, seed in product(
+            choose("data set", selection.datasets, [*DATASETS[profile], *added], known),
+            selection.train_sizes or TRAIN_SIZES[profile],
+            choose("method", selection.methods, METHODS, METHODS),
+            selection.seeds or range(5),
+        ):
+            generator = asdict(protocol.profile(profile, dataset).generator)
+            settings = {"train_size": size} | {
+                f"generator_{name}": value for name, value in generator.items()
+            }
+            settings |= _search_settings(method, profile)
+            found.append(
+                Run(self.name, profile, dataset, method, seed, settings, f"{protocol.VERSION}.{VERSION}")
+            )
+        return found
+
+    def fingerprint(self, dataset: str, context: Context) -> str:
+        return HEADLINE.fingerprint(dataset, context)
+
+    def adapt(self, run: Run, selection: Selection, context: Context) -> Run:
+        return HEADLINE.adapt(run, selection, context)
+
+    def check(self, run: Run, context: Context) -> None:
+        if run.settings["train_size"] < _FEWEST_ROWS:
+            raise InputError(
+                f"Tuning holds some rows out, so it needs a train size of {_FEWEST_ROWS} or more."
+            )
+        HEADLINE.check(run, context)
+
+    def preparation(self, run: Run, context: Context) -> Preparation | None:
+        return HEADLINE.preparation(run, context)
+
+    def magnifies_rounding(self, run: Run) -> bool:
+        return run.method != SVM  # two candidates can be nearly tied
+
+    def cost(self, run: Run) -> Cost:
+        source, size = cost.source_of(run), run.settings["train_size"]
+        memory = 8e8 + 12 * source.rows * (source.columns + size)
+        if run.method == SVM:
+            return Cost(0.5 + 1e-6 * size**2, memory)
+        recipe = _recipe(run.settings, 1.0, run.settings["stopping_points"][-1])
+        return Cost(4 * cost.training_seconds(source, recipe, size), memory)  # six trainings, most cut short
+
+    def compute(self, run: Run, context: Context) -> Outcome:
+        generator = protocol.recipe(run.settings, "generator_")
+        return compute(run, world.generate(datasets.load(run.dataset, context), generator), context.device)
+
+
+def _search_settings(method: str, profile: str) -> dict[str, Any]:
+    if method == SVM:
+        return dict(SVM_SEARCH)
+    printed = mlp.Recipe()
+    fixed = {
+        "hidden": HIDDEN[profile],
+        "batch_size": printed.batch_size,
+        "weight_decay": printed.weight_decay,
+    }
+    return {**NETWORK_SEARCH, **fixed, **({"weights": (1.0,)} if method == "hard" else {})}
+
+
+EXPERIMENT = Tuned()
