@@ -1,14 +1,16 @@
 import csv
 import functools
 import json
+import re
+import sys
 from pathlib import Path
 
-import nbformat
 import pytest
 
 from properlabels.cli import main
 from properlabels.labs import handouts, masters
-from properlabels.labs.marking import _judge, _kernel
+from properlabels.labs.marking import _process, _sandbox
+from properlabels.labs.marking.programs import checker, student
 
 TINY = """\
 # %% [markdown]
@@ -62,27 +64,31 @@ assert same(following, SEED + 1), "Use your class's seed."
 """
 
 
-class Inline(_kernel.Kernel):
-    """The real judge, run in this process. A kernel takes seconds to start."""
+class Inline:
+    """One of marking's programs, run in this process. A process of its own takes far longer to start."""
 
-    def _start(self):
-        self._client = {}
-        self._client["_judge"] = _judge.Judge(self._client, str)
-        self._client["_judge"].run_setup(self._setup)
+    def __init__(self, program, conditions):
+        if program == "student":
+            self._program = student.Student({"__name__": "__main__"}, str)
+        else:
+            self._program = checker.Checker(lambda question: self._answer(question), str)
 
-    def _execute(self, source, timeout):
-        cell = nbformat.from_dict({"cell_type": "code", "outputs": []})
-        try:
-            exec(source, self._client)
-        except Exception as error:
-            output = {"output_type": "error", "ename": type(error).__name__, "evalue": str(error)}
-            cell.outputs.append(nbformat.from_dict(output))
-        return _kernel.Outcome(cell)
+    def ask(self, request, seconds, answer=None):
+        self._answer = answer
+        return json.loads(json.dumps(self._program.handle(json.loads(json.dumps(request)))))
+
+    def holds(self, share):
+        return False
+
+    def close(self):
+        pass
 
 
 @pytest.fixture
-def no_kernel(monkeypatch):
-    monkeypatch.setattr(_kernel, "Kernel", Inline)
+def inline(monkeypatch):
+    monkeypatch.setattr(_process, "Process", Inline)
+    monkeypatch.setattr(_sandbox, "Sandbox", lambda *_: None)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
 
 @pytest.fixture(autouse=True)
@@ -97,7 +103,7 @@ def labs():
 
 @pytest.fixture(scope="session")
 def tiny_masters(tmp_path_factory):
-    """Two labs that import nothing, so that their kernels start quickly."""
+    """Two labs that import nothing, so that their processes start quickly."""
     folder = tmp_path_factory.mktemp("masters")
     for name in ("lab1_tiny", "lab2_other"):
         (folder / f"{name}.py").write_text(TINY)
@@ -112,13 +118,13 @@ def tiny(tiny_masters):
 @pytest.fixture(scope="session")
 def filled():
     """A student copy, as JSON, with the model answers typed in. Keywords replace single answers."""
-    student = functools.cache(lambda lab, seed: handouts.as_bytes(handouts.student(lab, seed)))
+    handout = functools.cache(lambda lab, seed: handouts.as_bytes(handouts.student(lab, seed)))
 
     def fill(lab, seed=0, blank=False, **answers):
-        notebook = json.loads(student(lab, seed))
+        notebook = json.loads(handout(lab, seed))
         for node, cell in zip(notebook["cells"], lab.cells, strict=True):
             if cell.role in {"answer", "written"} and not blank:
-                node["source"] = answers.get(cell.name, cell.source)
+                node["source"] = answers.get(cell.name, re.sub(r" *# \w+ SOLUTION\n?", "", cell.source))
         return notebook
 
     return fill
@@ -153,7 +159,7 @@ def read_csv(path):
 
 
 @pytest.fixture
-def course(no_kernel, tiny, tiny_masters, filled, hand_in, grade, tmp_path):
+def course(inline, tiny, tiny_masters, filled, hand_in, grade, tmp_path):
     """An instructor's view of a class that does the constructed labs: 3 points for code, and 3 written."""
 
     class Course:

@@ -1,6 +1,7 @@
 """What the four labs' checks accept and refuse. Most cases run in this process, which is far quicker."""
 
 import ast
+import builtins
 import dataclasses
 import json
 import re
@@ -10,6 +11,8 @@ import pytest
 
 from properlabels.labs import handouts
 from properlabels.labs.marking import _exercises
+from properlabels.labs.marking._checker import Checker
+from properlabels.labs.marking._process import Conditions
 from properlabels.labs.submissions import _notebooks, _work
 
 # For each exercise, slips that a student might make: a piece of the model answer, and what replaces it.
@@ -108,7 +111,7 @@ NAMES = ["lab1", "lab2", "lab3", "lab4"]
 
 def only_shows(cell):
     """Whether it is one of the lab's own cells, and no answer or check needs it. Some of these are slow."""
-    return cell.role == "given" and not re.search("^(lam|batch_inputs) =", cell.source, re.MULTILINE)
+    return cell.role == "given" and not re.search("^(x|lam|batch_inputs) =", cell.source, re.MULTILINE)
 
 
 def run_solved(lab, seed):
@@ -137,19 +140,40 @@ def solved(labs):
     return {(lab.name, seed): run_solved(lab, seed) for lab in labs.values() for seed in (0, 2031)}
 
 
+@pytest.fixture(scope="module")
+def checker():
+    return Checker(Conditions(None, 300))
+
+
+@pytest.fixture
+def mark(inline, checker):
+    """Mark a notebook in this process, without the lab's slow cells."""
+
+    def run(lab, notebook, seed):
+        work = _work.sort_cells(_notebooks.read(json.dumps(notebook).encode(), [lab])[1], lab)
+        assert not work.accidents
+        steps = [step for step in work.steps if not (step.cell and only_shows(step.cell))]
+        quick = dataclasses.replace(lab, cells=tuple(cell for cell in lab.cells if not only_shows(cell)))
+        return _exercises.mark(dataclasses.replace(work, steps=steps), quick, seed, checker)
+
+    return run
+
+
 def test_a_missing_abs_costs_one_exercise(labs, filled, hand_in, grade, tmp_path):
-    """This and the next test use real kernels."""
+    """This and the next test use real processes, in the sandbox."""
     errors = next(cell.source for cell in labs["lab3"].having("answer") if cell.name == "errors")
     notebook = filled(labs["lab3"], 7, errors=errors.replace("np.abs", ""))
     (row,) = grade(hand_in(tmp_path / "class", {"s001.ipynb": notebook}), "--seed", 7, "--timeout", 300)
-    assert (row["status"], row["score"], row["out_of"]) == ("graded", "10", "12")
-    assert re.fullmatch(r"Exercise 3 \(errors\), 0 of 2: A result is negative\.[^|]*", row["feedback"])
+    assert (row["status"], row["score"], row["out_of"]) == ("model answer", "10", "12")
+    assert re.fullmatch(
+        r"[^|]*\| Exercise 3 \(errors\), 0 of 2: A result is negative\.[^|]*", row["feedback"]
+    )
 
 
 def test_lab_4_as_released_without_its_scaffold_earns_full_marks(released, hand_in, grade, tmp_path):
     files = {"s001.ipynb": (released / "lab4_cmll_answered.ipynb").read_bytes()}
     (row,) = grade(hand_in(tmp_path / "class", files), "--seed", 2031, "--timeout", 300)
-    assert (row["status"], row["score"]) == ("graded", "12")
+    assert row["status"] in {"graded", "model answer"} and row["score"] == "12"
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -168,9 +192,7 @@ def test_a_released_handout_has_the_cells_and_points_of_today_s(labs, released, 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(("handout", "first_wrong", "seed"), [("current", 0, 31), ("released", 1, 2031)])
 @pytest.mark.parametrize("name", NAMES)
-def test_slips_cost_only_their_own_exercises(
-    labs, filled, released, no_kernel, name, handout, first_wrong, seed
-):
+def test_slips_cost_only_their_own_exercises(labs, filled, released, mark, name, handout, first_wrong, seed):
     """Every other exercise has a slip."""
     lab = labs[name]
     notebook = (
@@ -183,11 +205,58 @@ def test_slips_cost_only_their_own_exercises(
         if cell.role == "answer":
             slip = next(slip[2:] for slip in SLIPS if slip[:2] == (name, cell.name))
             node["source"] = cell.source.replace(*slip) if cell in wrong else cell.source
-    work = _work.sort_cells(_notebooks.read(json.dumps(notebook).encode(), [lab])[1], lab)
-    steps = [step for step in work.steps if not only_shows(step.cell)]
-    marks = _exercises.mark(dataclasses.replace(work, steps=steps), lab, seed, 300)
+    marks = mark(lab, notebook, seed)
     assert list(marks.lost) == [cell.name for cell in wrong]
-    assert not work.accidents and not any(reason for _, reason in marks.accidents)
+    assert not any(reason for _, reason in marks.accidents)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_model_answers_earn_full_marks_beside_variables_that_hide_builtins(labs, filled, mark, name):
+    """The variables are those that the checks use and the model answers do not."""
+    lab = labs[name]
+    checks, others = (
+        set(
+            re.findall(
+                r"(?<![\w.])\w+(?=\()", " ".join(cell.source for cell in lab.cells if cell.role in roles)
+            )
+        )
+        for roles in ({"check"}, {"setup", "given", "answer"})
+    )
+    hidden = (checks - others) & set(dir(builtins)) | {"sorted"}
+    notebook = filled(lab, 31)
+    notebook["cells"].insert(2, {"cell_type": "code", "source": " = ".join([*hidden, "0.5"])})
+    assert dataclasses.astuple(mark(lab, notebook, 31)) == (lab.points("check"), {}, [])
+
+
+@pytest.mark.parametrize(
+    ("exercise", "right", "wrong", "words"),
+    [
+        (
+            "weights",
+            "sp.diff(coin, lam), lam)[0]",
+            "sp.diff(coin, lam), lam)",
+            "best_weight is a list, and should be an expression with symbols. If the hint gives y nothing",
+        ),
+        (
+            "design",
+            "s: truth[label], ",
+            "",
+            "confident_weight is an expression with symbols, and should be a number.",
+        ),
+        (
+            "kl",
+            "true / said",
+            "true / said / x",
+            "The last call returned an expression with symbols. Check the example",
+        ),
+        ("line", "    return [share /", "    [share /", "Check prime on the example"),
+    ],
+)
+def test_a_wrong_sympy_answer_is_explained_in_words(labs, filled, mark, exercise, right, wrong, words):
+    answer = next(cell.source for cell in labs["lab1"].having("answer") if cell.name == exercise)
+    marks = mark(labs["lab1"], filled(labs["lab1"], 31, **{exercise: answer.replace(right, wrong)}), 31)
+    assert list(marks.lost) == [exercise] and not marks.accidents
+    assert words in marks.lost[exercise] and "Error" not in marks.lost[exercise]
 
 
 @pytest.mark.parametrize("name", NAMES)

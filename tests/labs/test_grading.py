@@ -1,4 +1,4 @@
-"""Accidents in constructed labs. Only those that need a real kernel get one."""
+"""Accidents in constructed labs. Only those that need a real process get one."""
 
 import copy
 import json
@@ -7,7 +7,7 @@ import pytest
 
 from properlabels.cli import main
 from properlabels.labs import handouts
-from properlabels.labs.marking import _exercises, _kernel
+from properlabels.labs.marking import _exercises, _process
 
 WRONG = "def double(x):\n    return x * x"
 
@@ -35,9 +35,10 @@ def assert_rows(rows, expected):
         assert all(words in row["feedback"] for words in expected[row["student"]][2:]), row["feedback"]
 
 
-def test_accidents_in_a_real_kernel(tiny, tiny_masters, filled, hand_in, grade, tmp_path):
+def test_accidents_in_a_real_process(tiny, tiny_masters, filled, hand_in, grade, tmp_path):
     lab = tiny[0]
-    noisy = "%time import warnings\ndouble = lambda x: warnings.warn('hm') or 2 * x"
+    noisy = "%matplotlib inline\n!echo hello\n%time import warnings\n"
+    noisy += "double = lambda x: warnings.warn('hm') or 2 * x"
     loop = "import time\nwhile True:\n try: print('x'); time.sleep(0.01)\n except BaseException: pass"
     killer = "import os\ndef double(x):\n    os._exit(1)"
     work = {
@@ -82,7 +83,12 @@ def test_each_accident_has_its_own_reason(course, tiny, filled, hand_in):
     (course.folder / "absent").mkdir()
     expected = {
         "blank": ("blank", "0", "Exercise 1 (double), 0 of 2: not answered."),
-        "crash": ("crash", "0", "0 of 2: ZeroDivisionError", "0 of 1: SyntaxError"),
+        "crash": (
+            "crash",
+            "0",
+            "0 of 2: ZeroDivisionError, in the line `return 1 / 0`.",
+            "0 of 1: SyntaxError, in the line `following = (`",
+        ),
         "seed": ("wrong seed", "2", "has seed 8. It was marked with 5"),
         "copied": ("copied cell", "3", "2 copies of the answer 'double'"),
         "edited": ("edited cell", "1", "0 of 2: Try a negative number."),
@@ -156,15 +162,15 @@ def test_a_written_answer_reaches_the_marker_wherever_it_is(course, tiny, filled
 
 
 def test_added_cells_can_stop_a_notebook_only_so_often(course, tiny, filled, hand_in, monkeypatch):
-    execute, hung = _kernel.Kernel._execute, []
+    ask, hung = _process.Process.ask, []
 
-    def hang(self, source, timeout):
-        if source != "hang":
-            return execute(self, source, timeout)
-        hung.append(source)
-        return execute(self, "", timeout)._replace(stop="timeout")
+    def hang(self, request, *rest):
+        if request.get("source") == "hang":
+            hung.append(request)
+            raise _process.Stopped("timeout")
+        return ask(self, request, *rest)
 
-    monkeypatch.setattr(_kernel.Kernel, "_execute", hang)
+    monkeypatch.setattr(_process.Process, "ask", hang)
     notebook = filled(tiny[0])
     for _ in range(9):
         add(notebook, "answer-double", "hang")
@@ -175,9 +181,9 @@ def test_added_cells_can_stop_a_notebook_only_so_often(course, tiny, filled, han
 
 def test_a_failure_of_the_grader_is_not_a_zero(course, monkeypatch):
     def fail(*_):
-        raise RuntimeError("Kernel died before replying")
+        raise OSError("Too many open files")
 
-    monkeypatch.setattr(_kernel.Kernel, "_start", fail)
+    monkeypatch.setattr(_process, "Process", fail)
     course.hand_in("s001.ipynb", "s001 (1).ipynb")
     found = course.grade("--lab", "lab1", "--lab", "lab2_other", status=1)
     assert [(row["status"], row["score"]) for row in found] == [

@@ -1,6 +1,8 @@
 """Constructed class lists, laid out as each platform's source or manual describes them."""
 
 import csv
+from datetime import UTC, datetime, timedelta
+from unittest.mock import ANY
 
 import pytest
 
@@ -78,7 +80,7 @@ def totals(course, system):
             "Jane Doe (jdoe@example.org); Zoë Roe (zroe@example.org)",
             [
                 ["Identifier", "Full name", "Email address", "Last modified (grade)", "Grade"],
-                ["Participant 12", "Jane Doe", "jdoe2@example.org", "-", "75"],
+                ["Participant 12", "Jane Doe", "jdoe2@example.org", ANY, "75"],
             ],
         ),
         (
@@ -142,10 +144,15 @@ def test_a_grade_that_the_platform_has_is_not_blanked(course, roster):
         (CANVAS.replace(",13,", ",13.0,"), {"a_13_901_a.ipynb": "zroe", "b_130_902_a.ipynb": None}),
         (GRADEBOOK, {f"Jane Doe_11{FOLDER}": ["jdoe2@example.org", "jdoe@example.org"]}),
         (GRADEBOOK, {f"Zoë Roe_{n}{FOLDER}": ["zroe@example.org"] for n in (13, 14)}),
+        (WORKSHEET, {f"Team A_13{FOLDER}": None, f"Participant_11{FOLDER}": "jdoe@example.org"}),
+        (
+            WORKSHEET,
+            {f"Team A-Zoë Roe_13{FOLDER}": "zroe@example.org", f"Zoë Roe_12{FOLDER}": ["zroe@example.org"]},
+        ),
         (BLACKBOARD, {f"Lab 1_doe{ATTEMPT}": "doe", f"Lab 1_john_doe{ATTEMPT}": ["doe"]}),
         (BLACKBOARD, {f"HW_3_jane_doe{ATTEMPT}": "jane_doe", f"HW_3_zroe{ATTEMPT}": "zroe"}),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_file_is_given_to_one_person_or_to_none(tiny, filled, hand_in, roster, tmp_path, text, owners):
     """An owner is a student, a list of those whom the file may be from, or None for a stranger."""
@@ -172,6 +179,53 @@ def test_an_unclear_file_is_named_and_reaches_nobody(course, roster, capsys, tmp
     assert len(totals(course, "canvas")) == 2
     pages = {path.name.partition("_")[0]: path.read_text("utf-8") for path in (tmp_path / "pages").iterdir()}
     assert set(pages) == {"jdoe", "jdoe2", "visitor", "zroe"} and ".ipynb" not in pages["jdoe"]
+
+
+def test_moodle_is_given_no_cell_but_a_total(course, roster, capsys):
+    """Its import overrides a grade with whatever the cell holds, a dash or a blank included."""
+    two_labs = GRADEBOOK.replace('(Real)"', '(Real)","Assignment: Lab 2 (Real)"').replace(",-", ",-,-")
+    course.hand_in("jdoe/a.ipynb", "zroe/a.ipynb", why="YOUR ANSWER HERE")
+    course.grade("--roster", roster(two_labs))
+    course.hand_in("zroe/b.ipynb", lab=1, why="YOUR ANSWER HERE")
+    course.grade("--roster", roster(two_labs))
+    assert [[row[3:] for row in totals(course, f"moodle.{lab}")] for lab in ("lab1_tiny", "lab2_other")] == [
+        [["Email address", "Assignment: Lab 1 (Real)"], ["jdoe@example.org", "3"], ["zroe@example.org", "3"]],
+        [["Email address", "Assignment: Lab 2 (Real)"], ["zroe@example.org", "3"]],
+    ]
+    assert "class.moodle.csv is from an earlier run" in capsys.readouterr().err
+
+
+def test_a_worksheet_is_newer_than_an_earlier_upload(course, roster):
+    """Moodle skips a row whose grade changed more than a minute after the row's time."""
+    course.hand_in(f"Jane Doe_12{FOLDER}", why="YOUR ANSWER HERE")
+    uploaded = datetime.now(UTC)
+    course.grade("--roster", roster(WORKSHEET))
+    written = datetime.fromisoformat(totals(course, "moodle")[1][3])
+    assert uploaded - timedelta(seconds=1) <= written <= datetime.now(UTC)
+
+
+def test_a_moodle_group_s_file_counts_for_its_members(course, roster):
+    """The group's number is that of the one participant who is not in it."""
+    with_groups = WORKSHEET.replace("Status,", "Status,Group,").replace("Submitted,", "Submitted,Team_A,")
+    path = roster(with_groups.replace('"No submission",', '"No submission",Team B,'))
+    course.hand_in(f"Team A_13{FOLDER}")
+    course.grade("--roster", path)
+    course.type_in({"q1_mark": "3"}, {"q1_mark": "0"})
+    assert [row["status"] for row in course.grade("--roster", path)] == ["graded", "graded", "missing"]
+    assert [(row[0], row[4]) for row in totals(course, "moodle")[1:]] == [
+        ("Participant 11", "50"),
+        ("Participant 12", "100"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("points", "total"),
+    [("100 Percentage", "50"), ("20 Letter", "10"), ("1,000 Score", "500"), ("7,5", "3.75")],
+)
+def test_blackboard_s_maximum_is_found_however_the_grade_is_shown(course, roster, points, total):
+    course.hand_in(f"Lab 1_zroe{ATTEMPT}", why="YOUR ANSWER HERE")
+    course.grade("--roster", roster(BLACKBOARD.replace("6 Score", points).replace("\t", ",")))
+    assert [row[-1] for row in totals(course, "blackboard")] == [f"Lab 1 [Total Pts: {points}] |4411", total]
 
 
 def test_a_moodle_worksheet_takes_one_lab(course, roster, capsys):

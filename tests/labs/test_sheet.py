@@ -209,3 +209,19 @@ def test_some_other_file_is_kept_under_a_new_name(course):
     course.marks.write_text("something else")
     assert course.grade() == course.grade()
     assert [path.read_text() for path in course.marks.parent.glob("class.old*")] == ["something else"]
+
+
+def test_a_full_disk_leaves_the_sheet_whole_and_no_part_of_a_copy(course, capsys):
+    """A limit on the size of files stands in for the disk."""
+    resource = pytest.importorskip("resource")
+    course.hand_in("s001.ipynb")
+    course.grade()
+    course.type_in({"q1_mark": "2", "notes": "long " * 4000})
+    typed, limits = course.marks.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(typed) // 2, limits[1]))
+    try:
+        course.grade(status=2)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "was left as it is" in capsys.readouterr().err
+    assert [path.read_bytes() for path in course.marks.parent.glob("*class*.csv*")] == [typed]

@@ -28,7 +28,7 @@ def register(subparsers: Subparsers) -> None:
         "grade",
         help="mark a folder of submissions",
         description="Write one row for each student and lab. Type the written marks into that file, and run "
-        "this again for the totals. This runs the students' code with your permissions, in no sandbox.",
+        "this again for the totals. Each notebook runs in a sandbox, which needs Linux and bubblewrap.",
     )
     grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder")
     grade.add_argument(
@@ -60,6 +60,18 @@ def register(subparsers: Subparsers) -> None:
         default=min(os.cpu_count() or 1, 4),
         metavar="N",
         help="notebooks run at once (default: one a core, up to 4)",
+    )
+    grade.add_argument(
+        "--memory",
+        type=_whole(256, 2**20),
+        default=2048,
+        metavar="MB",
+        help="for each notebook (default: 2048)",
+    )
+    grade.add_argument(
+        "--unconfined",
+        action="store_true",
+        help="use no sandbox: the students' code gets your files and your network, and no limit but time",
     )
     grade.add_argument("--rerun", action="store_true", help="also run code that was marked before")
     grade.add_argument("--encoding", metavar="NAME", help="of a roster or marks file that is not Unicode")
@@ -111,7 +123,12 @@ def _grade(args: argparse.Namespace) -> int:
             raise unknown("lab", name, [lab.name for lab in labs])
     due = [lab for lab in labs if {lab.name, lab.name.split("_")[0]} & set(args.lab)]
     files = gradebook.Files(args.output, args.feedback, args.roster, args.encoding)
-    options = marking.Options(args.seed, args.timeout, args.jobs, args.rerun)
+    private = [
+        path for path in (args.submissions, args.output, args.feedback, args.roster, args.masters) if path
+    ]
+    options = marking.Options(
+        args.seed, args.timeout, args.jobs, args.rerun, args.memory, args.unconfined, private
+    )
     return 0 if grading.run(args.submissions, files, labs, due, options) else 1
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from properlabels._shared.paths import require_writable, write_bytes
-from properlabels.labs import submissions
+from properlabels.files.notes import note
+from properlabels.labs import marking, submissions
 from properlabels.labs.gradebook import _feedback, _rows, _sheet, _totals, _typed
 from properlabels.labs.gradebook._sheet import Row
 from properlabels.labs.marking import Graded
@@ -31,7 +32,11 @@ class Gradebook:
         self._files, self._labs = files, {lab.name: lab for lab in labs}
         _sheet.require_suffix(files.marks)
         self.roster = submissions.read_roster(files.roster, files.encoding) if files.roster else None
-        outputs = [files.marks, _totals.path(files.marks, self.roster)] if self.roster else [files.marks]
+        outputs = [files.marks]
+        if self.roster:  # which labs are due is not known yet
+            outputs += _totals.files(files.marks, self.roster, []) | _totals.files(
+                files.marks, self.roster, labs
+            )
         require_writable(map(str, outputs), [str(files.roster)] if files.roster else [])
         if files.feedback:
             _feedback.require_folder(files.feedback)
@@ -67,9 +72,14 @@ def _write_totals(
         and (lab := graded.submission.lab)
         and row.cells["total"]
     }
-    path = _totals.path(marks, roster)
-    write_bytes(path, _totals.as_csv(roster, due, totals))
-    print(f"Wrote {path}: {len(totals)} of {len(roster.people) * len(due)} totals, in {roster.system} form")
+    files = _totals.files(marks, roster, due)
+    for path, labs in files.items():
+        write_bytes(path, _totals.as_csv(roster, labs, totals))
+        count = sum(lab in labs for _, lab in totals)
+        print(f"Wrote {path}: {count} of {len(roster.people) * len(labs)} totals, in {roster.system} form")
+    for stale in _totals.files(marks, roster, []).keys() - files.keys():
+        if stale.exists():
+            note(f"{stale} is from an earlier run. Do not import it.")
 
 
 def _write_marks(rows: list[Row], labs: Mapping[str, Lab], files: Files) -> list[Row]:
@@ -94,7 +104,7 @@ def _list_what_is_left(results: Mapping[Row, Graded], rows: Sequence[Row], due: 
             print(f"Missing from {lab.name}: {'; '.join(names)}")
     for graded in results.values():
         for status, reason in graded.accidents:
-            if status in {"unclear owner", "not on roster"}:
+            if status in {"unclear owner", "not on roster", marking.COPIED}:
                 print(f"{status.capitalize()}: {graded.submission.file!r}. {reason}")
     waiting: dict[str, list[int]] = {}
     for number, row in enumerate(rows, start=2):

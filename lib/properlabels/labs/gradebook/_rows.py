@@ -30,9 +30,7 @@ def from_grading(graded: Graded) -> Row:
     row.prints |= {
         "student": "+".join(digest(name) for name in dict.fromkeys([one.student, one.owner.label]) if name),
         "file": digest(one.file),
-        "code": digest(
-            "\n".join(step.source for step in work.steps if not step.cell or step.cell.role == "answer")
-        ),
+        "code": digest("\n".join(work.code)),
         "other": digest(other),
         "rivals": digest("\n".join(graded.rivals)),
     }

@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from properlabels import atomic
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
 from properlabels.files.cells import keyword
@@ -32,8 +33,9 @@ _LONG_TEXT = re.compile(r".*(question|answer|comment)|feedback|attention|other_t
 
 @dataclass(eq=False)
 class Row:
-    """``prints`` holds digests of what the row was about and what was written, so that changes show.
+    """One row of the sheet, with its ``cells`` by column.
 
+    ``prints`` holds digests of what the row was about and what was written, so that changes show.
     ``number`` is the row's place in the earlier sheet. A row that was graded in this run has none.
     """
 
@@ -101,9 +103,21 @@ def write(rows: Sequence[Row], path: Path, own: Collection[str] = ()) -> Path | 
     if earlier not in {content, b""}:
         copies = (path.with_stem(f"{path.stem}.old{number}") for number in itertools.count(1))
         kept = next(copy for copy in copies if not copy.exists())
-        shutil.copy2(path, kept)
+        _back_up(path, kept)
     write_bytes(path, content)
     return kept
+
+
+def _back_up(path: Path, copy: Path) -> None:
+    """Make a whole copy or none, with the same permissions."""
+    try:
+        with atomic.replacing(copy) as stream:
+            shutil.copymode(path, stream.name)
+            stream.write(path.read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"{copy} cannot be written: {error.strerror}. So {path} was left as it is."
+        ) from None
 
 
 def own_columns(rows: Sequence[Row]) -> list[str]:

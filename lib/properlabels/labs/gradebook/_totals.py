@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,11 @@ from properlabels.labs import submissions, tables
 from properlabels.labs.masters import Lab
 from properlabels.labs.submissions import BLACKBOARD, CANVAS, MOODLE, PLAIN, WORKSHEET, Person, Roster
 
-# The heading of a column for an assignment that exists, and of a new one.
+# The heading of an assignment's column. After the points, Blackboard says how the grade is shown, such as
+# Score, Percentage or Letter.
 _EXISTING = {
     CANVAS: r"(?P<title>.+) \(\d+\)",
-    BLACKBOARD: r"(?P<title>.+) \[Total Pts: (?P<points>[\d.,]+)(?: Score)?\] ?\|\d+",
+    BLACKBOARD: r"(?P<title>.+) \[Total Pts: (?P<points>[\d.,]+)(?: [^\]]+)?\] ?\|\d+",
     MOODLE: r"(?:Assignment: )?(?P<title>.+) \(Real\)",
 }
 _IDENTITY = {
@@ -34,13 +36,20 @@ class _Column(NamedTuple):
     maximum: float
 
 
-def path(marks: Path, roster: Roster) -> Path:
-    """Beside the marks: marks.canvas.csv, marks.moodle.csv, marks.blackboard.csv or marks.totals.csv."""
+def files(marks: Path, roster: Roster, due: Sequence[Lab]) -> dict[Path, Sequence[Lab]]:
+    """The files of totals, such as marks.canvas.csv beside marks.csv, and the labs that each holds.
+
+    Moodle's import overrides the grade of every cell, even of a blank one, and so locks the assignment's own
+    grading. So there, each lab gets a file of its own, which lists only the students who have a total.
+    """
     system = "totals" if roster.system == PLAIN else roster.system.split()[0].lower()
-    return marks.with_name(f"{marks.stem}.{system}.csv")
+    if roster.system == MOODLE and len(due) > 1:
+        return {marks.with_name(f"{marks.stem}.{system}.{lab.name}.csv"): [lab] for lab in due}
+    return {marks.with_name(f"{marks.stem}.{system}.csv"): due}
 
 
 def require_room(roster: Roster, due: Sequence[Lab]) -> None:
+    """Refuse more labs than the roster's platform can import."""
     if roster.system == WORKSHEET and len(due) > 1:
         raise InputError(
             f"A Moodle grading worksheet belongs to one assignment, but {len(due)} labs are due. "
@@ -49,7 +58,10 @@ def require_room(roster: Roster, due: Sequence[Lab]) -> None:
 
 
 def as_csv(roster: Roster, due: Sequence[Lab], totals: Mapping[tuple[Person, Lab], float]) -> bytes:
-    """A blank cell can erase a grade. So leave out those with no total, and repeat what the roster has."""
+    """A file of totals. A blank cell can erase a grade, so students with no total are left out.
+
+    Where a student has a total for only some of the labs, the roster's own grade is repeated for the others.
+    """
     columns = [_column(roster, lab) for lab in due]
     present = {keyword(heading) for heading in roster.headings}
     identity = _IDENTITY[roster.system]
@@ -59,9 +71,12 @@ def as_csv(roster: Roster, due: Sequence[Lab], totals: Mapping[tuple[Person, Lab
     if roster.system == CANVAS:
         maxima = [tables.plain(column.maximum) for column in columns]
         rows.append(["Points Possible", *[""] * (len(identity) - 1), *maxima])
+    # Moodle skips a worksheet's row if the grade was changed after this time, as it is by an earlier upload.
+    now = datetime.now(UTC).isoformat(timespec="seconds")
     for person in roster.people:
         if any((person, lab) in totals for lab in due):
             own = {"student": person.key if roster.system == PLAIN else person.name, "name": person.name}
+            own["lastmodifiedgrade"] = now
             row = [(person.cells | own).get(keyword(heading), "") for heading in identity]
             rows.append(
                 row + [_grade(person, column, totals.get((person, column.lab))) for column in columns]
@@ -95,7 +110,7 @@ def _column(roster: Roster, lab: Lab) -> _Column:
 
 
 def _maximum(points: str) -> float | None:
-    value = as_number(points)
+    value = as_number(re.sub(r",(?=\d{3}(\D|$))", "", points))  # 1,000 is a thousand
     return value if value is not None and 0 < value < math.inf else None
 
 

@@ -2,35 +2,48 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
+from queue import LifoQueue
 
 from tqdm import tqdm
 
 from properlabels.errors import ProperLabelsError
 from properlabels.labs import submissions
-from properlabels.labs.marking import _remembered
+from properlabels.labs.marking import _copying, _remembered, _sandbox
+from properlabels.labs.marking._checker import Checker
 from properlabels.labs.marking._exercises import Marks
+from properlabels.labs.marking._process import Conditions
 from properlabels.labs.masters import Lab
 from properlabels.labs.submissions import Owner, Submission, Work
 
-FAILED = "grader error"
+FAILED, COPIED = "grader error", "model answer"
 #: Statuses whose reasons are for the instructor alone, and may name other students.
-PRIVATE = {"unclear owner", "not on roster", "several files", "missing", FAILED}
+PRIVATE = {"unclear owner", "not on roster", "several files", "missing", FAILED, COPIED}
 
 
 @dataclass(frozen=True)
 class Options:
+    """The options of ``labs grade``. ``private`` holds the paths that no notebook may see."""
+
     seed: int | None
     timeout: int
     jobs: int
     rerun: bool
+    memory: int
+    unconfined: bool
+    private: Sequence[Path]
 
 
 @dataclass
 class Graded:
-    """``marks`` is None if nothing could be run. ``rivals`` are the student's other files for this lab."""
+    """The result for one file, or for one that is missing. ``marks`` is None if nothing could be run.
+
+    Each of the ``accidents`` is a status and its reason. ``rivals`` are the student's other files for
+    this lab.
+    """
 
     submission: Submission
     work: Work = field(default_factory=Work)
@@ -60,6 +73,8 @@ def handed_in(found: Sequence[Submission], labs: Sequence[Lab]) -> list[Lab]:
 def grade(
     students: Sequence[Owner], found: Sequence[Submission], due: Sequence[Lab], options: Options
 ) -> list[Graded]:
+    """Mark what was ``found`` for the labs that are ``due``, and add a result for each missing file."""
+    sandbox = None if options.unconfined else _sandbox.Sandbox(options.memory, options.private)
     found = [one for one in found if one.lab is None or one.lab in due]
     seeds = {}
     for lab in due:
@@ -75,30 +90,55 @@ def grade(
     ]
     has_roster = any(owner.person for owner in students)
 
-    def result(one: Submission) -> Graded:
-        graded = _mark(one, seeds.get(one.lab.name) if one.lab and not one.fault else None, options)
-        if one.owner.doubt:
-            graded.accidents.append(("unclear owner", one.owner.doubt))
-            return graded
-        if has_roster and not one.owner.person:
-            graded.accidents.append(("not on roster", "Nobody on the roster has this name or id."))
-        graded.rivals = [file for file in files[one.student, one.lab] if file != one.file]
-        if one.lab and graded.rivals:
-            count = len(graded.rivals) + 1
-            advice = "Choose one row, or if they are from different people, give each a folder."
-            graded.accidents.append(
-                ("several files", f"This student has {count} files for this lab. {advice}")
-            )
-        return graded
-
     everything = sorted(
         [*found, *absent], key=lambda one: (one.student, one.lab.name if one.lab else "", one.file)
     )
+    results = _mark_all(everything, seeds, Conditions(sandbox, options.timeout), options)
+    for graded in results:
+        one = graded.submission
+        _note_owner(graded, files[one.student, one.lab], has_roster)
+    return results
+
+
+def _mark_all(
+    everything: Sequence[Submission], seeds: Mapping[str, int], conditions: Conditions, options: Options
+) -> list[Graded]:
+    """Mark several files at once, each with a checker that is idle. No process outlives this call."""
+    idle: LifoQueue[Checker] = LifoQueue()
+    for _ in range(options.jobs):
+        idle.put(Checker(conditions))
+
+    def result(one: Submission) -> Graded:
+        checker = idle.get()
+        try:
+            seed = seeds.get(one.lab.name) if one.lab and not one.fault else None
+            return _mark(one, seed, checker, rerun=options.rerun)
+        finally:
+            idle.put(checker)
+
     pool = ThreadPoolExecutor(options.jobs)
     try:
         return list(tqdm(pool.map(result, everything), total=len(everything), unit="notebook", disable=None))
     finally:
+        conditions.cancelled.set()
         pool.shutdown(cancel_futures=True)
+        while not idle.empty():
+            idle.get().close()
+
+
+def _note_owner(graded: Graded, files: Sequence[str], has_roster: bool) -> None:
+    """Add the statuses that say whose work this is. ``files`` are all of this student's for the lab."""
+    one = graded.submission
+    if one.owner.doubt:
+        graded.accidents.append(("unclear owner", one.owner.doubt))
+        return
+    if has_roster and not one.owner.person:
+        graded.accidents.append(("not on roster", "Nobody on the roster has this name or id."))
+    graded.rivals = [file for file in files if file != one.file]
+    if one.lab and graded.rivals:
+        count = len(graded.rivals) + 1
+        advice = "Choose one row, or if they are from different people, give each a folder."
+        graded.accidents.append(("several files", f"This student has {count} files for this lab. {advice}"))
 
 
 def _missing(owner: Owner, lab: Lab, found: Sequence[Submission]) -> Submission:
@@ -110,7 +150,7 @@ def _missing(owner: Owner, lab: Lab, found: Sequence[Submission]) -> Submission:
     return Submission("", lab, fault=("missing", reason), owner=owner)
 
 
-def _mark(one: Submission, seed: int | None, options: Options) -> Graded:
+def _mark(one: Submission, seed: int | None, checker: Checker, *, rerun: bool) -> Graded:
     graded = Graded(one, seed=seed)
     if one.fault or one.lab is None or seed is None:
         graded.accidents += [one.fault] if one.fault else []
@@ -125,11 +165,13 @@ def _mark(one: Submission, seed: int | None, options: Options) -> Graded:
         )
     graded.work = work = submissions.sort_cells(one.cells, one.lab)
     graded.accidents += work.accidents
+    if "master copy" not in graded.statuses and (copied := _copying.copied(work, one.lab)):
+        graded.accidents.append((COPIED, f"Word for word the model answer: {', '.join(copied)}."))
     try:
-        graded.marks = _remembered.mark(work, one.lab, seed, options.timeout, rerun=options.rerun)
+        graded.marks = _remembered.mark(work, one.lab, seed, checker, rerun=rerun)
     except ProperLabelsError:
         raise
-    except Exception as error:  # such as a kernel that cannot start; the others must still be marked
+    except Exception as error:  # such as a process that cannot start; the others must still be marked
         graded.accidents.append((FAILED, f"Marking failed. Run it again. {type(error).__name__}: {error}"))
         return graded
     graded.accidents += graded.marks.accidents

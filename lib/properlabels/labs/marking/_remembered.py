@@ -1,4 +1,4 @@
-"""Remember what a notebook's code earned, so that a regrade after typing marks starts no kernel."""
+"""Remember what a notebook's code earned, so that a regrade after typing marks runs no code."""
 
 import dataclasses
 import functools
@@ -10,20 +10,23 @@ from pathlib import Path
 
 from properlabels import atomic, locations
 from properlabels.labs.marking import _exercises
+from properlabels.labs.marking._checker import Checker
 from properlabels.labs.marking._exercises import Marks
 from properlabels.labs.masters import Lab
 from properlabels.labs.submissions import Work
 
 
-def mark(work: Work, lab: Lab, seed: int, timeout: int, *, rerun: bool) -> Marks:
+def mark(work: Work, lab: Lab, seed: int, checker: Checker, *, rerun: bool) -> Marks:
     """Mark a notebook. A crash or a timeout may be this computer's fault, so it is never remembered."""
     answered = [bool(work.answers[cell]) for cell in lab.having("answer")]
-    key = repr((_grader(), sys.executable, lab, seed, timeout, work.steps, answered))
+    sandbox = checker.conditions.sandbox
+    limits = checker.conditions.timeout, sandbox and sandbox.memory
+    key = repr((_grader(), sys.executable, lab, seed, limits, work.steps, answered))
     path = locations.cache_dir() / "lab-marks" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
     if not rerun:
         with suppress(OSError, ValueError, TypeError):
             return Marks(**json.loads(path.read_bytes()))
-    marks = _exercises.mark(work, lab, seed, timeout)
+    marks = _exercises.mark(work, lab, seed, checker)
     with suppress(OSError):
         path.unlink(missing_ok=True)
         if not marks.accidents:

@@ -4,7 +4,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from properlabels._shared.names import some
@@ -25,7 +25,7 @@ _NO_NOTEBOOK = "not a notebook"
 
 @dataclass(eq=False)
 class Submission:
-    """One file. If it cannot be run, ``fault`` holds a status and its reason."""
+    """One file, with one owner. If it cannot be run, ``fault`` holds a status and its reason."""
 
     file: str
     lab: Lab | None = None
@@ -74,11 +74,13 @@ def collect(
         _owners.Claim(label, one.lab, is_notebook=not _is_other_file(one))
         for label, one in zip(labels, found, strict=True)
     ]
-    for one, owner in zip(found, _owners.identify(claims, roster, root.resolve().name), strict=True):
-        one.owner = owner
-    found = _fold_other_files(
-        found, {one for one, label in zip(found, labels, strict=True) if label.platform}
-    )
+    owners = _owners.identify(claims, roster, root.resolve().name)
+    owned = {
+        replace(one, owner=owner, other_files=[]): label
+        for one, label, its_owners in zip(found, labels, owners, strict=True)
+        for owner in its_owners
+    }
+    found = _fold_other_files(list(owned), {one for one, label in owned.items() if label.platform})
     if not found:
         raise InputError(f"{folder} holds no notebook (.ipynb).")
 

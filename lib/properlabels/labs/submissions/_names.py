@@ -86,7 +86,7 @@ def label(parts: Parts, labs: Sequence[Lab], downloads: Collection[Parts]) -> La
 
 
 def _moodle(part: str) -> Label | None:
-    """NAME_PARTICIPANT_assignsubmission_file_"""
+    """NAME_NUMBER_assignsubmission_file_, with the name and number of a participant or of a group."""
     if not (match := _MOODLE.match(part)):
         return None
     return Label(match[0].removesuffix("_assignsubmission_"), "Moodle", match["id"] or "", (match["name"],))

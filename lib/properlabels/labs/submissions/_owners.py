@@ -30,8 +30,11 @@ class Owner(NamedTuple):
     candidates: tuple[Person, ...] = ()
 
 
-def identify(claims: Sequence[Claim], roster: Roster | None, folder: str) -> list[Owner]:
-    """An owner for each file. With no roster, files that name nobody are taken to be from ``folder``."""
+def identify(claims: Sequence[Claim], roster: Roster | None, folder: str) -> list[list[Owner]]:
+    """The owners of each file: one, or all the members of a group.
+
+    With no roster, files that name nobody are taken to be from ``folder``.
+    """
     nameless = Counter(claim.lab for claim in claims if claim.is_notebook and not claim.label.text)
     anonymous = roster is not None or max(nameless.values(), default=0) > 1
     matcher = _Matcher(roster, claims) if roster else None
@@ -39,15 +42,18 @@ def identify(claims: Sequence[Claim], roster: Roster | None, folder: str) -> lis
     for claim in claims:
         text = claim.label.text
         if not text and anonymous:
-            owners.append(Owner("(unclear)", doubt="Its path names nobody."))
+            owners.append([Owner("(unclear)", doubt="Its path names nobody.")])
         elif matcher:
-            owners.append(matcher.owner(claim))
+            members = [Owner(person.key, person=person) for person in matcher.group(claim.label)]
+            owners.append(members or [matcher.owner(claim)])
         else:
-            owners.append(Owner(text or folder, text))
+            owners.append([Owner(text or folder, text)])
     return owners
 
 
 class _Matcher:
+    """Matches paths to the people on a roster. It needs all ``claims``, as one can cast doubt on another."""
+
     def __init__(self, roster: Roster, claims: Sequence[Claim]) -> None:
         self._roster = roster
         self._by_id: dict[str, set[Person]] = defaultdict(set)
@@ -62,9 +68,20 @@ class _Matcher:
         self._assignments = Counter(assignment for head in heads for assignment in self._splits(head))
         self._accounts: dict[tuple[Person, Lab | None], set[str]] = defaultdict(set)
         for claim in claims:
-            if claim.label.platform in {"Canvas", "Moodle"}:
+            if claim.label.platform in {"Canvas", "Moodle"} and not self.group(claim.label):
                 for person in self._from_platform(claim.label):
                     self._accounts[_scope(person, claim)].add(claim.label.id)
+
+    def group(self, label: Label) -> list[Person]:
+        """The members of the group that a folder of Moodle's is named for. Its worksheet lists them."""
+        if not label.platform == self._roster.numbered_by == "Moodle":
+            return []
+        name = _letters(label.names[0])
+        return [
+            person
+            for person in self._roster.people
+            if name and _letters(person.cells.get("group", "")) == name
+        ]
 
     def owner(self, claim: Claim) -> Owner:
         label = claim.label
@@ -84,7 +101,9 @@ class _Matcher:
         if label.platform == "Blackboard":
             return self._from_blackboard(label)
         if label.platform == self._roster.numbered_by:
-            return {person for person in self._roster.people if person.number == label.id}
+            numbered = {person for person in self._roster.people if person.number == label.id}
+            # Moodle numbers groups and participants separately, so a group's number may be anyone's.
+            return {person for person in numbered if label.platform != "Moodle" or _may_name(label, person)}
         return {person for name in label.names for person in self._by_name.get(_letters(name), ())}
 
     def _splits(self, head: str) -> dict[str, set[Person]]:
@@ -125,6 +144,14 @@ class _Matcher:
                 for last in words[start:]:
                     people |= self._called(name[first.start() : last.end()])
         return people
+
+
+def _may_name(label: Label, person: Person) -> bool:
+    """Whether a folder of Moodle's has a person's name, or is anonymous. Either may add a middle name."""
+    in_path, on_roster = (
+        set(map(_letters, re.split(r"[\s,-]+", name))) - {""} for name in (label.names[0], person.name)
+    )
+    return in_path == {"participant"} or in_path <= on_roster or on_roster <= in_path
 
 
 def _scope(person: Person, claim: Claim) -> tuple[Person, Lab | None]:

@@ -31,7 +31,13 @@ class Work:
     other_code: list[str] = field(default_factory=list)
     accidents: list[tuple[str, str]] = field(default_factory=list)  # a status and its reason
 
+    @property
+    def code(self) -> list[str]:
+        """The sources of the answer cells and of the cells that the student added, in order."""
+        return [step.source for step in self.steps if not step.cell or step.cell.role == "answer"]
+
     def text(self, cell: Cell) -> str:
+        """All that the student wrote for one exercise or written question."""
         return "\n".join(dict.fromkeys(self.answers[cell]))
 
 

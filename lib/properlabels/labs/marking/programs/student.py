@@ -1,0 +1,140 @@
+"""The program that runs a student's cells. It is never given a check, and nothing that it says is trusted.
+
+Once an exercise has been judged, it is given that exercise's model answer, so that later exercises can build
+on correct code. It keeps the model answers apart from the student's names until it is told to use them.
+"""
+
+import ast
+import asyncio
+import builtins
+import errno
+import sys
+from collections.abc import Callable
+from inspect import iscoroutine
+from traceback import walk_tb
+from typing import Any
+
+from . import Channel, Message
+from .values import answer, copied
+
+_LAB = "<lab>"
+_BUILTINS = vars(builtins)
+
+
+class LibraryCall(ImportError):
+    """The student's code imported this package."""
+
+
+class _Barrier:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
+        if name.partition(".")[0] == "properlabels":
+            raise LibraryCall("properlabels cannot be imported during marking")
+
+
+class Student:
+    """``names`` is the notebook's namespace. ``translate`` turns IPython's syntax into Python."""
+
+    def __init__(self, names: dict[str, Any], translate: Callable[[str], str]) -> None:
+        self._names, self._translate = names, translate
+        self._builtins = dict(_BUILTINS)
+        self._cells: dict[
+            str, list[str]
+        ] = {}  # the lines of the student's cells, by their names in tracebacks
+        self._setup: dict[str, Any] = {}
+        self._reference: dict[str, Any] = {}  # all that the lab's code and the model answers have defined
+        self._versions: dict[str, dict[str, Any]] = {"model": {}, "own": {}}  # of earlier exercises' results
+        self._before_trial: dict[str, Any] = {}
+
+    def handle(self, request: Message) -> Message:
+        """Call the method that a request names under "do". The reply describes any error that it raises."""
+        method = getattr(self, request.pop("do"))
+        try:
+            try:
+                return method(**request) or {}
+            finally:  # this program needs the real builtins too
+                _BUILTINS.update(self._builtins)
+        except BaseException as error:
+            return self._describe(error)
+
+    def run_setup(self, source: str) -> None:
+        self._setup = copied(self._run_ours(source, self._names))
+
+    def run_given(self, source: str) -> None:
+        self._reference |= self._run_ours(source, self._names)
+
+    def run_cell(self, source: str) -> None:
+        """Run one of the student's own cells."""
+        code, name = self._translate(source), f"<cell {len(self._cells)}>"
+        self._cells[name] = code.split("\n")
+        result = eval(compile(code, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), self._names)
+        if iscoroutine(result):
+            asyncio.run(result)
+
+    def answer(self, question: Message) -> Message:
+        """Get a value, or call a function, for a check."""
+        return answer(question, self._names)
+
+    def close_exercise(self, model: str, results: list[str], replace: bool, keep_own: bool) -> None:
+        """Run the model answer. With ``replace``, its ``results`` take the place of the student's."""
+        defined = self._run_ours(model, copied(self._setup) | self._reference)
+        self._reference |= defined
+        for name in defined.keys() & results:
+            self._versions["model"][name] = defined[name]
+            if replace and keep_own and name in self._names:
+                self._versions["own"][name] = self._names[name]
+            if replace:
+                self._names[name] = defined[name]
+
+    def begin_trial(self, version: str) -> None:
+        """Start another try at an exercise, which ``end_trial`` undoes."""
+        self._before_trial = dict(self._names)
+        if version == "model":
+            self._names.update(copied(self._setup))
+
+    def use(self, version: str) -> None:
+        """Put in place the "model" results of earlier exercises, or the student's "own"."""
+        self._names.update(self._versions[version])
+
+    def end_trial(self) -> None:
+        for name in self._names.keys() - self._before_trial.keys():
+            del self._names[name]
+        self._names.update(self._before_trial)
+
+    def _run_ours(self, source: str, names: dict[str, Any]) -> dict[str, Any]:
+        """Run the lab's own code, and return what it defined."""
+        before = names.copy()
+        exec(compile(self._translate(source), _LAB, "exec"), names)
+        changed = (name for name in names if name not in before or names[name] is not before[name])
+        return {name: names[name] for name in changed if not name.startswith("__")}
+
+    def _describe(self, error: BaseException) -> Message:
+        """The error's nearest built-in type, its message, the student's line, and any limit that it met."""
+        kinds = (kind for kind in type(error).__mro__ if kind.__module__ == "builtins" or kind is LibraryCall)
+        places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError) and error.filename and error.lineno:
+            places.append((error.filename, error.lineno))
+        lines = ["".join(self._cells[cell][line - 1 : line]) for cell, line in places if cell in self._cells]
+        return {
+            "error": next(kinds).__name__,
+            "message": str(error)[:1000],
+            "line": lines[-1] if lines else "",
+            "limit": _limit(error),
+        }
+
+
+def _limit(error: BaseException) -> str | None:
+    """The limit of the sandbox that this error is the sign of, if any."""
+    number = error.errno if isinstance(error, OSError) else None
+    if isinstance(error, MemoryError) or number == errno.ENOMEM:
+        return "out of memory"
+    if number == errno.EAGAIN or (isinstance(error, RuntimeError) and "start new thread" in str(error)):
+        return "too many processes"
+    return "disk full" if number == errno.ENOSPC else None
+
+
+def main() -> None:
+    from . import shell
+
+    channel, ipython = Channel(), shell.start()
+    sys.meta_path.insert(0, _Barrier())
+    channel.serve(Student(ipython.user_ns, ipython.transform_cell).handle)
