@@ -8,6 +8,7 @@ import ast
 import asyncio
 import builtins
 import errno
+import linecache
 import sys
 from collections.abc import Callable
 from inspect import iscoroutine
@@ -37,9 +38,7 @@ class Student:
     def __init__(self, names: dict[str, Any], translate: Callable[[str], str]) -> None:
         self._names, self._translate = names, translate
         self._builtins = dict(_BUILTINS)
-        self._cells: dict[
-            str, list[str]
-        ] = {}  # the lines of the student's cells, by their names in tracebacks
+        self._cells: list[str] = []  # the names of the student's cells in tracebacks
         self._setup: dict[str, Any] = {}
         self._reference: dict[str, Any] = {}  # all that the lab's code and the model answers have defined
         self._versions: dict[str, dict[str, Any]] = {"model": {}, "own": {}}  # of earlier exercises' results
@@ -65,7 +64,8 @@ class Student:
     def run_cell(self, source: str) -> None:
         """Run one of the student's own cells."""
         code, name = self._translate(source), f"<cell {len(self._cells)}>"
-        self._cells[name] = code.split("\n")
+        self._cells.append(name)
+        linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
         result = eval(compile(code, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), self._names)
         if iscoroutine(result):
             asyncio.run(result)
@@ -113,7 +113,7 @@ class Student:
         places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
         if isinstance(error, SyntaxError) and error.filename and error.lineno:
             places.append((error.filename, error.lineno))
-        lines = ["".join(self._cells[cell][line - 1 : line]) for cell, line in places if cell in self._cells]
+        lines = [linecache.getline(cell, line) for cell, line in places if cell in self._cells]
         return {
             "error": next(kinds).__name__,
             "message": str(error)[:1000],
