@@ -59,7 +59,9 @@ def test_the_recipes_ask_for_enough_memory_and_time(checkout):
     def number(pattern, text):
         return int(re.search(pattern, text)[1])
 
-    assert number(r"--mem=(\d+)G", array) > memory
+    assert number(r"--mem=(\d+)G", array) > number(r"--workers (\d+)", array) * memory
+    for word in ("--nworkers", "CUDA_VISIBLE_DEVICES"):
+        assert 0.8 * number(r"--memory-limit (\d+)GB", recipe(checkout, "sh", word)) > memory
     assert number(r"--max-minutes (\d+)", array) < 60 * number(r"--time=(\d+):", array)
     assert 0.8 * number(r'memory="(\d+)GB"', dask) > memory  # Dask pauses a worker there
     assert number(r'walltime="(\d+):', dask) > 4 * hours  # SD trains twice, and an estimate can be half
