@@ -8,22 +8,19 @@ import time
 from dataclasses import replace
 
 from properlabels import locations, records
-from properlabels.losses import LOSSES
+from properlabels.claims.cmll import contrasts
 from properlabels.records import provenance
-from properlabels.report import soft_labels
-from properlabels.report.multilabel import tables
-from properlabels.report.multilabel.results import Results, of_task, tasks
+from properlabels.report.cmll import tables
+from properlabels.report.soft import items
 
 
 def draw(found: list[records.Record]) -> None:
-    for grid in soft_labels.grids(found):
-        soft_labels.accuracy_table(grid)
-        soft_labels.difference_table(grid, "ls")
-    results = Results(found)
+    selection = items.published(found)
+    for item in items.ITEMS.values():
+        if item.name.startswith("Table"):
+            item.draw(selection)
     for study in (None, "wide"):
-        frame = results.frame("reduced", study)
-        for task in tasks("reduced"):
-            tables.by_method(of_task(frame, task), list(LOSSES), ["hamming", "map", "ace", "mce"])
+        tables.scores_by_task(contrasts.study(study, found))
 
 
 def main() -> None:

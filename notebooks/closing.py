@@ -10,23 +10,28 @@
 # **You need** only the {doc}`primer <primer>`. Every number describes the published records, and links lead to the evidence. A *point* is one
 # hundredth of accuracy, and brackets hold 95% intervals over seeds.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 import pandas as pd
 
-from properlabels.evidence import cmll, cmll_studies, contrast, human, overall, soft, words
-from properlabels.evidence.cmll_studies import BCE, PAPERS_CMLL, PLATT
-from properlabels.evidence.human import ACCURACY, CROSS_ENTROPY, SCALED
+from properlabels.claims.cmll import contrasts as cmll
+from properlabels.claims.cmll.contrasts import BCE, PAPERS_CMLL, PLATT
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft import human
+from properlabels.claims.soft.human import ACCURACY, CROSS_ENTROPY, SCALED
+from properlabels.evidence import contrast, overall, words
 from properlabels.papers import CMLL
-from properlabels.report import show
-from properlabels.report.multilabel import studies
-from properlabels.report.soft_human import effect
+from properlabels.report import cells, effects, show
+from properlabels.report.soft.human import effect
 
 # %% [markdown]
 # ## One class for each example
@@ -59,12 +64,11 @@ gains = {
     for title, runs in (("Simulated, tabular", uci), ("Simulated, images", images))
 }
 show.table(
-    pd.DataFrame(gains).map(words.figures, na_action="ignore").fillna("–"),
+    pd.DataFrame(gains).map(cells.effect, na_action="ignore").fillna("–"),
     caption="The gain in accuracy over hard labels, in points. For people, the true runner-up is a crowd's, λ is tuned, and the features "
     "are frozen (profile `reduced`). The simulated columns are means over four data sets and all training sizes at λ = 0.9: the paper's "
     "protocol on tabular data (profile `paper`), and a network one tenth as wide as its own on images (profile `reduced`).",
-    records=["soft-labels-human/reduced", "soft-labels/paper", "soft-labels-narrow/reduced"],
-    command="\n".join([human.COMMAND, soft.UCI.command(), soft.NARROW.command()]),
+    runs=[people, soft.UCI.runs(records), images],
     download="what-to-use",
 )
 
@@ -126,27 +130,23 @@ show.expect(
 
 # %% tags=["hide-input"]
 ACE = CMLL.metrics["ace"]
-heads, wide = cmll.heads(records), cmll_studies.study("wide", records)
-whole = cmll_studies.study("end-to-end", records)
+heads, wide = cmll.heads(records), cmll.study("wide", records)
+whole = cmll.study("end-to-end", records)
 overtrained = PAPERS_CMLL.arm(wide, "ace", "last")
 ratios = {
     "Heads, each stopped at its best epoch": cmll.effects(heads, "cmll", "bce", ["ace"]),
     "Heads, each tuned equally": cmll.effects(cmll.tuned(records), "cmll", "bce", ["ace"]),
     "Heads, trained for too long": contrast(overtrained, BCE.arm(wide, "ace", "last"), ACE),
     "Heads, trained for too long, BCE rescaled": contrast(overtrained, PLATT.arm(wide, "ace", "last"), ACE),
-    "Whole networks, best epoch": cmll_studies.effects(whole, PAPERS_CMLL, BCE, "best", ["ace"]),
-    "Whole networks, last epoch": cmll_studies.effects(whole, PAPERS_CMLL, BCE, "last", ["ace"]),
-    "Whole networks, last epoch, BCE rescaled": cmll_studies.effects(
-        whole, PAPERS_CMLL, PLATT, "last", ["ace"]
-    ),
+    "Whole networks, best epoch": cmll.effects(whole, PAPERS_CMLL, BCE, ["ace"], "best"),
+    "Whole networks, last epoch": cmll.effects(whole, PAPERS_CMLL, BCE, ["ace"], "last"),
+    "Whole networks, last epoch, BCE rescaled": cmll.effects(whole, PAPERS_CMLL, PLATT, ["ace"], "last"),
 }
 show.table(
-    pd.DataFrame(
-        {"CMLL's ACE over BCE's": {title: studies.in_figures(found) for title, found in ratios.items()}}
-    ),
+    pd.DataFrame({"CMLL's ACE over BCE's": {title: effects.cell(found) for title, found in ratios.items()}}),
     caption="Below 1, CMLL is better calibrated. Heads are averaged over VOC2007 and small MULAN data sets, and whole networks are trained on "
     "VOC2007 at 64 pixels. Rescaling is Platt scaling. Profile `reduced`.",
-    **studies.made_by(None, "wide", "knobs", "end-to-end"),
+    runs=[heads, cmll.candidates(records), whole],
 )
 
 # %% [markdown]
@@ -163,9 +163,9 @@ show.table(
 #    {{ asymmetric:.1f }} times BCE's on our heads.
 
 # %% tags=["remove-input"]
-best, tuned, last, rescaled, whole_best, whole_last, whole_rescaled = map(studies.direction, ratios.values())
-odds_ratio, bce, _ = cmll_studies.hidden_label_arms(cmll_studies.study("hidden-label", records))
-hidden = overall(contrast(odds_ratio, bce, cmll_studies.HIDDEN_LOG_LOSS))
+best, tuned, last, rescaled, whole_best, whole_last, whole_rescaled = map(effects.direction, ratios.values())
+odds_ratio, bce, _ = cmll.hidden_label_arms(cmll.study("hidden-label", records))
+hidden = overall(contrast(odds_ratio, bce, cmll.HIDDEN_LOG_LOSS))
 improper = {name: overall(cmll.effects(heads, name, "bce", ["ace"])) for name in ("focal", "asymmetric")}
 single = overall(cmll.effects(heads, "odds_ratio", "bce", ["log_loss"]))
 show.values(hidden=f"{-hidden.estimate:.3f}", **{name: each.estimate for name, each in improper.items()})

@@ -16,28 +16,31 @@
 # **You need** {ref}`the scores and the data <cmll-scores>` of the chapter on CMLL's tables. In short, ACE and MCE are the mean and the
 # largest gap between predicted probability and observed frequency, and a *head* is a small model on fixed features.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 import pandas as pd
 
-from properlabels.evidence import cmll, cmll_studies, contrast
-from properlabels.evidence.cmll_studies import BCE, PAPERS_CMLL, PLATT, TEMPERATURE, Entry
+from properlabels.claims.cmll import contrasts as cmll
+from properlabels.claims.cmll.contrasts import BCE, PAPERS_CMLL, PLATT, TEMPERATURE, Entry
+from properlabels.evidence import contrast
 from properlabels.experiments.multilabel.protocol import KNOBS
 from properlabels.losses import LOSSES
 from properlabels.papers import CMLL
 from properlabels.report import effects, forest, show, style
-from properlabels.report.multilabel import figures, studies, tables
-from properlabels.report.multilabel.results import METHOD_TITLES, Results, command, tasks
+from properlabels.report.cmll import figures, studies, tables
+from properlabels.report.cmll.tables import METHOD_TITLES
 
 style.use()
-results = Results(records)
-wide = cmll_studies.study("wide", records)
+wide = cmll.study("wide", records)
 ACE = CMLL.metrics["ace"]
 
 # %% [markdown]
@@ -49,14 +52,13 @@ ACE = CMLL.metrics["ace"]
 # {{ growth:.1f }} times its ACE at the best, on average over the seven data sets. Here is one of them.
 
 # %% tags=["hide-input"]
-YEAST, SHOWN = ("yeast", "none"), ["cmll", "bce", "bce_temperature", "bce_platt"]
+yeast, SHOWN = wide.on(["yeast"]), ["cmll", "bce", "bce_temperature", "bce_platt"]
 show.figure(
-    figures.reliability_diagrams(results, "reduced", "wide", YEAST, SHOWN, "last"),
+    figures.reliability_diagrams(yeast, SHOWN, "last"),
     caption="Reliability diagrams of the wide head at its last epoch on yeast: `reduced` profile, five seeds pooled. "
     "The bars count one seed's predictions, on a logarithmic scale.",
     alt="Reliability diagrams with counts for CMLL, BCE, and BCE with two kinds of rescaling, after training past the best epoch.",
-    records=["multilabel-wide/reduced/yeast"],
-    command=command("reduced", YEAST, "wide"),
+    runs=yeast,
 )
 
 # %% [markdown]
@@ -65,13 +67,13 @@ show.figure(
 # {cite}`guo2017` multiplies each label's score by one number, and *Platt scaling* {cite}`platt1999` also shifts it.
 
 # %% tags=["hide-input"]
-at = {stage: cmll_studies.effects(wide, PAPERS_CMLL, BCE, stage) for stage in ("best", "last")}
+at = {stage: cmll.effects(wide, PAPERS_CMLL, BCE, stage=stage) for stage in ("best", "last")}
 show.figure(
     forest.plot({"Best epoch": at["best"], "Last epoch": at["last"]}, mean=True),
     caption="The calibration error of CMLL over that of BCE for wide heads, with 95% intervals from five seeds. The grey band "
     "marks differences too small to matter. `reduced` profile, VOC2007 and MULAN.",
     alt="For seven data sets, the ratio of CMLL's ACE and MCE to BCE's, at the best epoch and at the last.",
-    **studies.made_by("wide"),
+    runs=wide,
 )
 
 # %% [markdown]
@@ -90,41 +92,33 @@ remedies = {
     title: contrast(PAPERS_CMLL.arm(wide, "ace", "last"), arm, ACE) for title, arm in REMEDIES.items()
 }
 show.table(
-    pd.DataFrame(
-        {"CMLL's ACE over it": {title: studies.in_figures(found) for title, found in remedies.items()}}
-    ),
+    pd.DataFrame({"CMLL's ACE over it": {title: effects.cell(found) for title, found in remedies.items()}}),
     caption="CMLL at its last epoch against four uses of BCE. Above 1, CMLL is worse. Means over seven data sets, with 95% "
     "intervals from five seeds. Wide heads, `reduced` profile, VOC2007 and MULAN.",
-    **studies.made_by("wide"),
+    runs=wide,
 )
 with show.folded("The errors themselves, for each data set"):
     for stage in ("best", "last"):
         show.table(
-            tables.by_task(
-                results.frame("reduced", "wide", stage),
-                tasks("reduced"),
-                SHOWN,
-                ["ace", "ece", "log_loss"],
-                spread=False,
-            ),
+            tables.scores_by_task(wide, SHOWN, ["ace", "ece", "log_loss"], stage, spread=False),
             caption=f"Wide heads at the {stage} epoch: `reduced` profile, VOC2007 and MULAN, means of five seeds.",
-            **studies.made_by("wide"),
+            runs=wide,
         )
 
 # %% tags=["remove-input"]
 growth = contrast(BCE.arm(wide, "ace", "last"), BCE.arm(wide, "ace", "best"), ACE)
 show.values(
-    overconfident=studies.in_words(at["last"]),
-    growth=studies.mean_effect(growth).estimate,
+    overconfident=effects.sentence(at["last"]),
+    growth=effects.mean(growth).estimate,
     verdict_overconfident=effects.verdict(effects.finding("cmll/overconfident-heads", records)),
 )
-show.expect(studies.direction(growth) == -1, "it grows more certain without growing more right")
-show.expect(studies.direction(at["last"]) == 1, "CMLL does help a model that has been trained for too long")
+show.expect(effects.direction(growth) == -1, "it grows more certain without growing more right")
+show.expect(effects.direction(at["last"]) == 1, "CMLL does help a model that has been trained for too long")
 show.expect(
-    (studies.direction(at["last"]), studies.direction(at["best"])) == (1, -1),
+    (effects.direction(at["last"]), effects.direction(at["best"])) == (1, -1),
     "CMLL is better at the last epoch and worse at the best",
 )
-beaten = all(studies.direction(found) == -1 for found in list(remedies.values())[1:])
+beaten = all(effects.direction(found) == -1 for found in list(remedies.values())[1:])
 show.expect(beaten, "each of the cheaper remedies beats it")
 show.expect(beaten, "rescaling its outputs, helps more")
 
@@ -135,28 +129,22 @@ show.expect(beaten, "rescaling its outputs, helps more")
 # on four MULAN sets.
 
 # %% tags=["hide-input"]
-swept = cmll_studies.study("lambda", records)
-SWEPT = tasks("reduced", "lambda")
-weighted = (swept + wide).where(lambda run: (run.dataset, run.settings["backbone"]) in SWEPT)
+swept = cmll.study("lambda", records)
+SWEPT = {(run.dataset, run.settings["backbone"]) for run in swept.planned}
+weighted = (wide + swept).where(lambda run: (run.dataset, run.settings["backbone"]) in SWEPT)
 WEIGHTS = sorted([1.0, *KNOBS["cmll"][1]])
 by_weight = {
-    stage: [
-        cmll_studies.effects(weighted, Entry("CMLL", "cmll", weight), BCE, stage, ["ace"])
-        for weight in WEIGHTS
-    ]
+    stage: [cmll.effects(weighted, Entry("CMLL", "cmll", weight), BCE, ["ace"], stage) for weight in WEIGHTS]
     for stage in ("best", "last")
 }
 show.table(
     pd.DataFrame(
-        {
-            f"{stage.capitalize()} epoch": list(map(studies.in_figures, found))
-            for stage, found in by_weight.items()
-        },
+        {f"{stage.capitalize()} epoch": list(map(effects.cell, found)) for stage, found in by_weight.items()},
         index=[f"λ = {weight:g}" for weight in WEIGHTS],
     ),
     caption="CMLL's ACE over BCE's, by the penalty's weight. Below 1, CMLL is better. Means over five data sets, with 95% "
     "intervals from five seeds. Wide heads, `reduced` profile.",
-    **studies.made_by("wide", "lambda"),
+    runs=weighted,
 )
 
 # %% [markdown]
@@ -170,11 +158,11 @@ show.table(
 with show.folded("Each data set, for both forms of CMLL"):
     for method in ("cmll", "cmll_printed"):
         show.figure(
-            figures.lambda_sweep(results, "reduced", SWEPT, "ace", method),
+            figures.lambda_sweep(weighted, method, "ace"),
             caption=f"The ACE of {METHOD_TITLES[method]} minus BCE's, with 95% intervals from five seeds. Below zero, CMLL is "
             "better. Wide heads on VOC2007 and MULAN, `reduced` profile.",
             alt=f"A panel for each data set plots the difference in ACE between {METHOD_TITLES[method]} and BCE against the weight.",
-            **studies.made_by("wide", "lambda"),
+            runs=weighted,
         )
 
 # %% [markdown]
@@ -184,7 +172,7 @@ with show.folded("Each data set, for both forms of CMLL"):
 # CMLL better. The number of epochs is fixed, so a larger batch also means fewer steps, for both losses.
 
 # %% tags=["hide-input"]
-batched = cmll_studies.study("batch-size", records)
+batched = cmll.study("batch-size", records)
 batched += wide.on(batched.datasets)
 
 
@@ -198,7 +186,7 @@ show.figure(
     caption="The calibration error of CMLL over that of BCE at the same batch size, with 95% intervals from five seeds. Wide "
     "heads at the best epoch on three MULAN sets, `reduced` profile.",
     alt="For three data sets, the ratio of CMLL's ACE and MCE to BCE's at batch sizes 16, 32 and 128.",
-    **studies.made_by("wide", "batch-size"),
+    runs=batched,
 )
 
 # %% [markdown]
@@ -222,30 +210,30 @@ tried = "; ".join(
     f"{METHOD_TITLES[method]} `{name}` {', '.join(f'{value:g}' for value in values)}"
     for method, (name, values) in KNOBS.items()
 )
-tuned_frame = results.tuned("reduced")
+chosen = cmll.tuned(records)
 show.table(
-    tables.by_task(
-        tuned_frame,
-        tasks("reduced", "knobs"),
+    tables.scores_by_task(
+        chosen,
         list(dict.fromkeys(["cmll", *LOSSES])),
         ("ace", "mce", "log_loss", "map"),
         spread=False,
+        tuned=True,
     ),
     caption="Every loss after equal tuning: wide heads on three MULAN sets, `reduced` profile, means of five seeds. The values "
     f"tried are {tried}.",
-    **studies.made_by("wide", "lambda", "batch-size", "knobs"),
+    runs=cmll.candidates(records),
 )
 
 # %% tags=["remove-input"]
 tuned = effects.finding("cmll/equal-tuning", records)
-chosen_weights = tuned_frame[tuned_frame.method == "cmll"].weight
-lightest = int((chosen_weights == min(WEIGHTS)).sum())
+chosen_weights = [record.run.settings["weight"] for record in chosen.only(method="cmll").records]
+lightest = chosen_weights.count(min(WEIGHTS))
 at_best, at_last = (
-    [studies.mean_effect(found).estimate for found in by_weight[stage]] for stage in ("best", "last")
+    [effects.mean(found).estimate for found in by_weight[stage]] for stage in ("best", "last")
 )
-batch_16, batch_32, batch_128 = (studies.mean_effect(found).estimate for found in by_size.values())
+batch_16, batch_32, batch_128 = (effects.mean(found).estimate for found in by_size.values())
 show.values(
-    tuned=studies.in_words(tuned.effects),
+    tuned=effects.sentence(tuned.effects),
     verdict_tuned=f"**{tuned.verdict.words}**",
     choices=len(chosen_weights),
     lightest=lightest,
@@ -258,7 +246,7 @@ show.expect(
     "each step up in weight lowers the ratio at the last epoch and raises it at the best",
 )
 show.expect(batch_16 > batch_32 > batch_128 > 1, "larger batches narrow CMLL's deficit without closing it")
-show.expect(studies.direction(tuned.effects) == 0, "CMLL shows no clear gain over BCE")
+show.expect(effects.direction(tuned.effects) == 0, "CMLL shows no clear gain over BCE")
 show.expect(lightest > len(chosen_weights) / 2, "Tuning mostly turns the penalty down")
 
 # %% [markdown]
@@ -281,13 +269,13 @@ show.expect(lightest > len(chosen_weights) / 2, "Tuning mostly turns the penalty
 # labels partly repeat each other, so we multiply the sum by one factor, fitted on the validation examples.
 
 # %% tags=["hide-input"]
-hidden = cmll_studies.study("hidden-label", records)
+hidden = cmll.study("hidden-label", records)
 show.table(
     studies.hidden_label_table(hidden),
     caption="Log loss on a hidden label with all other labels shown, for the linear and the wide head. Lower is better. Means of "
     "five seeds, `reduced` profile.",
     download="cmll-hidden-label",
-    **studies.made_by("hidden-label"),
+    runs=hidden,
 )
 helps, jointly = (
     effects.finding(claim, records) for claim in ("cmll/hidden-label", "cmll/hidden-label-joint-training")
@@ -297,7 +285,7 @@ show.figure(
     caption="The odds-ratio loss against BCE, and against odds ratios fitted afterwards, with 95% intervals from five seeds. Note "
     "the two scales. Heads are averaged within a seed, `reduced` profile.",
     alt="For emotions, scene and yeast, the difference in log loss on a hidden label between the odds-ratio loss and two rivals.",
-    **studies.made_by("hidden-label"),
+    runs=hidden,
 )
 
 # %% [markdown]
@@ -311,10 +299,10 @@ show.figure(
 # %% tags=["hide-input"]
 with show.folded("With only one other label shown"):
     show.table(
-        studies.hidden_label_table(hidden, cmll_studies.GIVEN_ONE),
+        studies.hidden_label_table(hidden, cmll.GIVEN_ONE),
         caption="Log loss on a hidden label with one other label shown, averaged over all pairs. No factor is fitted here. Means of "
         "five seeds, `reduced` profile.",
-        **studies.made_by("hidden-label"),
+        runs=hidden,
     )
 
 # %% [markdown]
@@ -331,7 +319,7 @@ show.table(
     effects.table([*pairs.effects, *single]).set_axis(["Pairs of labels", "Single labels"], axis=1),
     caption="The log loss of the odds-ratio loss minus BCE's, in nats, with 95% intervals from five seeds. Negative is better. "
     "Heads are averaged within a seed. `reduced` profile, VOC2007 and MULAN.",
-    **studies.made_by(None, "wide"),
+    runs=cmll.heads(records),
 )
 
 # %% [markdown]
@@ -341,15 +329,15 @@ show.table(
 # at every step, and five times as fast.
 
 # %% tags=["remove-input"]
-odds_ratio, bce, _ = cmll_studies.hidden_label_arms(hidden, cmll_studies.HIDDEN_HAMMING)
+odds_ratio, bce, _ = cmll.hidden_label_arms(hidden, cmll.HIDDEN_HAMMING)
 shares = [
     -effect.estimate / studies.mean_score(hidden.on([effect.dataset]), BCE, "hidden_log_loss")
     for effect in helps.effects
 ]
 gains, extra = ({effect.dataset: effect for effect in found.effects} for found in (helps, jointly))
 show.values(
-    hidden=studies.in_words(helps.effects),
-    hidden_errors=studies.in_words(contrast(odds_ratio, bce, cmll_studies.HIDDEN_HAMMING)),
+    hidden=effects.sentence(helps.effects),
+    hidden_errors=effects.sentence(contrast(odds_ratio, bce, cmll.HIDDEN_HAMMING)),
     hidden_low=min(shares),
     hidden_high=max(shares),
     verdict_hidden=f"**{helps.verdict.words}**",
@@ -369,9 +357,7 @@ show.expect(
     [effect.dataset for effect in pairs.effects if effect.high < -0.001] == ["emotions", "yeast"],
     "clearly above 0.001 nats only on emotions and yeast",
 )
-show.expect(
-    abs(studies.mean_effect(single).estimate) < 0.001, "the two losses are within 0.001 nats on average"
-)
+show.expect(abs(effects.mean(single).estimate) < 0.001, "the two losses are within 0.001 nats on average")
 
 # %% [markdown]
 # ## Exercises

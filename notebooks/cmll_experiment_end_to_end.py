@@ -22,27 +22,30 @@
 #
 # **You need** the [definition of CMLL](cmll_theory_loss.ipynb), and {ref}`the scores <cmll-scores>` of the previous chapter.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 import numpy as np
 import pandas as pd
 
-from properlabels.evidence import cmll_studies, words
-from properlabels.evidence.cmll_studies import BCE, LIGHTER_CMLL, PAPERS_CMLL, PLACEBO, PLATT
+from properlabels.claims.cmll import contrasts as cmll
+from properlabels.claims.cmll.contrasts import BCE, LIGHTER_CMLL, PAPERS_CMLL, PLACEBO, PLATT
+from properlabels.evidence import words
 from properlabels.report import effects, show, style
-from properlabels.report.multilabel import studies
+from properlabels.report.cmll import studies
 
 style.use()
-everything = cmll_studies.study("end-to-end", records).on(["voc2007"])
+everything = cmll.study("end-to-end", records).on(["voc2007"])
 small = everything.where(lambda run: run.settings["backbone"] == "small")
 resnet = everything.where(lambda run: run.settings["backbone"] == "resnet18")
-SOURCE = studies.made_by("end-to-end")
 ON_SMALL = [PAPERS_CMLL, BCE, PLATT, PLACEBO, *LIGHTER_CMLL, *studies.OTHERS]
 NETWORKS = {"the small network": (small, ON_SMALL), "ResNet-18": (resnet, studies.MAIN)}
 
@@ -92,7 +95,7 @@ NETWORKS = {"the small network": (small, ON_SMALL), "ResNet-18": (resnet, studie
 # %% tags=["hide-input"]
 for name, (runs, entries) in NETWORKS.items():
     drawn = [entry for entry in entries if entry not in (PLATT, *studies.OTHERS)]
-    if not cmll_studies.finished(runs):
+    if not runs.finished:
         show.say(f"*Not run: {name}. Its figure appears here with its first record.*")
         continue
     show.figure(
@@ -100,7 +103,7 @@ for name, (runs, entries) in NETWORKS.items():
         caption=f"Validation scores of {name} after each epoch, as means over the seeds that have run. Markers show the "
         "median epoch that each rule chooses. VOC2007 at 64 pixels, `reduced` profile.",
         alt=f"For each loss on {name}, ACE against mAP over training, and log loss against the epoch.",
-        **SOURCE,
+        runs=runs,
     )
 
 # %% [markdown]
@@ -144,7 +147,7 @@ for name, (runs, entries) in NETWORKS.items():
             caption=f"{words.capitalised(name)}, {rule.lower()}. Test scores as means over seeds, with the median epoch. "
             "Lower is better, except for mAP. VOC2007 at 64 pixels, `reduced` profile.",
             download=f"cmll-end-to-end-{runs.planned[0].settings['backbone']}-{stage}",
-            **SOURCE,
+            runs=runs,
         )
 
 # %% [markdown]
@@ -178,19 +181,18 @@ COLUMNS = {"ace": "ACE, ratio", "mce": "MCE, ratio", "log_loss": "Log loss, nats
 for name, (runs, _) in NETWORKS.items():
     rows = {
         (words.capitalised(f"{first.title} against {second.title}"), rule): [
-            studies.in_figures(cmll_studies.effects(runs, first, second, stage, [metric]))
-            for metric in COLUMNS
+            effects.cell(cmll.effects(runs, first, second, [metric], stage)) for metric in COLUMNS
         ]
         for first, second in PAIRS
         for stage, rule in studies.RULES.items()
-        if cmll_studies.effects(runs, first, second, stage)
+        if cmll.effects(runs, first, second, stage=stage)
     }
     if rows:
         show.table(
             pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(list(rows)), list(COLUMNS.values())),
             caption=f"Paired comparisons on {name}, with 95% intervals over seeds. The first loss is better where a ratio "
             "is below 1, where the log loss is negative, and where mAP is positive. VOC2007 at 64 pixels, `reduced` profile.",
-            **SOURCE,
+            runs=runs,
         )
 
 # %% [markdown]
@@ -210,34 +212,34 @@ with show.folded("Which runs the records hold"):
         show.table(
             studies.missing_table(runs, entries),
             caption=f"Runs of {name}, `reduced` profile, VOC2007.",
-            **SOURCE,
+            runs=runs,
         )
 
 
 # %% tags=["remove-input"]
 def cut_off(runs):
     own = PAPERS_CMLL.runs(runs)
-    if not (count := len(cmll_studies.finished(own))):
+    if not (count := len(own.finished)):
         return "not run"
-    by_paper, by_common = (len(cmll_studies.still_improving(own, stage)) for stage in ("best", "common"))
+    by_paper, by_common = (len(cmll.still_improving(own, stage)) for stage in ("best", "common"))
     return f"{by_paper} of {count} cut off under the paper's rule, and {by_common} under the common rule"
 
 
 def compared(runs, first, second, stage, metric="ace"):
-    return cmll_studies.effects(runs, first, second, stage, [metric])
+    return cmll.effects(runs, first, second, [metric], stage)
 
 
 def ratio(runs, first, second, stage):
-    return studies.in_figures(compared(runs, first, second, stage))
+    return str(effects.cell(compared(runs, first, second, stage)))
 
 
 def better(runs, first, second, stage, metric="ace"):
     """Whether the whole interval favours the first."""
-    return studies.direction(compared(runs, first, second, stage, metric)) == 1
+    return effects.direction(compared(runs, first, second, stage, metric)) == 1
 
 
 def mean_curve(runs, entry, metric):
-    curves = [record.details["curves"][metric] for record in cmll_studies.finished(entry.runs(runs))]
+    curves = [record.details["curves"][metric] for record in entry.runs(runs).finished]
     return np.mean(curves, axis=0) if curves else np.array([np.nan])
 
 
@@ -251,16 +253,15 @@ def verdict(claim):
     return f"**{effects.finding(claim, records).verdict.words}**"
 
 
-planned_seeds = {run.seed for run in everything.planned}
-done = sum(record.settled and record.run.seed in planned_seeds for record in everything.records)
+done, planned = everything.progress
 cmll_epoch, bce_epoch = (studies.mean_score(small, entry, "epoch") for entry in (PAPERS_CMLL, BCE))
 others = [entry.runs(small) for entry in studies.OTHERS]
-others_late = sum(len(cmll_studies.still_improving(runs, "best")) for runs in others)
+others_late = sum(len(cmll.still_improving(runs, "best")) for runs in others)
 ace = pd.Series(
     {entry.title: studies.mean_score(small, entry, "ace") for entry in (BCE, PAPERS_CMLL, *studies.OTHERS)}
 ).dropna()
 show.values(
-    planned=len(everything.planned),
+    planned=planned,
     done=done,
     best_small=ratio(small, PAPERS_CMLL, BCE, "best"),
     best_resnet=ratio(resnet, PAPERS_CMLL, BCE, "best"),
@@ -268,7 +269,7 @@ show.values(
     last_resnet=ratio(resnet, PAPERS_CMLL, BCE, "last"),
     placebo_last=ratio(small, PLACEBO, BCE, "last"),
     over_placebo=ratio(small, PAPERS_CMLL, PLACEBO, "best"),
-    common=studies.in_words(compared(small, PAPERS_CMLL, BCE, "common")),
+    common=effects.sentence(compared(small, PAPERS_CMLL, BCE, "common")),
     lighter=ratio(small, LIGHTER_CMLL[0], BCE, "best"),
     lightest=ratio(small, LIGHTER_CMLL[1], BCE, "best"),
     cmll_saves=saved_at_the_end(PAPERS_CMLL),
@@ -281,7 +282,7 @@ show.values(
     platt_ace=studies.mean_score(small, PLATT, "ace"),
     platt_ratio=ratio(small, PLATT, BCE, "best"),
     platt_floor=studies.mean_score(small, PLATT, "ace_floor"),
-    others_late=f"{others_late} of their {sum(len(cmll_studies.finished(runs)) for runs in others)} runs",
+    others_late=f"{others_late} of their {sum(len(runs.finished) for runs in others)} runs",
     small_epochs=PAPERS_CMLL.runs(small).planned[0].settings["epochs"],
     other_epochs=studies.OTHERS[0].runs(small).planned[0].settings["epochs"],
     small_rate=small.planned[0].settings["learning_rate"],
@@ -322,11 +323,11 @@ show.expect(
     "on neither network does it ever reach",
 )
 show.expect(
-    not any(cmll_studies.still_improving(PAPERS_CMLL.runs(small), stage) for stage in ("best", "common")),
+    not any(cmll.still_improving(PAPERS_CMLL.runs(small), stage) for stage in ("best", "common")),
     "CMLL has passed its best epoch on the small network",
 )
-show.expect(bool(cmll_studies.still_improving(PAPERS_CMLL.runs(resnet), "best")), "it has not always done so")
-show.expect(studies.direction(compared(resnet, PAPERS_CMLL, BCE, "best")) == 0, "too uncertain to call")
+show.expect(bool(cmll.still_improving(PAPERS_CMLL.runs(resnet), "best")), "it has not always done so")
+show.expect(effects.direction(compared(resnet, PAPERS_CMLL, BCE, "best")) == 0, "too uncertain to call")
 show.expect(better(small, BCE, PAPERS_CMLL, "common"), "Is the stopping rule to blame?")
 by_weight = [studies.mean_score(small, entry, "ace") for entry in (PAPERS_CMLL, *LIGHTER_CMLL, BCE)]
 show.expect(all(np.diff(by_weight) < 0), "does less harm, and we found none that helps")

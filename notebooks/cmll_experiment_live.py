@@ -14,6 +14,11 @@
 # This page trains every loss each time the book is built, on **constructed data**. It shows how the losses work, and is no test of
 # the paper's tables; the [next chapter](cmll_experiment_tables.ipynb) has real data. The folded cell holds the page's parameters.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 profile = "quick"  # quick, reduced or paper
 datasets = None  # one name, a list, or names with commas; None is all that the profile has
@@ -33,8 +38,6 @@ plugin_files = None  # files with your own losses or data sets
 train = True  # False shows the records that exist, and computes none
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 job = parameters.read("multilabel", globals())
 
 from dataclasses import replace
@@ -43,9 +46,9 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from properlabels import calibration, experiments
+from properlabels.evidence import words
 from properlabels.report import show, style
-from properlabels.report.multilabel import tables
-from properlabels.report.multilabel.results import command, task_title, tidy
+from properlabels.report.cmll import tables
 
 style.use()
 records = job.run()
@@ -257,30 +260,23 @@ show.table(
 # were independent.
 
 # %% tags=["hide-input"]
-frame = tidy(records)
-settings = sorted({name for record in records for name in record.run.settings})
-for (dataset, backbone, size), rows in frame.groupby(
-    ["dataset", "backbone", "train_size"], dropna=False, sort=False
-):
-    rows = tables.with_variants(rows[~rows.method.isin(["bce_temperature", "bce_platt"])], settings)
-    trained = list(dict.fromkeys(rows.method))
-    scores = [name for name in ("distance", "ece", "log_loss", "pair_log_loss") if rows[name].notna().any()]
-    runs = [record.run for record in records if record.run.dataset == dataset]
-    source = {
-        "command": command(runs[0].profile, (dataset, backbone), job.selection.study),
-        "records": [f"{run.experiment}/{run.profile}/{dataset}" for run in runs if run.profile != "quick"],
+for title, runs in tables.by_task(job.select(records)).items():
+    if not runs.records:
+        continue
+    measured = {
+        name for record in runs.finished for name, value in record.metrics.items() if value is not None
     }
-    examples = "" if pd.isna(size) else f", {size:.0f} training examples"
+    scores = [name for name in ("distance", "ece", "log_loss", "pair_log_loss") if name in measured]
     show.table(
-        tables.by_method(rows, trained, scores or ["ece"]),
-        caption=f"Profile `{runs[0].profile}`, data: {task_title((dataset, backbone))}{examples}. Test scores at the epoch of "
-        f"least validation loss, as the mean ± twice the standard deviation of {rows.seed.nunique()} seeds.",
-        **source,
+        tables.scores_by_loss(runs, scores or ["ece"]),
+        caption=f"Test scores at the epoch of least validation loss, as the mean ± twice the standard deviation over seeds. "
+        f"Data: {title}. {words.origin(runs)}",
+        runs=runs,
     )
     show.table(
-        tables.by_method(rows, trained, ["ace", "mce", "map", "hamming"], spread=False),
+        tables.scores_by_loss(runs, ["ace", "mce", "map", "hamming"], spread=False),
         caption="The paper's four scores, as means of the same runs.",
-        **source,
+        runs=runs,
     )
 
 # %% [markdown]

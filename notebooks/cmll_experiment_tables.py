@@ -20,31 +20,34 @@
 # **You need** the [definition of CMLL](cmll_theory_loss.ipynb): BCE, plus a penalty that pulls the correlations between the
 # labels' scores towards the correlations between the labels.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 from statistics import median
 
 import pandas as pd
 
-from properlabels.evidence import cmll, cmll_studies, words
-from properlabels.evidence.cmll_studies import BCE, PAPERS_CMLL
+from properlabels.claims.cmll import contrasts as cmll
+from properlabels.claims.cmll import printed
+from properlabels.claims.cmll.contrasts import BCE, PAPERS_CMLL
+from properlabels.evidence import words
 from properlabels.report import effects, forest, show, style
-from properlabels.report.multilabel import figures, printed, studies, tables
-from properlabels.report.multilabel.results import METHOD_TITLES, Results, command, of_task, task_title, tasks
+from properlabels.report.cmll import figures, items, studies, tables
+from properlabels.report.cmll.tables import METHOD_TITLES, PAPERS_LOSSES
 
 style.use()
-results = Results(records)
-linear, heads = results.frame("reduced"), cmll.heads(records)
-RESNET, VIT, *MULAN = tasks("reduced")
-PAPERS_LOSSES = ("cmll", *cmll.BASELINES)
-FROM_VOC = {"records": ["multilabel/reduced/voc2007"], "command": command("reduced", ("voc2007", ""))}
-FROM_MULAN = {"records": [f"multilabel/reduced/{name}" for name, _ in MULAN], "command": command("reduced")}
+linear, heads = cmll.study(None, records), cmll.heads(records)
+on_voc, on_mulan = linear.on(["voc2007"]), linear.where(lambda run: run.dataset != "voc2007")
+voc = tables.by_task(on_voc)
+RESNET, VIT = voc
 against_bce = effects.finding("cmll/dependence-helps", records)
 
 # %% [markdown]
@@ -98,7 +101,7 @@ show.figure(
     "backbones, are averaged within a seed. The grey band marks differences too small to matter. `reduced` profile, VOC2007 "
     "and MULAN.",
     alt="For seven data sets and their mean, the ratio of CMLL's ACE and MCE to BCE's.",
-    **studies.made_by(None, "wide"),
+    runs=heads,
 )
 
 # %% [markdown]
@@ -115,7 +118,7 @@ show.table(
     effects.table(list(accuracy.effects)),
     caption="CMLL minus BCE in points, with 95% intervals from five seeds. CMLL is better where mAP is positive and where "
     "Hamming loss is negative. `reduced` profile, VOC2007 and MULAN.",
-    **studies.made_by(None, "wide"),
+    runs=heads,
 )
 
 # %% tags=["remove-input"]
@@ -125,16 +128,16 @@ printed_ratios = [
     if (metric, method) == ("ace", "bce")
 ]
 show.values(
-    against_bce=studies.in_words(against_bce.effects),
+    against_bce=effects.sentence(against_bce.effects),
     printed_low=min(printed_ratios),
     printed_high=max(printed_ratios),
-    accuracy=studies.in_words(accuracy.effects),
+    accuracy=effects.sentence(accuracy.effects),
     verdict_bce=effects.verdict(against_bce),
     verdict_accuracy=effects.verdict(accuracy),
     verdict_tables=effects.verdict(effects.finding("cmll/tables-1-3", records)),
 )
-show.expect(studies.direction(against_bce.effects) == -1, "CMLL is worse calibrated than BCE")
-show.expect(studies.direction(accuracy.effects) == -1, "CMLL is a little less accurate")
+show.expect(effects.direction(against_bce.effects) == -1, "CMLL is worse calibrated than BCE")
+show.expect(effects.direction(accuracy.effects) == -1, "CMLL is a little less accurate")
 show.expect(
     all((effect.estimate > 1) == (effect.dataset != "scene") for effect in against_bce.effects),
     "every estimate but scene's lies on the worse side of 1",
@@ -157,9 +160,9 @@ show.expect(
 # done on {{ stopping_sets }}; {{ stopping_missing }}.
 
 # %% tags=["hide-input"]
-stopping = cmll_studies.study("stopping", records)
+stopping = cmll.study("stopping", records)
 by_rule = {
-    studies.RULES[stage]: cmll_studies.effects(stopping, PAPERS_CMLL, BCE, stage, ("ace", "log_loss"))
+    studies.RULES[stage]: cmll.effects(stopping, PAPERS_CMLL, BCE, ("ace", "log_loss"), stage)
     for stage in ("best", "common")
 }
 if by_rule["Common rule"]:
@@ -168,7 +171,7 @@ if by_rule["Common rule"]:
         caption="CMLL against BCE under two stopping rules, with 95% intervals from five seeds. Heads are averaged within a "
         "seed. `reduced` profile.",
         alt="For each data set, CMLL's ACE and log loss against BCE's, under the paper's rule and under the common rule.",
-        **studies.made_by("stopping"),
+        runs=stopping,
     )
 
 # %% [markdown]
@@ -187,11 +190,11 @@ show.figure(
     caption="Validation scores of the wide head on yeast after each epoch, as means over five seeds. Markers show the median "
     "epoch that each rule chooses. `reduced` profile.",
     alt="For CMLL and BCE, ACE against mAP over training, and log loss against the epoch.",
-    **studies.made_by("stopping"),
+    runs=stopping,
 )
 
 # %% tags=["remove-input"]
-ratios, common_ratios = cmll.epoch_ratios(heads), cmll_studies.epoch_ratios(stopping, "common")
+ratios, common_ratios = cmll.epoch_ratios(heads), cmll.epoch_ratios(stopping, "common")
 repeated = dict.fromkeys(effect.dataset for effect in by_rule["Common rule"])
 not_repeated = [words.dataset_title(name) for name in stopping.datasets if name not in repeated]
 show.values(
@@ -200,16 +203,16 @@ show.values(
     epoch_ratio=median(ratios),
     stopping_sets=words.listed(map(words.dataset_title, repeated)) or "no data set",
     stopping_missing=f"it is not run on {words.listed(not_repeated)}" if not_repeated else "none is left out",
-    own=studies.in_words(by_rule["Paper's rule"]),
-    common=studies.in_words(by_rule["Common rule"]),
-    common_log_loss=studies.in_words([e for e in by_rule["Common rule"] if e.metric.name == "log_loss"]),
+    own=effects.sentence(by_rule["Paper's rule"]),
+    common=effects.sentence(by_rule["Common rule"]),
+    common_log_loss=effects.sentence([e for e in by_rule["Common rule"] if e.metric.name == "log_loss"]),
     common_later=sum(ratio > 1 for ratio in common_ratios),
     common_pairs=len(common_ratios),
-    cut_off=len(cmll_studies.still_improving(PAPERS_CMLL.runs(stopping), "common")),
+    cut_off=len(cmll.still_improving(PAPERS_CMLL.runs(stopping), "common")),
     verdict_common=effects.verdict(effects.finding("cmll/common-stopping-rule", records)),
 )
 show.expect(median(ratios) > 1, "CMLL stops later than BCE")
-show.expect(studies.direction(by_rule["Common rule"]) == -1, "that does not explain the gap")
+show.expect(effects.direction(by_rule["Common rule"]) == -1, "that does not explain the gap")
 
 # %% [markdown]
 # <!-- claim: cmll/best-calibrated, cmll/improper-baselines -->
@@ -227,13 +230,13 @@ by_rival = {
 }
 show.table(
     pd.DataFrame(
-        [[studies.in_figures(found) for found in row.values()] for row in by_rival.values()],
+        [[effects.cell(found) for found in row.values()] for row in by_rival.values()],
         index=[METHOD_TITLES[method] for method in RIVALS],
         columns=["CMLL's ACE over it", "BCE's ACE over it"],
     ),
     caption="Ratios of ACE, averaged over the seven data sets, with 95% intervals from five seeds. Below 1, the row's loss is "
     "the worse calibrated. `reduced` profile, VOC2007 and MULAN.",
-    **studies.made_by(None, "wide"),
+    runs=heads,
 )
 
 # %% [markdown]
@@ -249,13 +252,12 @@ show.table(
 # repair.
 
 # %% tags=["hide-input"]
-voc = {task: cmll_studies.study(None, records, backbone=task[1]).on(["voc2007"]) for task in (RESNET, VIT)}
 for task, runs in voc.items():
     show.table(
         studies.scores_table(runs, [*studies.MAIN, *studies.OTHERS], "best"),
-        caption=f"{task_title(task)}, frozen, with a linear head. Test scores as means over seeds, with the median chosen epoch. "
+        caption=f"{task}, frozen, with a linear head. Test scores as means over seeds, with the median chosen epoch. "
         "`reduced` profile; these numbers are not comparable with the paper's Table 1.",
-        **FROM_VOC,
+        runs=runs,
     )
 
 # %% [markdown]
@@ -265,11 +267,11 @@ for task, runs in voc.items():
 
 # %% tags=["hide-input"]
 show.figure(
-    figures.reliability_diagrams(results, "reduced", None, RESNET, ["cmll", "bce", "focal", "asymmetric"]),
+    figures.reliability_diagrams(voc[RESNET], ["cmll", "bce", "focal", "asymmetric"]),
     caption="Reliability diagrams on VOC2007 with frozen ResNet-50: each bin's share of present labels against its mean "
     "prediction. The bars count one seed's predictions, on a logarithmic scale. `reduced` profile, linear head, five seeds pooled.",
     alt="Reliability diagrams for CMLL, BCE, focal loss and ASL, each above a histogram of its predicted probabilities.",
-    **FROM_VOC,
+    runs=voc[RESNET],
 )
 
 # %% [markdown]
@@ -281,11 +283,11 @@ show.figure(
 
 # %% tags=["hide-input"]
 show.figure(
-    figures.heat_maps(results, "reduced", RESNET, ["bce", "cmll", "cmll_printed"]),
+    figures.heat_maps(voc[RESNET], ["bce", "cmll", "cmll_printed"]),
     caption="Correlations among the test labels, and among the predicted probabilities of three losses. VOC2007 with "
     "frozen ResNet-50: `reduced` profile, linear head, seed 0. The diagonal is left out.",
     alt="Four heat maps of correlations among the twenty VOC classes: the labels, BCE, and both forms of CMLL.",
-    **FROM_VOC,
+    runs=voc[RESNET],
 )
 
 # %% [markdown]
@@ -297,45 +299,41 @@ show.figure(
 # %% tags=["hide-input"]
 with show.folded("All scores in the paper's layout, with their spread over seeds"):
     show.table(
-        tables.by_task(linear, [RESNET, VIT], PAPERS_LOSSES),
+        tables.scores_by_task(on_voc, PAPERS_LOSSES),
         caption="VOC2007 with frozen backbones: `reduced` profile, linear head. Mean ± twice the standard deviation of five seeds.",
         download="cmll-voc2007",
-        **FROM_VOC,
+        runs=on_voc,
     )
     show.table(
-        tables.by_task(
-            linear, [RESNET, VIT], PAPERS_LOSSES, ("ece_macro", "ace_macro", "mce_macro"), spread=False
-        ),
+        tables.scores_by_task(on_voc, PAPERS_LOSSES, ("ece_macro", "ace_macro", "mce_macro"), spread=False),
         caption="The same runs, with each label binned on its own and the labels' errors then averaged.",
-        **FROM_VOC,
+        runs=on_voc,
     )
     show.table(
-        tables.by_task(linear, MULAN, PAPERS_LOSSES),
+        tables.scores_by_task(on_mulan, PAPERS_LOSSES),
         caption="MULAN: `reduced` profile, linear head, best of 40 epochs. Mean ± twice the standard deviation of five seeds.",
         download="cmll-mulan",
-        **FROM_MULAN,
+        runs=on_mulan,
     )
     show.table(
-        tables.by_task(
+        tables.scores_by_task(
             linear,
-            [RESNET, VIT, *MULAN],
             ("bce", "bce_temperature", "bce_platt", "cmll_printed", "odds_ratio"),
         ),
         caption="The methods that the paper does not list, on the same heads. Temperature scaling {cite}`guo2017` fits only a "
         "slope. Platt's slope is left free, so it can reverse the ranking of a label with very few validation positives, which "
         "lowers mAP.",
-        **studies.made_by(None),
+        runs=linear,
     )
 
 
 # %% tags=["remove-input"]
 def voc_mean(task, method, metric):
-    rows = of_task(linear, task)
-    return float(rows[rows.method == method][metric].mean())
+    return voc[task].only(method=method).summary(metric).mean
 
 
 def ace_ratio(ours, rival):
-    return studies.mean_effect(by_rival[rival][ours]).estimate
+    return effects.mean(by_rival[rival][ours]).estimate
 
 
 show.values(
@@ -348,7 +346,7 @@ show.values(
 )
 show.expect(
     all(
-        studies.direction(found) == 1
+        effects.direction(found) == 1
         for rival in ("focal", "asymmetric", "two_way")
         for found in by_rival[rival].values()
     ),
@@ -371,9 +369,7 @@ show.expect(
     ),
     "CMLL's log loss is higher than BCE's, and equation 3's heavier penalty raises it further",
 )
-asl_bins, bce_bins = (
-    figures.mean_bins(results, "reduced", None, RESNET, name, "best") for name in ("asymmetric", "bce")
-)
+asl_bins, bce_bins = (figures.mean_bins(voc[RESNET], name, "best") for name in ("asymmetric", "bce"))
 show.expect((asl_bins.observed < asl_bins.predicted).all(), "ASL lies below it throughout")
 show.expect(
     bce_bins["count"][0] > bce_bins["count"].sum() / 2,
@@ -392,7 +388,7 @@ show.expect(
 
 # %% tags=["hide-input"]
 show.table(
-    tables.printed_values(1, PAPERS_LOSSES),
+    tables.printed_values("voc2012"),
     caption='The paper\'s Table 1, on VOC2012, with CMLL moved to the front. The paper calls ASL "ASY" and focal loss "FL".',
     anchor="cmll-table-1",
 )
@@ -475,12 +471,13 @@ show.expect(printed.impossible_cells() == [("voc2012", "vit_b_32", "ldace_ccl")]
 
 # %% tags=["hide-input", "full-width"]
 with show.folded("Tables 1 to 3 in full, with a row for our runs under each of the paper's"):
+    published = items.published(records)
     for number, dataset in printed.TABLES.items():
+        item = items.ITEMS[f"Table {number}"]
         show.table(
-            tables.printed_table(results, number, PAPERS_LOSSES).rename(index={"printed": "paper"}),
-            caption=f"The paper's Table {number}, on {task_title((dataset, ''))}. Our rows use the `paper` profile.",
-            records=[f"multilabel/paper/{dataset}"],
-            command=f"{command('paper', (dataset, ''))} --device cuda",
+            item.draw(published),
+            caption=f"The paper's Table {number}, on {words.dataset_title(dataset)}. Our rows use the `paper` profile.",
+            runs=item.runs(published),
             download=f"cmll-table-{number}",
         )
 

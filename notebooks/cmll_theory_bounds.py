@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 
 from properlabels import losses
-from properlabels.claims.cmll_theory import CLAIMS
+from properlabels.claims.cmll.theory import CLAIMS
 from properlabels.report import show, style, theory
 from properlabels.theory.cmll import witnesses
 

@@ -15,7 +15,7 @@
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from properlabels.claims.cmll_theory import CLAIMS
+from properlabels.claims.cmll.theory import CLAIMS
 from properlabels.report import show, style, theory
 from properlabels.theory.cmll import bounds
 

@@ -14,7 +14,7 @@ from fractions import Fraction
 
 import pandas as pd
 
-from properlabels.claims.cmll_theory import CLAIMS
+from properlabels.claims.cmll.theory import CLAIMS
 from properlabels.report import show, style, theory
 from properlabels.theory.cmll import numeric, odds_ratio, witnesses
 

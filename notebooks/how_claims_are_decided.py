@@ -11,27 +11,33 @@
 # five seeds.
 #
 # **We adopted this rule after seeing the records** of the printed UCI protocol, the smallest image runs and CMLL's heads. Our first
-# rule counted too few seeds as a failure; {ref}`its tally <first-rule>` is at the end. These verdicts are therefore not
+# rule counted too few seeds as a failure; {ref}`the verdicts that changed <first-rule>` are at the end. These verdicts are therefore not
 # preregistered tests, and you should weigh the effects above their labels.
 #
 # **You need** the idea of a confidence interval.
+
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
 
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, used together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 import pandas as pd
 
 from properlabels import papers
-from properlabels.evidence import Expect, Verdict, across_datasets, cmll, overall, simulation, soft, words
-from properlabels.report import effects, first_tally, show, style
+from properlabels.claims.cmll import contrasts as cmll
+from properlabels.claims.soft import contrasts as soft
+from properlabels.evidence import Expect, Verdict, across_datasets, overall, simulation, words
+from properlabels.report import cells, effects, show, style
+from properlabels.report.cmll import figures as cmll_figures
+from properlabels.report.soft import figures as soft_figures
 
 style.use()
-UCI_SOURCE = {"records": ["soft-labels/paper"], "command": soft.UCI.command()}
 
 # %% [markdown]
 # ## Our effects beside the printed ones
@@ -42,7 +48,7 @@ UCI_SOURCE = {"records": ["soft-labels/paper"], "command": soft.UCI.command()}
 # too small to matter.
 
 # %% tags=["hide-input"]
-effects.show_forest("soft", records, anchor="soft-forest")
+soft_figures.show_main_effects(records, anchor="soft-forest")
 
 # %% [markdown]
 # In the published records of the printed protocol, T1OC is {{ over_ls }}, on average over the four UCI data sets. The paper's
@@ -53,7 +59,7 @@ effects.show_forest("soft", records, anchor="soft-forest")
 # ratio, and below 1 favours CMLL. A *head* is a small network trained on fixed features.
 
 # %% tags=["hide-input"]
-effects.show_forest("cmll", records, anchor="cmll-forest")
+cmll_figures.show_main_effects(records, anchor="cmll-forest")
 
 # %% tags=["remove-input"]
 uci = soft.UCI.runs(records)
@@ -165,7 +171,7 @@ show.table(
     effects.table(order, printed=False),
     caption="Gains in points of accuracy with 95% intervals, averaged over nine training sizes. UCI sets, profile `paper`, five seeds.",
     download="soft-order-effects",
-    **UCI_SOURCE,
+    runs=uci,
 )
 
 # %% tags=["remove-input"]
@@ -216,11 +222,11 @@ rows = {
     "CMLL beats BCE; true as printed": cmll_printed,
 }
 show.table(
-    pd.DataFrame(rows).T.map("{:.1%}".format),
+    cells.numbers(pd.DataFrame(rows).T, ".1%"),
     caption="Simulated verdicts. Each row names a claim, then the truth. The first three claims are false and the rest are true. "
     "Five seeds unless stated. CMLL's true ratio is that of the data set on which the paper prints its smallest gain.",
     download="simulated-verdicts",
-    records=["soft-labels/paper", "multilabel/reduced", "multilabel-wide/reduced"],
+    runs=[uci, cmll.heads(records)],
 )
 
 # %% tags=["remove-input"]
@@ -262,32 +268,15 @@ show.expect(same_numbers["inconclusive"] > 0.5, "can be contradicted, but hardly
 #
 # ## The first rule
 #
-# The first rule judged every *case*, meaning one data set, size, method and metric, by its own interval. A claim needed four
-# fifths of its cases to be reproduced, and a quarter to be partly reproduced. These shares were set before the runs, but the test for
-# matching a printed number was not. It had three faults:
+# Our first rule tested every data set, size and metric on its own and counted an undecided case as a failure, and replacing it changed
+# these four of its fourteen verdicts.
 #
-# - An undecided case counted as a failure, so a claim with nothing against it could be "not reproduced".
-# - A number "matched" whenever a test failed to tell it from the printed one, so a noisy method matched however far off it was.
-# - Cases that share their seeds were counted as separate evidence.
-#
-# <!-- fold: The first rule's tally, beside today's verdicts -->
-
-# %% tags=["hide-input"]
-show.table(
-    first_tally.table(records),
-    caption="Both rules on the same records. The first also held the order against GLLE and LIB, two baselines that the paper leaves out of "
-    "its Figure 3, and it counted any gain of the odds-ratio loss, however small. Profiles `paper` for the UCI sets and `reduced` for the rest.",
-    records=[
-        "soft-labels/paper",
-        "soft-labels/reduced",
-        "soft-labels-weight/paper",
-        "multilabel/reduced",
-        "multilabel-wide/reduced",
-    ],
-)
-
-# %% [markdown]
-# <!-- end fold -->
+# | Claim | First rule | When it was replaced |
+# |---|---|---|
+# | {ref}`The printed accuracies on the UCI sets <claim-soft-numbers-uci>` | partly reproduced | not reproduced |
+# | {ref}`The order of methods with one small layer <claim-soft-order-images-reduced>` | not reproduced | inconclusive |
+# | {ref}`CMLL beats BCE with equal tuning <claim-cmll-equal-tuning>` | not reproduced | inconclusive |
+# | {ref}`Our odds-ratio loss predicts pairs better <claim-cmll-odds-ratio-pairs>` | partly reproduced | not reproduced |
 #
 # ## Exercises
 #

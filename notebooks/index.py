@@ -30,7 +30,9 @@
 # %% tags=["remove-input"]
 import matplotlib.pyplot as plt
 
+from properlabels.claims.cmll import contrasts as cmll
 from properlabels.claims.ledger import decide
+from properlabels.claims.soft import contrasts as soft
 from properlabels.evidence import words
 from properlabels.report import ledger, show, style
 
@@ -139,10 +141,10 @@ show.figure(
     "`reduced`), scored by the average calibration error (ACE).",
     alt="For each data set, the accuracy gained by the runner-up hint, and the ratio of CMLL's calibration error "
     "to that of cross-entropy, with intervals.",
-    records=["soft-labels/paper", "multilabel/reduced", "multilabel-wide/reduced"],
-    command="properlabels run soft-labels --profile paper --dataset har --dataset letter --dataset optdigits "
-    "--dataset pendigits\nproperlabels run multilabel --profile reduced\n"
-    "properlabels run multilabel --profile reduced --study wide",
+    runs=[
+        soft.UCI.runs().where(lambda run: run.method in ("ls", "t1oc")),
+        cmll.heads().where(lambda run: run.method in ("bce", "cmll")),
+    ],
 )
 
 # %% [markdown]

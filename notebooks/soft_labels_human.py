@@ -16,20 +16,25 @@
 #
 # **You need** the {doc}`primer <primer>`, and for one section {doc}`soft_theory_decomposition`. This study is ours, and not the paper's.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 import pandas as pd
 
-from properlabels.evidence import contrast, human, overall, words
-from properlabels.evidence.human import ACCURACY, CROSS_ENTROPY, SCALED
-from properlabels.report import effects, show, soft_human, style
-from properlabels.report.soft_human import SOURCE, effect
+from properlabels.claims.soft import human
+from properlabels.claims.soft.human import ACCURACY, CROSS_ENTROPY, SCALED
+from properlabels.evidence import contrast, overall, words
+from properlabels.report import cells, effects, show, style
+from properlabels.report.soft import human as soft_human
+from properlabels.report.soft.human import effect
 
 style.use()
 study = human.runs(records)
@@ -92,7 +97,7 @@ show.figure(
     caption=f"Each label minus hard labels on CIFAR-10S, with 95% intervals over seeds. {PROFILE}",
     alt="For nine kinds of label and two classifiers, the change in accuracy and in cross-entropy from hard labels.",
     anchor="human-labels",
-    **SOURCE,
+    runs=cifar,
 )
 
 # %% [markdown]
@@ -119,7 +124,7 @@ show.table(
     soft_human.differences(cifar, "runner-up", ["ls", "hard", "class-mean", "shuffled"]),
     caption=f"A person's runner-up minus four other labels on CIFAR-10S. {PAIRED} {PROFILE}",
     download="human-runner-up",
-    **SOURCE,
+    runs=cifar,
 )
 
 # %% [markdown]
@@ -142,7 +147,7 @@ show.table(
     soft_human.differences(cifar, "second-label", ["hard", "runner-up", "runner-up-or-hard", "confidences"]),
     caption=f"A second person's label minus what the first person can give, on CIFAR-10S. {PAIRED} {PROFILE}",
     download="human-second-label",
-    **SOURCE,
+    runs=cifar,
 )
 
 # %% [markdown]
@@ -161,7 +166,7 @@ show.figure(
     soft_human.against_hard_labels(fashion),
     caption=f"Each label minus hard labels on Fashion-MNIST-H, with 95% intervals over seeds. {PROFILE}",
     alt="For six kinds of label and two classifiers, the change in accuracy and in cross-entropy from hard labels.",
-    **SOURCE,
+    runs=fashion,
 )
 show.table(
     pd.concat(
@@ -172,7 +177,7 @@ show.table(
     ),
     caption=f"The crowd's runner-up minus three other labels, on CIFAR-10S and Fashion-MNIST-H. {PAIRED} {PROFILE}",
     download="crowd-runner-up",
-    **SOURCE,
+    runs=study,
 )
 
 # %% [markdown]
@@ -192,7 +197,7 @@ with show.folded("All mean scores, and the λ that validation chose"):
                 caption=f"{words.dataset_title(dataset)}, {title}. Scores are means over seeds, and λ is the median. The "
                 f"last column holds λ at the paper's value. {PROFILE}",
                 download=f"human-{dataset}-{classifier}",
-                **SOURCE,
+                runs=study.on([dataset]).only(classifier=classifier),
             )
 
 # %% [markdown]
@@ -212,8 +217,7 @@ show.table(
     effects.table([each for found in over_smoothing.values() for each in found]),
     caption="The gain in accuracy over smoothing, in points, with 95% intervals from five seeds. Profile `paper`, 500 training "
     "examples, λ = 0.9. Labels and runners-up are simulated.",
-    records=["soft-labels-controls/paper", "soft-labels/paper"],
-    command=human.CONTROLS_COMMAND,
+    runs=arms["t1oc"].runs + arms["ls"].runs + arms["class-mean"].runs + arms["shuffled"].runs,
     download="controls",
 )
 
@@ -238,7 +242,7 @@ show.figure(
     caption="The mean bias term of each hint over the 1000 training images and ten seeds. Lower is better. On Fashion-MNIST-H the "
     "controls are made from the crowd's runner-up. Profile `reduced`.",
     alt="Two panels of curves, one for each hint, of the bias term against the share of the hint that is spread evenly.",
-    **SOURCE,
+    runs=study.only(method="decomposition"),
 )
 
 # %% [markdown]
@@ -256,13 +260,15 @@ terms = {"CIFAR-10S": cifar_terms, "Fashion-MNIST-H": fashion_terms}
 show.table(
     pd.DataFrame(
         {
-            dataset: {title: f"{found[name]:.2f}" for title, name in variances.items() if name in found}
+            dataset: {
+                title: cells.number(found[name], ".2f") for title, name in variances.items() if name in found
+            }
             for dataset, found in terms.items()
         }
     ).fillna("not asked"),
     caption="The mean variance term, in nats, for three ways to weigh the hard label. Lower is better. Confidences are kept between "
     "1% and 99%, since a wrong 100% costs infinitely much. Profile `reduced`.",
-    **SOURCE,
+    runs=study.only(method="decomposition"),
 )
 
 # %% [markdown]
@@ -409,7 +415,7 @@ chosen = [
     soft_human.scores(cifar, name).loc["A person's runner-up", "λ for cross-entropy"]
     for name in human.CLASSIFIERS
 ]
-show.expect(min(map(float, chosen)) > cifar_terms.best_weight, "validation chose a larger")
+show.expect(min(cell.value for cell in chosen) > cifar_terms.best_weight, "validation chose a larger")
 
 # %% [markdown]
 # ## Exercises

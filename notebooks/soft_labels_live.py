@@ -18,6 +18,11 @@
 #
 # The folded cell holds the page's parameters. The last section shows how to change them.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 profile = "quick"  # quick, reduced or paper
 datasets = None  # one name, a list, or names with commas; None is all that the profile has
@@ -36,44 +41,49 @@ max_minutes = None  # stops in time, and keeps what has ended
 train = True  # False shows the records that exist, and computes none
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 job = parameters.read("soft-labels", globals())
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from properlabels.evidence import Runs, contrast, overall, words
+from properlabels.evidence import contrast, overall, words
 from properlabels.papers import SOFT
-from properlabels.report import show, soft_labels, style
+from properlabels.report import show, style
+from properlabels.report.soft import figures, select, tables
 
 style.use()
-records = job.run()
-grids = soft_labels.grids(records)
+selected = job.select(job.run())
+# A grid is one network on one data set. Each is kept under the words that its captions end with.
+grids = {
+    f"{words.origin(runs)} Data: {'embedded digits' if name == 'digits' else words.dataset_title(name)}. Hidden units: {width}.": runs
+    for name, on_dataset in select.trained(selected).split("dataset").items()
+    for width, runs in select.by_network(on_dataset).items()
+    if runs.records
+}
 
 
 def gain_over(method, name):
     """The first grid's T1OC against a rival, averaged over the training sizes. None if it was not run."""
-    runs = Runs(SOFT, grids[0].records if grids else ())
-    found = contrast(runs.arm("T1OC", "t1oc"), runs.arm(name, method), SOFT.metrics["accuracy"])
+    first = next(iter(grids.values()), selected.on([]))
+    # Of a sweep, the first value stands for each method.
+    ours, theirs = (
+        next(iter(select.by_method(first.only(method=each)).values()), first.on([]))
+        for each in ("t1oc", method)
+    )
+    found = contrast(ours.arm("T1OC", "t1oc"), theirs.arm(name, method), SOFT.metrics["accuracy"])
     return overall(found) if found else None
 
 
 gains = {"over_hard": gain_over("hard", "the label alone"), "over_ls": gain_over("ls", "label smoothing")}
 show.values(
-    origin=grids[0].origin if grids else "Not run: there is no record of this selection.",
+    origin=next(iter(grids), "Not run: there is no record of this selection."),
     **{
         name: words.phrase(gain) if gain else "not measured (that takes both methods and three seeds)"
         for name, gain in gains.items()
     },
 )
 show.expect(all(gain and gain.estimate > 0 for gain in gains.values()), "the runner-up beats both")
-chosen = job.selection.profile
-made_by = {
-    "records": [] if chosen == "quick" else [f"soft-labels/{chosen}"],
-    "command": f"properlabels run soft-labels --profile {chosen}",
-}
 
 # %% [markdown]
 # ## A truth to aim at
@@ -221,14 +231,14 @@ show.expect(abs(accuracy - tuned) < 0.003, "The two agree")
 # initial weights and the order of the batches, so they differ only in their soft labels.
 
 # %% tags=["hide-input"]
-for grid in grids:
+for origin, grid in grids.items():
     show.figure(
-        soft_labels.curves([grid]),
-        caption=f"Test accuracy: the mean, and bars of twice the standard deviation over seeds. {grid.origin}",
-        alt=f"Accuracy against training-set size on {grid.title}, with one curve for each method.",
-        **made_by,
+        figures.our_curves(grid),
+        caption=f"Test accuracy: the mean, and bars of twice the standard deviation over seeds. {origin}",
+        alt=f"Accuracy against training-set size on {words.dataset_title(grid.datasets[0])}, with one curve for each method.",
+        runs=grid,
     )
-    show.table(soft_labels.accuracy_table(grid), caption=f"The same numbers. {grid.origin}", **made_by)
+    show.table(tables.accuracies(grid), caption=f"The same numbers. {origin}", runs=grid)
 
 # %% [markdown]
 # Read the curves across as well as up: the horizontal distance between two is the number of examples that the better label
@@ -238,13 +248,15 @@ for grid in grids:
 # alike. Subtracting within each seed removes that shared part.
 
 # %% tags=["hide-input"]
-for grid in grids:
-    for baseline in (name for name in ("hard", "ls") if name in grid.methods[:-1]):
+for origin, grid in grids.items():
+    for baseline in ("hard", "ls"):
+        if (gains := tables.gains(grid, baseline)).empty:
+            continue
         show.table(
-            soft_labels.difference_table(grid, baseline),
-            caption=f"Accuracy minus that of {soft_labels.method_title(baseline)} at the same seed: the mean and its 95% "
-            f"$t$ interval. {grid.origin}",
-            **made_by,
+            gains,
+            caption=f"Accuracy minus that of {select.method_title(baseline)} at the same seed, in points: the mean and its 95% "
+            f"$t$ interval. {origin}",
+            runs=grid,
         )
 
 # %% [markdown]
@@ -256,11 +268,12 @@ for grid in grids:
 # scores against the most probable class.
 
 # %% tags=["hide-input"]
-for grid in grids:
+for origin, grid in grids.items():
+    size, largest = select.by_size(grid).popitem()
     show.table(
-        soft_labels.scoring_table(grid),
-        caption=f"Accuracy with {grid.sizes[-1]} training examples, by the labels of the test. {grid.origin}",
-        **made_by,
+        tables.by_test_labels(largest),
+        caption=f"Accuracy with {size} training examples, by the labels of the test. {origin}",
+        runs=largest,
     )
 
 # %% [markdown]

@@ -15,39 +15,43 @@
 # These studies are ours, and not the paper's. They use its networks on Letter, Optdigits and Pendigits, with 500 training examples. Every label and
 # runner-up is simulated from the generator, so they say nothing of the mistakes that people make. {doc}`soft_labels_human` uses real ones.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 import math
 
 import pandas as pd
 
-from properlabels.report import show, soft_labels, style
-from properlabels.report.soft_paper import practice
-from properlabels.report.soft_paper.results import (
-    SMALL,
-    SMALL_SIZE,
-    Arm,
-    Results,
-    dataset_title,
-    sizes,
-    source,
-    swept,
-)
+from properlabels.evidence import Runs
+from properlabels.evidence.words import dataset_title
+from properlabels.papers import SOFT
+from properlabels.report import cells, show, style
+from properlabels.report.soft import practice, select
 
 style.use()
-results = Results(records)
+wrong, rules, repeats = (
+    Runs.of(SOFT, "paper", name, records) for name in ("runner-up", "per-example", "repeats")
+)
+SMALL, (SMALL_SIZE,) = wrong.datasets, wrong.split("train_size")
+all_sizes = Runs.of(SOFT, "paper", None, records, datasets=SMALL)
+swept = Runs.of(SOFT, "paper", "weight", records, datasets=SMALL, train_sizes=[SMALL_SIZE])
+small = all_sizes.only(train_size=SMALL_SIZE)
+usual = small.split("method")
+with_mistakes, every = usual["t1oc"] + usual["ls"] + wrong, small + wrong + rules + repeats + swept
 ORIGIN = f"Letter, Optdigits and Pendigits at profile `paper`, {SMALL_SIZE} training examples, five seeds."
 PAIRED = f"in points, with the paired 95% interval. {ORIGIN}"
 
 
 def rule(method, name):
-    return Arm(method, "per-example", {"weight_rule": name})
+    return rules.only(method=method, weight_rule=name)
 
 
 def span(values, form):
@@ -56,31 +60,32 @@ def span(values, form):
     return " to ".join(ends).replace("-", "−")
 
 
-def mean_gain(dataset, arm, baseline):
-    return practice.gain(results, dataset, arm, baseline).mean
+def mean_gain(dataset, runs, baseline):
+    return practice.gain(dataset, runs, usual[baseline]).mean
 
 
-def gain(arm, baseline):
-    return span((mean_gain(dataset, arm, baseline) for dataset in SMALL), "+.1f")
+def gain(runs, baseline):
+    return span((mean_gain(dataset, runs, baseline) for dataset in SMALL), "+.1f")
 
 
-even = {dataset: practice.break_even(results, dataset) for dataset in SMALL}
+even = {dataset: practice.break_even(with_mistakes, dataset) for dataset in SMALL}
 worth = {
-    baseline: {d: practice.equivalent_size(results, d, "t1oc", baseline) / SMALL_SIZE for d in SMALL}
+    baseline: {d: practice.equivalent_size(all_sizes.on([d]), "t1oc", baseline) / SMALL_SIZE for d in SMALL}
     for baseline in ("hard", "ls")
 }
-correlations = practice.rank_correlations(results)
+correlations = practice.rank_correlations(every)
 show.values(
     even=span((rate for rate, _ in even.values()), ".0%"),
     worth=span(worth["ls"].values(), ".1f"),
     oracle=gain(rule("t1oc", "oracle"), "t1oc"),
     oracle_mean=gain(rule("t1oc", "oracle-mean"), "t1oc"),
     estimate=gain(rule("t1oc", "estimated"), "t1oc"),
-    constant=gain(swept("t1oc", 0.75), "t1oc"),
+    constant=gain(swept.only(method="t1oc", weight=0.75), "t1oc"),
     correlation=span(correlations.iloc[0], ".2f"),
 )
 show.expect(
-    all(mean_gain(dataset, "t1oc", "ls") > 0 for dataset in SMALL), "a simulated runner-up is worth having"
+    all(mean_gain(dataset, usual["t1oc"], "ls") > 0 for dataset in SMALL),
+    "a simulated runner-up is worth having",
 )
 
 # %% [markdown]
@@ -95,20 +100,20 @@ show.expect(
 
 # %% tags=["hide-input"]
 show.figure(
-    practice.mistakes_figure(results),
+    practice.mistakes_figure(with_mistakes),
     caption=f"T1OC's lead over label smoothing as its runner-ups go wrong, with paired 95% intervals. {ORIGIN}",
     alt="On three data sets, T1OC's lead over label smoothing falls steadily as more runner-ups are wrong, and ends below zero.",
-    **source("paper", SMALL, None, "runner-up"),
+    runs=with_mistakes,
 )
 rates = pd.DataFrame(
     {dataset_title(d): [even[d][1], even[d][0], practice.chance(d)] for d in SMALL},
     index=["Still clearly ahead at", "The mean lead is zero at", "Blind guessing"],
 )
 show.table(
-    rates.map(lambda rate: "–" if math.isnan(rate) else f"{rate:.0%}"),
+    cells.numbers(rates, ".0%", "–"),
     caption=f"Shares of wrong runner-ups. The second row is read off the line between the measured points. {ORIGIN}",
     download="runner-up-mistakes",
-    **source("paper", SMALL, None, "runner-up"),
+    runs=with_mistakes,
 )
 show.expect(
     all(even[dataset][0] < practice.chance(dataset) for dataset in SMALL),
@@ -137,28 +142,25 @@ show.expect(
 # %% tags=["hide-input"]
 RULES = {"Oracle": "oracle", "Mean of the oracle": "oracle-mean", "Estimate": "estimated"}
 rows = {
-    f"{soft_labels.method_title(method)}: {name.lower()}": (rule(method, key), method)
+    f"{select.method_title(method)}: {name.lower()}": (rule(method, key), usual[method])
     for method in ("t1oc", "ls")
     for name, key in RULES.items()
 }
 show.table(
-    practice.gains(results, rows),
+    practice.gains(rows),
     caption=f"Each rule minus the same method at λ = 0.9, {PAIRED}",
     download="per-example-weights",
-    **source("paper", SMALL, None, "per-example"),
+    runs=usual["t1oc"] + usual["ls"] + rules,
 )
-arms = {"λ = 0.9": "t1oc"} | {name: rule("t1oc", key) for name, key in RULES.items()}
+arms = {"λ = 0.9": usual["t1oc"]} | {name: rule("t1oc", key) for name, key in RULES.items()}
 right = {
-    dataset_title(d): {
-        name: results.summary("paper", d, SMALL_SIZE, arm, "label_accuracy").mean
-        for name, arm in arms.items()
-    }
+    dataset_title(d): {name: arm.on([d]).summary("label_accuracy").mean for name, arm in arms.items()}
     for d in SMALL
 }
 show.table(
-    pd.DataFrame(right).map("{:.2f}".format),
+    cells.numbers(pd.DataFrame(right), ".2f"),
     caption=f"How often the T1OC label's top class is the most probable class. {ORIGIN}",
-    **source("paper", SMALL, None, "per-example"),
+    runs=usual["t1oc"] + usual["ls"] + rules,
 )
 show.expect(
     all(
@@ -195,29 +197,28 @@ show.expect(
 # one kind of label: the eight methods, the sweep of $\lambda$, and the variants of this chapter.
 
 # %% tags=["hide-input"]
-EVERY = source("paper", SMALL, None, "weight", "runner-up", "per-example", "repeats")
 show.figure(
-    practice.distances_figure(results),
+    practice.distances_figure(every),
     caption=f"Mean accuracy against the labels' mean distance from the truth. A variant has its method's marker. {ORIGIN}",
     alt="Scatter plots on three data sets, in which accuracy tends to fall as the labels' distance from the truth grows.",
-    **EVERY,
+    runs=every,
 )
 show.table(
-    correlations.map("{:+.2f}".format),
+    cells.numbers(correlations, "+.2f"),
     caption=f"Spearman's rank correlation of distance with accuracy, over the points of the figure. {ORIGIN}",
     download="distance-correlations",
-    **EVERY,
+    runs=every,
 )
 
 
 def hellinger(dataset, method):
-    return results.summary("paper", dataset, SMALL_SIZE, method, "squared_hellinger").mean
+    return usual[method].on([dataset]).summary("squared_hellinger").mean
 
 
 show.expect((correlations.iloc[0] < 0).all(), "nearer labels tend to train better classifiers")
 show.expect(
     hellinger("optdigits", "glle") > hellinger("optdigits", "hard")
-    and mean_gain("optdigits", "glle", "hard") > 0,
+    and mean_gain("optdigits", usual["glle"], "hard") > 0,
     "further from the truth than hard labels, and still train a better classifier",
 )
 
@@ -236,30 +237,26 @@ show.expect(
 # %% tags=["hide-input"]
 def examples(dataset, baseline):
     if not math.isnan(ratio := worth[baseline][dataset]):
-        return f"{round(ratio * SMALL_SIZE, -1):.0f} ({ratio:.1f}×)"
-    whole = all(
-        results.summary("paper", dataset, size, baseline).complete for size in sizes("paper", dataset)
-    )
-    return "beyond the curve" if whole else "not run"
+        return cells.Number(round(ratio * SMALL_SIZE, -1), ".0f", note=f"{ratio:.1f}×")
+    ended, planned = all_sizes.only(dataset=dataset, method=baseline).progress
+    return "beyond the curve" if ended == planned else "not run"
 
 
 show.table(
-    pd.DataFrame(
-        {dataset_title(d): {soft_labels.method_title(b): examples(d, b) for b in worth} for d in SMALL}
-    ),
+    pd.DataFrame({dataset_title(d): {select.method_title(b): examples(d, b) for b in worth} for d in SMALL}),
     caption=f"The examples that each baseline needs to match T1OC with {SMALL_SIZE}, by interpolating mean accuracy in the "
     "logarithm of the size. Letter, Optdigits and Pendigits at profile `paper`, five seeds.",
     download="runner-up-worth",
-    **source("paper", SMALL, None),
+    runs=all_sizes.where(lambda run: run.method in ("t1oc", *worth)),
 )
-draws = {f"{arm.change['draws']} hard labels": (arm, "t1oc") for arm in practice.arms("repeats")}
+draws = {f"{count} hard labels": (runs, usual["t1oc"]) for count, runs in repeats.split("draws").items()}
 show.table(
-    practice.gains(results, {"1 hard label": ("hard", "t1oc"), **draws}),
+    practice.gains({"1 hard label": (usual["hard"], usual["t1oc"]), **draws}),
     caption=f"Training on the mean of several independent hard labels for each example, minus T1OC, {PAIRED}",
     download="repeated-labels",
-    **source("paper", SMALL, None, "repeats"),
+    runs=usual["hard"] + usual["t1oc"] + repeats,
 )
-second = Arm("hard", "repeats", {"draws": 2})
+second = repeats.only(draws=2)
 show.values(
     second_letter=span([mean_gain("letter", second, "t1oc")], "+.1f"),
     second_optdigits=span([mean_gain("optdigits", second, "t1oc")], "+.1f"),

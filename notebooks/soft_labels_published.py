@@ -16,25 +16,30 @@
 # **You need** {doc}`soft_labels_live`, which explains the label generator, the scoring, and the methods Hard, LS, T1OC, T2OC and Soft.
 # {doc}`how_claims_are_decided` explains how an interval becomes a verdict.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 import pandas as pd
 
-from properlabels.evidence import overall, soft, words
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft import printed
+from properlabels.evidence import overall, words
 from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
-from properlabels.report import effects, show, soft_labels, style
-from properlabels.report.soft_paper import figures, images, tables
-from properlabels.report.soft_paper.contents import ITEMS
-from properlabels.report.soft_paper.results import Arm, Results, dataset_title, source, sources
+from properlabels.report import cells, effects, show, style
+from properlabels.report.soft import fitted, items, select, tables
+from properlabels.report.soft.items import ITEMS
 
 style.use()
-results = Results(records)
+runs = items.published(records)
+usual = select.classifiers(runs)
 uci, narrow = soft.UCI.runs(records, swept=True), soft.NARROW.runs(records)
 UCI_RUNS = "UCI sets, profile `paper`, five seeds."
 IMAGE_RUNS = (
@@ -46,6 +51,12 @@ PAIRED = "in points, averaged over the training sizes, with 95% intervals."
 
 def decided(name):
     return effects.finding(f"soft/{name}", records)
+
+
+def show_curves(name, datasets, label, **described):
+    """One half of a figure of learning curves, which would be too tall for the screen."""
+    half = runs.on(datasets)
+    show.figure(ITEMS[name].draw(half), label=f"{name}, {label}", runs=ITEMS[name].runs(half), **described)
 
 
 def ahead(found, dataset=None):
@@ -104,21 +115,20 @@ show.expect(numbers.verdict == "not-reproduced", "the numbers differ")
 # the seed, which removes the luck that they share.
 
 # %% tags=["hide-input"]
-cell = ("paper", "letter", 500)
+letter = usual.only(dataset="letter", train_size=500).where(lambda run: run.method in ("ls", "t1oc"))
+methods = select.by_method(letter)
 pair = {
-    soft_labels.method_title(method): {
-        f"Seed {r.run.seed}": r.metrics.get("accuracy") for r in results.records(*cell, method)
-    }
-    for method in ("ls", "t1oc")
+    title: {f"Seed {r.run.seed}": r.metrics.get("accuracy") for r in own.records}
+    for title, own in methods.items()
 }
 frame = pd.DataFrame(pair).sort_index().astype(float)
 frame["Difference"] = frame["T1OC"] - frame["LS"]
 show.table(
-    frame.T.map("{:.3f}".format),
+    cells.numbers(frame.T, ".3f"),
     caption="Accuracy on Letter with 500 training examples. Profile `paper`.",
-    **source("paper", ["letter"], None),
+    runs=letter,
 )
-show.values(one_gain=results.gain(*cell, "t1oc", "ls").interval_text(1))
+show.values(one_gain=cells.difference(methods["T1OC"].minus(methods["LS"], "accuracy").scaled(100), 1))
 
 # %% [markdown]
 # The mean difference is {{ one_gain }} points, with its 95% interval in brackets. The paper's Figure 3 shows every method at every size.
@@ -126,13 +136,13 @@ show.values(one_gain=results.gain(*cell, "t1oc", "ls").interval_text(1))
 # ### On the UCI sets
 
 # %% tags=["hide-input"]
-show.figure(
-    figures.learning_curves(results, figures.FIGURE_3, UCI),
+show_curves(
+    "Figure 3",
+    UCI,
+    "UCI sets",
     caption=f"Our accuracy on the left, and that of the paper's Tables 11 to 18 on the right. {BARS} {UCI_RUNS}",
     alt="Accuracy against training-set size on four UCI sets, ours beside the paper's, with a curve for each method.",
-    label="Figure 3, UCI sets",
     anchor="soft-figure-3",
-    **sources(UCI),
 )
 
 # %% [markdown]
@@ -145,7 +155,7 @@ show.table(
     effects.table([*over_ls, *over_hard]),
     caption=f"What a runner-up gains {PAIRED} {UCI_RUNS}",
     download="runner-up-gains",
-    **source("paper", UCI, None),
+    runs=usual.on(UCI),
 )
 order, second_class = decided("order-uci"), decided("t1oc-uci")
 show.values(
@@ -181,23 +191,23 @@ show.expect(not ahead(over_ls, "har"), "On HAR five seeds cannot tell the two ap
 # ### On the image sets
 
 # %% tags=["hide-input"]
-show.figure(
-    figures.learning_curves(results, figures.FIGURE_3, IMAGES),
+show_curves(
+    "Figure 3",
+    IMAGES,
+    "image sets",
     caption=f"Our accuracy on the left, and that of the paper's Tables 3 to 10 on the right. {BARS} {IMAGE_RUNS} "
     "Stars are our runs of the paper's own network, with one seed.",
     alt="Accuracy against training-set size on four image sets, our narrow network beside the paper's.",
-    label="Figure 3, image sets",
-    **sources(IMAGES),
 )
 if narrow_ls:
     show.table(
         effects.table([*narrow_ls, *narrow_hard]),
         caption=f"What a runner-up gains {PAIRED} The paper's gains are for the same sizes. {IMAGE_RUNS}",
         download="runner-up-gains-images",
-        **source("reduced", IMAGES, "narrow"),
+        runs=select.classifiers(narrow),
     )
 second_images = decided("t2oc-images")
-shaky = results.summary("reduced", "kmnist", 5000, Arm("ls", "narrow"))
+shaky = narrow.only(dataset="kmnist", method="ls", train_size=5000).summary("accuracy")
 show.values(shaky_low=min(shaky.values, default="not run"), shaky_high=max(shaky.values, default="not run"))
 show.expect(bool(shaky.sd > 0.05), "A narrow run can go badly")
 show.values(
@@ -234,12 +244,12 @@ show.values(
 # %% tags=["hide-input"]
 gaps = {}
 for effect in numbers.effects:
-    gaps.setdefault(dataset_title(effect.dataset), {})[effect.first] = words.figures(effect)
+    gaps.setdefault(words.dataset_title(effect.dataset), {})[effect.first] = cells.effect(effect)
 show.table(
     pd.DataFrame(gaps),
     caption=f"Our accuracy minus the paper's, {PAIRED} {UCI_RUNS}",
     download="gaps-from-the-paper",
-    **source("paper", UCI, None),
+    runs=usual.on(UCI),
 )
 show.values(numbers_verdict=effects.verdict(numbers))
 
@@ -253,35 +263,40 @@ show.values(numbers_verdict=effects.verdict(numbers))
 # with 1000 images. At one seed the two networks get the same images and labels, so the first two rows differ only in the network.
 
 # %% tags=["hide-input"]
-widths = images.by_width(results, "kmnist", ("hard", "t1oc", "soft"), seed=0)
+THREE = ("hard", "t1oc", "soft")
+NARROW, WIDE, PRINTED = "Ours, 4 × 512", "Ours, 4 × 5000", "The paper's, 4 × 5000"
+one_seed = usual.only(dataset="kmnist", train_size=1000, seed=0).where(lambda run: run.method in THREE)
+rows = {
+    f"Ours, {width}": [own.only(method=method).summary("accuracy").mean for method in THREE]
+    for width, own in reversed(select.by_network(one_seed).items())
+}
+rows[PRINTED] = [printed.CELLS["kmnist", 1000, method].mean for method in THREE]
+widths = pd.DataFrame(rows, index=list(map(select.method_title, THREE))).T
 show.table(
-    widths.map("{:.3f}".format, na_action="ignore").fillna("not run"),
+    cells.numbers(widths, ".3f"),
     caption="Accuracy on KMNIST with 1000 training images. Ours are single runs at seed 0: profile `reduced` for 4 × 512 units, and "
     "profile `paper` for 4 × 5000. The paper's are means of five.",
     download="kmnist-widths",
-    records=["soft-labels-narrow/reduced/kmnist", "soft-labels/paper/kmnist"],
-    command="properlabels run soft-labels --profile reduced --study narrow --dataset kmnist --train-size 1000\n"
-    "properlabels run soft-labels --profile paper --dataset kmnist --train-size 1000 --seed 0 "
-    "--method hard --method t1oc --method soft",
+    runs=one_seed,
 )
-from_paper = 100 * (widths - widths.loc[images.PRINTED])
+from_paper = 100 * (widths - widths.loc[PRINTED])
 runner_up_gain = 100 * (widths["T1OC"] - widths["Hard"])
 show.values(
-    wide_gap=from_paper.loc[images.WIDE].abs().max(),
-    narrow_gap=from_paper.loc[images.NARROW].abs().max(),
-    narrow_gain=runner_up_gain[images.NARROW],
-    wide_gain=runner_up_gain[images.WIDE],
-    printed_gain=runner_up_gain[images.PRINTED],
+    wide_gap=from_paper.loc[WIDE].abs().max(),
+    narrow_gap=from_paper.loc[NARROW].abs().max(),
+    narrow_gain=runner_up_gain[NARROW],
+    wide_gain=runner_up_gain[WIDE],
+    printed_gain=runner_up_gain[PRINTED],
 )
-narrow_gaps = images.gaps(results)[images.DRAWN]
+narrow_gaps = fitted.image_gaps(
+    select.classifiers(narrow).only(train_size=1000), soft.NARROW_FITTED.runs(records)
+)[fitted.DRAWN]
 show.expect(bool((narrow_gaps < 0).all()), "curves lie below the paper's")
 show.expect(bool(narrow_gaps["KMNIST"] == narrow_gaps.max()), "nearest to the paper already")
-show.expect(bool((from_paper.loc[images.WIDE].abs() < 1).all()), "the width is enough to explain the gap")
-from_width = widths.loc[images.WIDE] - widths.loc[images.NARROW]
+show.expect(bool((from_paper.loc[WIDE].abs() < 1).all()), "the width is enough to explain the gap")
+from_width = widths.loc[WIDE] - widths.loc[NARROW]
 show.expect(bool(from_width["Hard"] == from_width.max()), "The extra width helps Hard most")
-show.expect(
-    runner_up_gain[images.NARROW] > runner_up_gain[images.WIDE], "may overstate what a runner-up gains"
-)
+show.expect(runner_up_gain[NARROW] > runner_up_gain[WIDE], "may overstate what a runner-up gains")
 
 # %% [markdown]
 # In the published records, the narrow network misses the paper's numbers here by up to {{ narrow_gap:.1f }} points. The full one misses them by at
@@ -299,15 +314,12 @@ show.expect(
 
 # %% tags=["hide-input"]
 for number, kind in ((5, "image"), (6, "UCI")):
-    item = ITEMS[f"Figure {number}"]
-    show.figure(
-        figures.confidences(results, item.datasets),
+    ITEMS[f"Figure {number}"].show(
+        runs,
         caption=f"The generators on all rows of the {kind} sets. Profile `paper`, unless marked reduced.",
         alt=f"Histograms of the generator's top probability on the four {kind} sets.",
-        anchor=f"soft-figure-{number}",
-        **item.source(results),
     )
-confidence = {name: record.metrics["confidence"] for name in UCI if (record := results.generator(name))}
+confidence = {r.run.dataset: r.metrics["confidence"] for r in ITEMS["Figure 6"].runs(runs).finished}
 show.values(
     letter_confidence=confidence.get("letter", "not run"),
     highest_confidence=max(confidence.values(), default="not run"),
@@ -326,16 +338,12 @@ show.expect(min(confidence, key=confidence.get, default="") == "letter", "Letter
 # {doc}`teach the wrong class <soft_theory_weight>`. We try $\lambda$ = 0.9, 0.85, 0.8 and 0.75. The paper tabulates only the first, which is the dashed line.
 
 # %% tags=["hide-input"]
-for number, method in ((7, "t1oc"), (8, "t2oc"), (9, "t1oc"), (10, "t2oc")):
-    datasets, name = ITEMS[f"Figure {number}"].datasets, soft_labels.method_title(method)
+for number, name, datasets in ((7, "T1OC", IMAGES), (8, "T2OC", IMAGES), (9, "T1OC", UCI), (10, "T2OC", UCI)):
     origin = f"{UCI_RUNS} HAR was run at one size of the paper's nine." if datasets == UCI else IMAGE_RUNS
-    show.figure(
-        figures.sweep(results, datasets, method),
+    ITEMS[f"Figure {number}"].show(
+        runs,
         caption=f"{name} at four weights, with bars of twice the standard deviation. {origin}",
-        alt=f"Accuracy of {name} at four values of lambda, on {words.listed(map(dataset_title, datasets))}.",
-        label=f"Figure {number}",
-        anchor=f"soft-figure-{number}",
-        **sources(datasets, sweep=True),
+        alt=f"Accuracy of {name} at four values of lambda, on {words.listed(map(words.dataset_title, datasets))}.",
     )
 softer, flat = soft.weight_gains(uci, "t1oc"), decided("weight-images")
 show.values(
@@ -367,15 +375,15 @@ show.expect(any(e.dataset == "optdigits" and e.high < 0 for e in softer), "It hu
 
 # %% tags=["hide-input"]
 for kind, datasets, origin in (("UCI", UCI, UCI_RUNS), ("image", IMAGES, IMAGE_RUNS)):
-    show.figure(
-        figures.learning_curves(results, figures.FIGURE_11, datasets),
+    show_curves(
+        "Figure 11",
+        datasets,
+        f"{kind} sets",
         caption=f"Figure 3 with GLLE. {BARS} {origin}",
         alt=f"The learning curves on the {kind} sets again, with a curve for GLLE added.",
-        label=f"Figure 11, {kind} sets",
         anchor="soft-figure-11" if kind == "UCI" else None,
-        **sources(datasets),
     )
-unsteady = decided("lib-unsteady")
+unsteady, smallest = decided("lib-unsteady"), usual.on(UCI).only(train_size=500)
 show.values(
     glle_gain=effects.phrase(soft.gains(uci, "glle", "ls")),
     lib_gain=effects.phrase(soft.gains(uci, "lib", "ls")),
@@ -386,13 +394,13 @@ show.values(
     unsteady_size=unsteady.summary,
 )
 show.table(
-    tables.labels(results, 500),
-    caption="The soft labels with 500 training examples. Before the slash: how often a label's top class is "
-    f"the most probable class. After it: the mass on that top class. {UCI_RUNS}",
-    **source("paper", UCI, None),
+    tables.labels(smallest),
+    caption="The soft labels with 500 training examples. *Right* is how often a label's top class is "
+    f"the most probable class. *Mass* is what it gives to that top class. {UCI_RUNS}",
+    runs=smallest,
 )
 mass = [
-    results.summary("paper", name, 500, method, "label_confidence").mean
+    smallest.only(dataset=name, method=method).summary("label_confidence").mean
     for name in UCI
     for method in ("glle", "lib")
 ]

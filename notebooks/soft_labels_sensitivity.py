@@ -22,27 +22,38 @@
 # well, and the fit does not show what the authors ran. The "fitted settings" are never the printed protocol.
 # ```
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
 import math
 
-from properlabels.evidence import overall, soft
-from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
-from properlabels.report import effects, forest, show, style
-from properlabels.report.soft_paper import fitted, images, printed, sensitivity
-from properlabels.report.soft_paper.fitted import FITTED, PROTOCOL
-from properlabels.report.soft_paper.results import SMALL, SMALL_SIZE, Results, dataset_title, source
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft import printed
+from properlabels.evidence import Runs, overall, words
+from properlabels.experiments.soft_labels.protocol import UCI
+from properlabels.papers import SOFT
+from properlabels.report import cells, effects, forest, show, style
+from properlabels.report.soft import fitted, select
+from properlabels.report.soft.fitted import FITTED, PROTOCOL
 
 style.use()
-results = Results(records)
-BOTH = source("paper", UCI, None, "fitted")
-ONE_AT_A_TIME = source("paper", SMALL, None, "sensitivity")
+both = as_printed, as_fitted = soft.UCI.runs(records), soft.FITTED.runs(records)
+changed = Runs.of(SOFT, "paper", "sensitivity", records)
+(SMALL_SIZE,) = changed.split("train_size")
+small, small_fitted = (
+    runs.on(changed.datasets)
+    .only(train_size=SMALL_SIZE)
+    .where(lambda run: run.method in ("hard", "soft", "ls", "t1oc"))
+    for runs in both
+)
 SMALL_ORIGIN = f"Profile `paper` with one change, {SMALL_SIZE} training examples, five seeds."
 
 
@@ -50,11 +61,7 @@ def known(value):
     return "not run" if math.isnan(value) else value
 
 
-def one_decimal(value):
-    return "not run" if math.isnan(value) else f"{value:.1f}"
-
-
-errors = fitted.errors(results)
+errors = fitted.errors(*both)
 show.values(
     protocol_fit=known(errors.loc[fitted.WHERE_FITTED, PROTOCOL]),
     fitted_fit=known(errors.loc[fitted.WHERE_FITTED, FITTED]),
@@ -84,7 +91,7 @@ show.expect(
 
 # %% tags=["remove-input"]
 our_soft, our_hard = (
-    results.summary("paper", dataset, SMALL_SIZE, method)
+    small.only(dataset=dataset, method=method).summary("accuracy")
     for dataset, method in (("letter", "soft"), ("optdigits", "hard"))
 )
 their_soft, their_hard = (
@@ -92,10 +99,10 @@ their_soft, their_hard = (
     printed.CELLS["optdigits", SMALL_SIZE, "hard"],
 )
 show.values(
-    our_soft=our_soft.text(),
-    our_hard=our_hard.text(),
-    their_soft=f"{their_soft.mean:.3f} ± {2 * their_soft.sd:.3f}",
-    their_hard=f"{their_hard.mean:.3f} ± {2 * their_hard.sd:.3f}",
+    our_soft=cells.mean(our_soft),
+    our_hard=cells.mean(our_hard),
+    their_soft=cells.printed(their_soft),
+    their_hard=cells.printed(their_hard),
 )
 show.expect(
     our_soft.mean - their_soft.mean > 4 * max(our_soft.sd, their_soft.sd),
@@ -118,12 +125,12 @@ show.expect(our_hard.mean < their_hard.mean, "so there ours is lower")
 
 # %% tags=["hide-input"]
 show.figure(
-    fitted.figure(results),
+    fitted.figure(*both),
     caption="Mean accuracy over five seeds, with hard labels on the left and with a runner-up class (T1OC) on the right. "
     "The fitted settings were chosen on the shaded cells. UCI sets, profile `paper` and the `fitted` study.",
     alt="On four data sets, the fitted curves lie close to the paper's, and the printed protocol's curves lie further away.",
     anchor="printed-protocol-and-fitted-curves",
-    **BOTH,
+    runs=both,
 )
 
 # %% [markdown]
@@ -132,15 +139,15 @@ show.figure(
 
 # %% tags=["hide-input"]
 show.table(
-    errors.map(one_decimal).assign(Cells=errors["Cells"].fillna(0).map("{:.0f}".format)),
+    cells.numbers(errors, ".1f").assign(Cells=errors["Cells"].fillna(0).astype(int)),
     caption="The mean size of the gap from the paper's accuracy, in points. Only the first row was used to choose the fitted "
     "settings. UCI sets, six methods, five seeds.",
     download="fitted-errors",
-    **BOTH,
+    runs=both,
 )
-gaps = fitted.gaps(results)
+gaps = fitted.gaps(*both)
 by_dataset = gaps.groupby("dataset")[FITTED].mean().reindex(UCI)
-enhancers = fitted.gaps(results, ("glle", "lib")).set_index("method")[[PROTOCOL, FITTED]].abs()
+enhancers = fitted.gaps(*both, ("glle", "lib")).set_index("method")[[PROTOCOL, FITTED]].abs()
 enhancers = enhancers.groupby("method").mean().reindex(["glle", "lib"])
 numbers = effects.finding("soft/numbers-fitted", records)
 show.values(
@@ -175,26 +182,33 @@ show.expect(by_dataset["letter"] < 0 < by_dataset["har"], "too low on Letter")
 # ## Each change on its own
 
 # %% tags=["hide-input"]
-alone = fitted.each_change(results)
+LABELS_ALONE, WIDTH_ALONE = "Most probable labels alone", "128 units alone"
+each_change = {
+    PROTOCOL: small,
+    LABELS_ALONE: changed.only(hard_labels="most-probable"),
+    WIDTH_ALONE: changed.only(hidden=[128]),
+    FITTED: small_fitted,
+}
+alone = fitted.distances({name: (runs, "accuracy") for name, runs in each_change.items()})
 show.table(
-    alone.map(one_decimal),
+    cells.numbers(alone, ".1f"),
     caption=f"The mean size of the gap from the paper's accuracy, in points, over Hard, Soft, LS and T1OC with {SMALL_SIZE} "
     "training examples and five seeds. These cells were among those used for the fit.",
     download="fitted-each-change",
-    **source("paper", SMALL, None, "sensitivity", "fitted"),
+    runs=list(each_change.values()),
 )
 means = alone["Mean"]
 show.values(
     neither=known(means[PROTOCOL]),
-    labels_alone=known(means[fitted.LABELS_ALONE]),
-    width_alone=known(means[fitted.WIDTH_ALONE]),
+    labels_alone=known(means[LABELS_ALONE]),
+    width_alone=known(means[WIDTH_ALONE]),
     both=known(means[FITTED]),
 )
 show.expect(
-    means[[fitted.LABELS_ALONE, fitted.WIDTH_ALONE]].min() > 2 * means[FITTED],
+    means[[LABELS_ALONE, WIDTH_ALONE]].min() > 2 * means[FITTED],
     "Neither change is enough alone",
 )
-show.expect(means[fitted.LABELS_ALONE] > means[PROTOCOL], "Cleaner labels alone make it worse")
+show.expect(means[LABELS_ALONE] > means[PROTOCOL], "Cleaner labels alone make it worse")
 by_method = gaps.groupby("method")[FITTED].mean().reindex(["hard", "soft"])
 show.expect(
     abs(by_method["soft"] - by_method["hard"]) < 0.5, "as close to each other as they are in the paper"
@@ -211,8 +225,8 @@ show.expect(
 
 # %% tags=["hide-input"]
 readings = {
-    "Ours: printed protocol": soft.UCI.runs(records),
-    "Ours: fitted settings": soft.FITTED.runs(records),
+    "Ours: printed protocol": as_printed,
+    "Ours: fitted settings": as_fitted,
 }
 over_ls, over_hard = (
     {name: soft.gains(runs, "t1oc", rival) for name, runs in readings.items()} for rival in ("ls", "hard")
@@ -223,7 +237,7 @@ if any(over_ls.values()):
         caption="What a runner-up class (T1OC) gains over label smoothing (LS) and over hard labels, averaged over the training "
         "sizes, with 95% intervals over five seeds. The grey band is one point either way. UCI sets.",
         alt="For each UCI set, T1OC's gain under the printed protocol and under the fitted settings, beside the paper's.",
-        **BOTH,
+        runs=both,
     )
 (ls_protocol, ls_fitted), (hard_protocol, hard_fitted) = over_ls.values(), over_hard.values()
 show.values(
@@ -266,31 +280,35 @@ show.expect(
 # We did not fit anything on images. We only repeated the change of labels there, with the narrow network of {doc}`soft_labels_published`.
 
 # %% tags=["hide-input"]
-image_gaps = images.gaps(results)
+drawn = (
+    select.classifiers(soft.NARROW.runs(records))
+    .only(train_size=1000)
+    .where(lambda run: run.method in soft.FIGURE_3)
+)
+cleaner = soft.NARROW_FITTED.runs(records)
+image_gaps = fitted.image_gaps(drawn, cleaner)
 show.table(
-    image_gaps.map("{:+.1f}".format, na_action="ignore").fillna("not run"),
+    cells.numbers(image_gaps, "+.1f"),
     caption="Our accuracy minus the paper's with 1000 training images, in points, over five seeds. The first two columns are means over Hard, "
     "LS, SD, T1OC and T2OC. Soft reads no hard label. Ours have profile `reduced` and 4 × 512 hidden units; the paper has 4 × 5000.",
     download="fitted-image-gaps",
-    **source("reduced", IMAGES, "narrow", "fitted"),
+    runs=[drawn, cleaner],
 )
-drawn, cleaner = soft.NARROW.runs(records), soft.NARROW_FITTED.runs(records)
-drawn = drawn.where(lambda run: run.settings["train_size"] == images.SIZE)
 drawn_gains, cleaner_gains = (soft.gains(runs, "t1oc", "ls") for runs in (drawn, cleaner))
 show.values(
-    drawn_gap=known(-image_gaps[images.DRAWN].mean()),
-    cleaner_gap=known(-image_gaps[images.MOST_PROBABLE].mean()),
+    drawn_gap=known(-image_gaps[fitted.DRAWN].mean()),
+    cleaner_gap=known(-image_gaps[fitted.MOST_PROBABLE].mean()),
     drawn_gain=effects.phrase(drawn_gains),
     image_gain_printed=overall(drawn_gains).printed if drawn_gains else "not run",
     cleaner_gain=effects.phrase(cleaner_gains),
 )
 show.expect(
-    bool((image_gaps[images.MOST_PROBABLE].abs() < image_gaps[images.DRAWN].abs()).all()),
+    bool((image_gaps[fitted.MOST_PROBABLE].abs() < image_gaps[fitted.DRAWN].abs()).all()),
     "Cleaner labels narrow the gap on every image set",
 )
-left = image_gaps[images.MOST_PROBABLE].abs()
+left = image_gaps[fitted.MOST_PROBABLE].abs()
 show.expect(
-    bool(left["CIFAR-10"] > left.sum() / 2 and image_gaps.loc["CIFAR-10", images.SOFT_ALONE] < -1),
+    bool(left["CIFAR-10"] > left.sum() / 2 and image_gaps.loc["CIFAR-10", fitted.SOFT_ALONE] < -1),
     "Most of what is left is on CIFAR-10",
 )
 show.expect(
@@ -313,17 +331,13 @@ show.expect(
 # <!-- fold: Every accuracy on images with each kind of label -->
 
 # %% tags=["hide-input"]
-on_images = fitted.images(results)
-if len(on_images):
-    show.table(
-        on_images,
-        caption="Accuracy with 1000 training images, by the kind of hard label: the mean ± twice the standard deviation. Ours have "
-        "profile `reduced` and 4 × 512 hidden units; the paper has 4 × 5000.",
-        download="fitted-images",
-        **source("reduced", IMAGES, "narrow", "fitted"),
-    )
-else:
-    show.say("Not run: `properlabels run soft-labels --profile reduced --study fitted`.")
+show.table(
+    fitted.image_accuracies(drawn, cleaner),
+    caption="Accuracy with 1000 training images, by the kind of hard label: the mean ± twice the standard deviation. Ours have "
+    "profile `reduced` and 4 × 512 hidden units; the paper has 4 × 5000.",
+    download="fitted-images",
+    runs=[drawn, cleaner],
+)
 
 # %% [markdown]
 # <!-- end fold -->
@@ -341,19 +355,19 @@ else:
 # | Hidden units | 5000 | 1000 |
 
 # %% tags=["hide-input"]
-distances = sensitivity.distances(results)
-distances.insert(0, "Mean", distances.mean(axis=1, skipna=False))
+changes = fitted.single_changes(small, changed)
+distances = fitted.distances(changes)
 show.table(
-    distances.map(one_decimal),
+    cells.numbers(distances, ".1f"),
     caption=f"The mean size of the gap from the paper's accuracy, in points, over Hard, Soft, LS and T1OC. {SMALL_ORIGIN}",
     download="sensitivity-distances",
-    **ONE_AT_A_TIME,
+    runs=[small, changed],
 )
 single = distances["Mean"]
 show.values(ten_epochs=known(single["10 epochs"]), slow_rate=known(single["Learning rate 0.00005"]))
 show.expect(single.min() > means[FITTED], "No single change comes as near as the fitted pair")
 show.expect(
-    max(single["10 epochs"], single["Learning rate 0.00005"]) < single[sensitivity.HEADLINE],
+    max(single["10 epochs"], single["Learning rate 0.00005"]) < single["The printed protocol"],
     "other ways of learning less also narrow the gap",
 )
 
@@ -366,17 +380,17 @@ show.expect(
 
 # %% tags=["hide-input"]
 show.table(
-    sensitivity.leads(results, "t1oc", "ls"),
+    fitted.leads(changes, "t1oc", "ls"),
     caption=f"T1OC minus LS in points, with the paired 95% interval. {SMALL_ORIGIN}",
     download="sensitivity-leads",
-    **ONE_AT_A_TIME,
+    runs=[small, changed],
 )
-for dataset in SMALL:
+for dataset in changed.datasets:
     show.table(
-        sensitivity.accuracies(results, dataset),
-        caption=f"Accuracy on {dataset_title(dataset)}: the mean ± twice the standard deviation. {SMALL_ORIGIN}",
+        fitted.accuracies(changes, dataset),
+        caption=f"Accuracy on {words.dataset_title(dataset)}: the mean ± twice the standard deviation. {SMALL_ORIGIN}",
         download=f"sensitivity-{dataset}",
-        **source("paper", [dataset], None, "sensitivity"),
+        runs=(small + changed).on([dataset]),
     )
 
 # %% [markdown]

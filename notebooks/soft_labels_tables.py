@@ -9,39 +9,44 @@
 #
 # **You need** {doc}`soft_labels_published`, which describes the methods and the runs, and decides the claims.
 
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
 # %% tags=["hide-input"]
-from properlabels.book import parameters
-
 records = parameters.stored_records(globals())
 
+from properlabels.claims.soft import contrasts, printed
+from properlabels.evidence import words
 from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
 from properlabels.report import effects, show
-from properlabels.report.soft_paper import printed, tables
-from properlabels.report.soft_paper.contents import ITEMS
-from properlabels.report.soft_paper.results import Results, dataset_title, seeds, sizes, source, sources
+from properlabels.report.soft import items, select, tables
+from properlabels.report.soft.items import ITEMS
 
-results = Results(records)
+runs = items.published(records)
+as_printed = select.classifiers(runs.only(profile="paper"))
 for kind, datasets in (("uci", UCI), ("image", IMAGES)):
-    cells = [cell for cell in printed.CELLS if cell[0] in datasets]
-    held = sum(len(results.summary("paper", *cell).values) >= seeds("paper") for cell in cells)
-    show.values(**{f"{kind}_held": held, f"{kind}_cells": len(cells)})
+    accuracies = [
+        cell.summary("accuracy").cell
+        for on_dataset in as_printed.on(datasets).split("dataset").values()
+        for at_size in on_dataset.split("train_size").values()
+        for cell in at_size.split("method").values()
+    ]
+    show.values(**{f"{kind}_held": sum(cell.whole for cell in accuracies), f"{kind}_cells": len(accuracies)})
 
 # %% [markdown]
 # <!-- anchor: soft-index -->
 #
 # ## Index
 #
-# The status counts runs of the printed protocol. After "4 × 512" it counts those of the narrow image network. Each command makes the missing records.
+# The status counts runs: `paper` is the printed protocol, and `reduced` the narrow image network. Each command makes the missing records.
 
 # %% tags=["hide-input"]
 NO_BREAK = "\N{NO-BREAK SPACE}"
-
-
-def anchor(name):
-    return "soft-" + name.lower().replace(" ", "-")
 
 
 lines = ["::::{list-table}", ":header-rows: 1", ":widths: 14 50 36", ""]
@@ -52,32 +57,24 @@ for item in ITEMS.values():
         "<details><summary>Command</summary>",
         "",
         "```sh",
-        *item.commands(),
+        *item.command(runs).splitlines(),
         "```",
         "",
         "</details>",
     ]
-    link = f"{{ref}}`{item.name.replace(' ', NO_BREAK)} <{anchor(item.name)}>`"
+    link = f"{{ref}}`{item.name.replace(' ', NO_BREAK)} <{item.anchor}>`"
     lines += [f"* - {link}", f"  - {item.subject}", *(f"    {line}" for line in commands)]
-    lines += [f"  - {item.status(results)}"]
+    lines += [f"  - {item.status(runs)}"]
 show.say("\n".join([*lines, "::::"]))
-
-
-def paper_table(name, frame, caption, **origin):
-    options = ITEMS[name].source(results) | origin
-    show.table(
-        frame, caption=caption, download=name.lower().replace(" ", "-"), anchor=anchor(name), **options
-    )
 
 
 # %% [markdown]
 # ## Data and generators
 
 # %% tags=["hide-input"]
-paper_table("Table 1", tables.shapes(results), "The data sets, as read from their publishers' files.")
-paper_table(
-    "Table 2",
-    tables.generators(results),
+ITEMS["Table 1"].show(runs, "The data sets, as read from their publishers' files.")
+ITEMS["Table 2"].show(
+    runs,
     "The generators, on their held-out rows against the original labels. Precision, recall and F1 are means over classes. "
     "Profile `paper`, unless marked reduced.",
 )
@@ -107,45 +104,37 @@ show.expect(shapes.verdict == "misprint", "Table 1 has a misprint")
 
 # %% tags=["hide-cell"]
 def accuracy(dataset):
+    title = words.dataset_title(dataset)
     reduced = (
         " Rows with 4 × 512 units are reduced runs, and a dash is outside their grid."
         if dataset in IMAGES
         else ""
     )
-    for number, (name, columns) in printed.TABLES.items():
+    for number, (name, sizes) in printed.TABLES.items():
         if name != dataset:
             continue
-        frame = tables.beside_printed(results, dataset, columns)
-        caption = f"{dataset_title(dataset)}. Profile `paper`.{reduced}"
-        if not frame.index.str.contains("ours").any():
-            with show.folded(f"Not run: Table {number}, {columns[0]} to {columns[-1]} examples"):
-                paper_table(
-                    f"Table {number}",
-                    frame,
-                    f"{dataset_title(dataset)}: the paper's values.",
-                    **sources([dataset]),
-                )
+        item = ITEMS[f"Table {number}"]
+        if not item.runs(runs).records:
+            with show.folded(f"Not run: Table {number}, {sizes[0]} to {sizes[-1]} examples"):
+                item.show(runs, f"{title}: the paper's values.")
             continue
-        paper_table(f"Table {number}", frame, caption, **sources([dataset]))
-        gains = tables.gains_on_smoothing(results, dataset, columns)
-        if len(gains):
+        item.show(runs, f"{title}. Profile `paper`.{reduced}")
+        width, network = select.main_network(item.runs(runs))
+        if len(gains := tables.gains(network, "ls")):
             show.table(
                 gains,
-                caption=f"Our accuracy minus that of LS on {dataset_title(dataset)}, in points, with the paired 95% interval. "
-                f"The network is {tables.main_width(results, dataset)}.",
+                caption=f"Our accuracy minus that of LS on {title}, in points, with the paired 95% interval. The network is {width}.",
                 download=f"table-{number}-paired",
-                **sources([dataset]),
+                runs=network,
             )
-    if results.progress("reduced", dataset)[0]:
+    if (shallow := contrasts.SHALLOW.runs(records).on([dataset])).records:
         with show.folded("A much smaller experiment: one layer of 256 units"):
             show.table(
-                tables.accuracies(results, "reduced", dataset, sizes("reduced", dataset))
-                .drop(columns="Source")
-                .set_index("Method"),
-                caption=f"{dataset_title(dataset)}. Profile `reduced`, three seeds. The network and the generator are smaller than the "
+                tables.accuracies(shallow),
+                caption=f"{title}. Profile `reduced`, three seeds. The network and the generator are smaller than the "
                 "paper's, so the numbers are not comparable with its own.",
                 download=f"{dataset}-reduced",
-                **source("reduced", [dataset], None),
+                runs=shallow,
             )
 
 

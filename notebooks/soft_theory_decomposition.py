@@ -13,9 +13,9 @@
 # %% tags=["hide-input"]
 import pandas as pd
 
-from properlabels.claims.soft_theory import CLAIMS
-from properlabels.report import show, soft_theory, style, theory
-from properlabels.theory.soft import digits
+from properlabels.claims.soft.theory import CLAIMS
+from properlabels.report import show, style, theory
+from properlabels.report.soft import theory as figures
 
 style.use()
 
@@ -39,22 +39,12 @@ from properlabels.theory.soft import decompose, exact, formulas, kl
 # distribution; we call such a weight *admissible*. The soft label's error is $\mathrm{KL}(p \,\|\, q)$.
 
 # %% tags=["hide-input"]
-images, probs = digits.images_and_probs()
-doubtful = np.argsort(-np.sort(probs)[:, -2])[:2]
-shown = probs[doubtful]
-drawn = softlabels.sample(shown, np.random.default_rng(0))
-kinds = {
-    "Confidence\nin $y$": softlabels.mix(drawn, softlabels.uniform_other(drawn, 10), shown[range(2), drawn]),
-    "Four classes\nruled out": softlabels.top_other(shown, drawn, 5),
-    "T1OC": softlabels.top_other(shown, drawn, 1),
-    "T2OC": softlabels.top_other(shown, drawn, 2),
-}
 show.figure(
-    soft_theory.supervision(images[doubtful], shown, drawn, kinds),
+    figures.kinds_of_hint(),
     label="Figure 1",
     anchor="soft-figure-1",
     caption="Four kinds of hint, after the paper's Figure 1, which uses CIFAR-10. These are the two most ambiguous of "
-    f"{len(images)} held-out digits (Alpaydin and Kaynak's optical digits, as embedded in scikit-learn). "
+    "the held-out digits (Alpaydin and Kaynak's optical digits, as embedded in scikit-learn). "
     "The truth is a logistic regression's output and $y$, hatched, is drawn from it, so all is model-labelled.",
     alt="Two handwritten digits, each above bar charts of its true distribution and of four kinds of hint.",
 )
@@ -215,7 +205,7 @@ for classes in (2, 3, 4):
 
 # %% tags=["hide-input"]
 show.figure(
-    soft_theory.direction_and_step(truth, hint, 0.75),
+    figures.direction_and_step(truth, hint, 0.75),
     label="Figure 2",
     anchor="soft-figure-2",
     caption=r"The soft labels of one hint, after the paper's Figure 2. It is computed for the example above with $q$ at $\lambda = 0.75$. "
@@ -278,7 +268,7 @@ exact.identity(excess, (p_j - r_j) * sp.log(r_j / q_j)).rhs
 # %% tags=["hide-input"]
 far_truth, far_hint = np.array([0.35, 0.6, 0.05]), np.array([0.1, 0.15, 0.75])
 show.figure(
-    soft_theory.geodesics(far_truth, far_hint, 0.7),
+    figures.geodesics(far_truth, far_hint, 0.7),
     label="Figure 4",
     anchor="soft-figure-4",
     caption="The two kinds of straight line, after the paper's Figure 4. It is computed for $p = (0.35, 0.6, 0.05)$ and $A = (0.1, 0.15, 0.75)$, which "

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from properlabels import softlabels
-from properlabels.claims.soft_theory import CLAIMS
+from properlabels.claims.soft.theory import CLAIMS
 from properlabels.report import show, style, theory
 
 style.use()

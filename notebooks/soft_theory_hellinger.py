@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from properlabels import softlabels
-from properlabels.claims.soft_theory import CLAIMS
+from properlabels.claims.soft.theory import CLAIMS
 from properlabels.report import show, style, theory
 from properlabels.theory.soft import affinity, digits, kl, squared_hellinger, total_variation
 

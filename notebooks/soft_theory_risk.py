@@ -15,7 +15,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from properlabels.claims.soft_theory import CLAIMS
+from properlabels.claims.soft.theory import CLAIMS
 from properlabels.report import show, style, theory
 from properlabels.theory.soft import cases
 

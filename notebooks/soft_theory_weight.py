@@ -16,7 +16,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from properlabels import softlabels
-from properlabels.claims.soft_theory import CLAIMS
+from properlabels.claims.soft.theory import CLAIMS
 from properlabels.report import show, style, theory
 from properlabels.theory.soft import best_constant_weight, digits, expected_label, formulas
 

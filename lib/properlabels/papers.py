@@ -1,7 +1,7 @@
-"""What generic code knows of each paper. It imports nothing heavy, so every layer may read it."""
+"""The registry of the papers that the book tests, with all that generic code knows of each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from properlabels.errors import unknown
@@ -14,7 +14,7 @@ class Metric:
     name: str
     title: str
     unit: Literal["points", "nats", "ratio"]
-    """Of an effect. Points are a difference times 100, and nats a plain difference."""
+    """The unit of an effect. Points are a difference times 100, and nats a plain difference."""
     margin: float
     """The smallest effect that matters, in ``unit``. A ratio's is above 1, and holds both ways."""
     higher_is_better: bool = False
@@ -25,7 +25,7 @@ class Paper:
     """A paper that the book tests."""
 
     prefix: str
-    """Of its claims' ids, before the slash."""
+    """Its short name: of its folders in ``claims`` and ``report``, and before the slash in a claim's id."""
     name: str
     """What the book calls it."""
     title: str
@@ -39,6 +39,12 @@ class Paper:
     """The settings that an effect averages over within a seed, each with its name in prose."""
     incidental: tuple[str, ...] = ()
     """Settings that a run may add and still count as the protocol's."""
+    called: str = "the paper"
+    """How a sentence refers to it."""
+    reported: tuple[str, ...] = ()
+    """The scores in its tables, by their names in the records."""
+    datasets: Mapping[str, str] = field(default_factory=dict)
+    """The titles of the data sets whose name in print is not their name in the records."""
 
 
 def _by_name(*metrics: Metric) -> Mapping[str, Metric]:
@@ -57,6 +63,16 @@ SOFT = Paper(
         Metric("cross_entropy", "cross-entropy", "nats", 0.01),
     ),
     pooled_over={"train_size": "training size"},
+    called="the soft-label paper",
+    reported=("accuracy",),
+    datasets={
+        **{name: name.capitalize() for name in ("digits", "letter", "optdigits", "pendigits")},
+        **{name: name.upper() for name in ("mnist", "kmnist", "har")},
+        "fashion_mnist": "Fashion-MNIST",
+        "cifar10": "CIFAR-10",
+        "cifar10s": "CIFAR-10S",
+        "fashion_mnist_h": "Fashion-MNIST-H",
+    },
 )
 
 CMLL = Paper(
@@ -79,6 +95,15 @@ CMLL = Paper(
     ),
     pooled_over={"backbone": "backbone", "width": "head"},
     incidental=("unreadable",),
+    called="the CMLL paper",
+    reported=("hamming", "map", "ace", "mce"),
+    datasets={
+        "voc2007": "VOC2007",
+        "voc2012": "VOC2012",
+        "coco2014": "COCO 2014",
+        "coco2017": "COCO 2017",
+        "wider": "WIDER",
+    },
 )
 
 PAPERS: Mapping[str, Paper] = {paper.prefix: paper for paper in (SOFT, CMLL)}

@@ -71,7 +71,7 @@ def test_one_setting_gives_the_buttons_and_a_page_brings_its_downloads(source, t
         records,
     }
     assert "%pip install git+https://github.com/OWNER/NAME@main" in page.read_text()
-    assert (page.parent / "tables/index/t.csv").read_text("utf-8") == ",a,a spread\n0,1,2\n"
+    assert (page.parent / "tables/index/t.csv").read_text("utf-8") == ",a\n0,1 ± 2\n"
     assert "It is 42 in <a" in page.read_text() and 'id="table-1"' in page.read_text()
     setup, text, _ = nbformat.read(page.parent / "_sources/index.ipynb", as_version=4).cells
     assert "`%pip install git+https://github.com/OWNER/NAME@main`" in setup.source

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from properlabels.errors import InputError
-from properlabels.report import export, sources
+from properlabels.report import cells, export, sources
+from properlabels.report.cells import Number
 
 AWKWARD = pd.DataFrame(
     [["91.2 ± 0.4 †", "50% & more", None], ["λ ≤ 0.9", "a_b #1 {x} $ ~ ^ \\", "−1 × ρ₁ < 2, |∞|"]],
@@ -28,38 +29,46 @@ def test_csv_gives_back_every_cell():
     assert list(read.columns) == list(AWKWARD.columns)
 
 
-def test_csv_gives_numbers_as_numbers():
+def test_text_csv_and_latex_are_views_of_the_same_numbers():
     frame = pd.DataFrame(
         {
-            "Accuracy": ["0.695 ± 0.039", "not run", "0.5 (1 diverged)"],
-            "Gain": ["−0.4 [−2.2, +1.4]", "+1,200 [1e3, 2e3] †", None],
-            "Share": ["12%", "–", "7.5%"],
-            "Shape": ["28 × 28", "3 of 5", "561"],
+            "Accuracy": [
+                Number(0.69512, spread=0.0391),
+                cells.number(None, ".3f"),
+                Number(0.5, note="1 diverged"),
+            ],
+            "Gain": [Number(-0.44, "+.1f", low=-2.2, high=1.4), "–", None],
+            "Share": [Number(0.12, ".0%"), Number(0.0, ".0%"), Number(0.075, ".1%")],
+            "Shape": ["28 × 28", "3 ± 5", "561"],
         }
     )
     assert export.csv(frame, index=False).splitlines() == [
-        "Accuracy,Accuracy spread,Accuracy note,Gain,Gain low,Gain high,Gain note,Share,Share note,Shape",
-        "0.695,0.039,,-0.4,-2.2,1.4,,12,%,28 × 28",
-        ",,not run,1200,1e3,2e3,†,,–,3 of 5",
-        "0.5,,(1 diverged),,,,,7.5,%,561",
+        "Accuracy,Accuracy spread,Accuracy note,Gain,Gain low,Gain high,Gain note,Share,Shape",
+        "0.69512,0.0391,,-0.44,-2.2,1.4,,0.12,28 × 28",
+        ",,not run,,,,–,0,3 ± 5",
+        "0.5,,1 diverged,,,,,0.075,561",
     ]
+    assert export.text(frame).iloc[0].tolist() == ["0.695 ± 0.039", "−0.4 [−2.2, +1.4]", "12%", "28 × 28"]
+    assert r"0.695 \ensuremath{\pm} 0.039" in export.latex(frame)
 
 
 def test_csv_holds_no_formula():
-    frame = pd.DataFrame({"=A1": ["=1+1", "@x"], "n": ["-1", "=x"]}, index=pd.Index(["+cmd", "b"], name="=i"))
+    frame = pd.DataFrame(
+        {"=A1": ["=1+1", "@x"], "n": [Number(-1.0), "=x"]}, index=pd.Index(["+cmd", "b"], name="=i")
+    )
     assert export.csv(frame).splitlines() == ["'=i,'=A1,n,n note", "'+cmd,'=1+1,-1,", "b,'@x,,'=x"]
 
 
-def test_a_wide_table_continues_with_its_row_labels_and_loses_no_cell():
+def test_a_wide_table_is_one_tabular_and_loses_no_cell():
     text = export.latex(WIDE)
-    assert text.count("Self-distillation") == text.count(r"\begin{tabular}") > 1
+    assert text.count("Self-distillation") == text.count(r"\begin{tabular}") == 1
     assert all(text.count(f"0.{size} ") == len(WIDE) for size in WIDE.columns)
 
 
 def test_latex_escapes_cells_and_headings():
     text = export.latex(AWKWARD, comment="Two\nlines")
     assert text.isascii()
-    assert text.startswith("% Two lines\n\\begin{tabular}{lllll}")
+    assert text.startswith("% Two lines\n")
     for part in (r"\ensuremath{\pm}", r"50\% \& more", r"data\_set", r"x\_1", r"n = 5\%", "{[}a]", "& -- "):
         assert part in text
     assert "x\\_1" not in export.latex(AWKWARD, index=False)
@@ -95,4 +104,4 @@ def test_a_malformed_name_of_records_is_refused(records):
 def test_records_that_do_not_exist_get_no_link():
     line = sources.line(["multilabel/reduced/yeast", "multilabel/paper/absent"])
     assert line.count("href=") == 1
-    assert "multilabel/paper/absent: no stored records" in line
+    assert "multilabel/paper: no stored records" in line

@@ -30,4 +30,3 @@ def test_an_effect_is_in_view_once_and_the_reply_is_folded():
     assert "**The authors' best reply.** Few seeds." in folded
     assert ledger.is_experiment(row)
     assert not ledger.is_experiment(entry("misprint", "a"))
-    assert ledger.with_size(row).endswith("</span>. A is 1 point up.")

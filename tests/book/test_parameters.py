@@ -35,7 +35,8 @@ def test_every_experiment_notebook_documents_its_parameters_and_checks_them_firs
     declared = papermill.inspect_notebook(str(path))
     assert declared
     assert all(parameter["help"] for parameter in declared.values())
-    first, second, *_ = (cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
+    before, first, second, *_ = (cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
+    assert "parameters.begin(globals())" in before.source
     assert "parameters" in first.metadata.tags
     assert "globals())" in second.source
 
@@ -110,3 +111,16 @@ def test_with_training_off_only_existing_records_are_shown_and_no_data_is_needed
     }
     found = parameters.read("soft-labels", namespace).run()
     assert (len(found), {record.run.seed for record in found}) == (72, {0})
+
+
+def test_a_mistyped_name_is_refused_but_not_a_variable_from_before_or_from_a_later_cell():
+    namespace = {"from_the_kernel": 1}
+    parameters.begin(namespace)
+    namespace["seeds"] = 3
+    parameters.read("soft-labels", namespace)
+    namespace["seed"] = 0  # a later cell has run, and then this one runs again
+    assert parameters.read("soft-labels", namespace).selection.seeds == (3,)
+    parameters.begin(namespace)
+    namespace["sedes"] = 3
+    with pytest.raises(InputError, match="Did you mean 'seeds'"):
+        parameters.read("soft-labels", namespace)

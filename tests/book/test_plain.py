@@ -5,7 +5,7 @@ import re
 import jupytext
 import pytest
 
-from properlabels.report._plain import markdown
+from properlabels.report.plain import markdown
 
 
 def squeezed(myst):

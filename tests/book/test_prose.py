@@ -6,9 +6,9 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from properlabels import cli, locations
-from properlabels.book import _marks, _prose, build
+from properlabels.book import _marks, build, prose
 from properlabels.errors import InputError
-from properlabels.report import _page, show
+from properlabels.report import messages, show
 
 
 @pytest.fixture
@@ -19,35 +19,35 @@ def executed(monkeypatch):
     def display(data, raw, metadata):
         outputs.append(new_output("display_data", data, metadata=metadata))
 
-    monkeypatch.setattr(_page, "display", display)
-    return lambda prose: new_notebook(cells=[new_markdown_cell(prose), new_code_cell("", outputs=outputs)])
+    monkeypatch.setattr(messages, "display", display)
+    return lambda text: new_notebook(cells=[new_markdown_cell(text), new_code_cell("", outputs=outputs)])
 
 
 def test_values_fill_the_prose_and_leave_tex_alone(executed):
     show.values(gain=np.float32(-0.875), runs=np.int64(12000), absent="not run", share=0.5)
     page = executed(r"{{ gain:+.3f }} of {{ runs:, }}, {{ absent:.2f }}; $\hat{{x}} = {{{ share:.1f }}}$")
-    assert _prose.fill(page, published=True) == []
+    assert prose.fill(page, published=True) == []
     assert page.cells[0].source == r"−0.875 of 12,000, not run; $\hat{{x}} = {0.5}$"
 
 
 @pytest.mark.parametrize(
-    ("prose", "problem"),
+    ("text", "problem"),
     [
         ("{{ gian:.1f }}", "no cell calls show.values(gian=...)"),
         ("{{ gain }}", "a float needs a format"),
         ("{{ gain:d }}", "Unknown format code"),
     ],
 )
-def test_a_placeholder_that_cannot_be_filled_is_named(executed, prose, problem):
+def test_a_placeholder_that_cannot_be_filled_is_named(executed, text, problem):
     show.values(gain=0.5)
-    [found] = _prose.fill(executed(prose), published=True)
+    [found] = prose.fill(executed(text), published=True)
     assert prose in found and problem in found
 
 
 def test_one_name_cannot_have_two_values(executed):
     show.values(gain=1)
     show.values(gain=2)
-    assert _prose.fill(executed("{{ gain }}"), published=True) == ["the value gain is given twice: 1, then 2"]
+    assert prose.fill(executed("{{ gain }}"), published=True) == ["the value gain is given twice: 1, then 2"]
 
 
 @pytest.mark.parametrize("value", [float("nan"), float("inf"), None, True, [1]])
@@ -65,15 +65,15 @@ def test_a_check_is_true_or_false(condition):
 def test_a_contradicted_sentence_is_a_fault_in_the_published_book_and_a_warning_elsewhere(executed):
     show.expect(np.False_, "A beats B")
     show.expect(True, "So")
-    prose = "So A beats\nB."
-    assert _prose.fill(executed(prose), published=True) == ["the results contradict these words: 'A beats B'"]
-    assert _prose.fill(page := executed(prose), published=False) == []
-    assert page.cells[0].source == f"{prose}\n\n> **{_page.CONTRADICTED}:** “A beats B”"
+    text = "So A beats\nB."
+    assert prose.fill(executed(text), published=True) == ["the results contradict these words: 'A beats B'"]
+    assert prose.fill(page := executed(text), published=False) == []
+    assert page.cells[0].source == f"{text}\n\n> **{messages.CONTRADICTED}:** “A beats B”"
 
 
 def test_a_check_cannot_outlive_its_sentence(executed):
     show.expect(True, "A beats B")
-    [problem] = _prose.fill(executed("B beats A."), published=True)
+    [problem] = prose.fill(executed("B beats A."), published=True)
     assert "no Markdown cell has the words" in problem
 
 
@@ -120,9 +120,9 @@ def test_fill_leaves_a_file_that_it_cannot_use(tmp_path, capsys, content, messag
 
 
 @pytest.mark.parametrize(
-    ("prose", "problem"),
+    ("text", "problem"),
     [("<!-- fold: More -->", "'More' has no <!-- end fold -->"), ("<!-- end fold -->", "never began")],
 )
-def test_half_a_fold_is_a_fault(executed, prose, problem):
-    [found] = _marks.expand(executed(prose))
+def test_half_a_fold_is_a_fault(executed, text, problem):
+    [found] = _marks.expand(executed(text))
     assert problem in found

@@ -10,7 +10,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 from properlabels import calibration, softlabels
-from properlabels.report import soft_theory
+from properlabels.report.soft import theory as soft_theory
 from properlabels.theory.cmll import numeric, witnesses
 from properlabels.theory.soft import decompose, kl
 

@@ -8,8 +8,10 @@ from dataclasses import replace
 import pytest
 
 from properlabels import claims, cli
-from properlabels.evidence import across_datasets, cmll, soft
-from properlabels.evidence.printed import soft as printed
+from properlabels.claims.cmll import contrasts as cmll
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft import printed
+from properlabels.evidence import across_datasets
 from properlabels.report import ledger
 
 

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 from properlabels import papers
-from properlabels.claims import cmll_experiments, soft_experiments
+from properlabels.claims.cmll import experiments as cmll_experiments
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft import experiments as soft_experiments
+from properlabels.claims.soft import printed
 from properlabels.errors import InputError, RecordError
-from properlabels.evidence import Runs, contrast, soft, spread_ratio
-from properlabels.evidence.printed import soft as printed
+from properlabels.evidence import Runs, contrast, spread_ratio
 from properlabels.papers import CMLL, SOFT
 from properlabels.records import Record, Status
 from properlabels.report import effects, forest
@@ -196,7 +198,7 @@ def test_a_run_that_skipped_an_unreadable_image_counts_once():
 
 def test_the_table_and_the_forest_show_ours_beside_the_printed_effect():
     (found,) = gain(letter())
-    assert effects.table([found]).loc["Letter"].tolist() == ["+8.00 [+8.00, +8.00]", "+0.99"]
+    assert list(map(str, effects.table([found]).loc["Letter"])) == ["+8.00 [+8.00, +8.00]", "+0.99"]
     figure = forest.plot([found])
     drawn = [list(line.get_xdata()) for line in figure.axes[0].lines]
     plt.close(figure)

@@ -9,10 +9,10 @@ from scipy.special import rel_entr, softmax
 from sklearn.linear_model import LogisticRegression
 
 from properlabels import experiments, softlabels
+from properlabels.claims.soft import human as evidence
 from properlabels.data.human import Annotations
 from properlabels.errors import InputError
 from properlabels.estimator import SoftLabelClassifier
-from properlabels.evidence import human as evidence
 from properlabels.experiments import Context, Selection
 from properlabels.experiments.human import (
     EXPERIMENT,

@@ -1,30 +1,31 @@
 """The records here are constructed, with effects planted in them, to test the tables and the verdicts."""
 
 import csv
-from collections import Counter
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 import pytest
-from scipy import stats
 
+from properlabels.claims.cmll import contrasts, printed
 from properlabels.data.multilabel import read_voc
+from properlabels.evidence import Runs
 from properlabels.experiments import Selection
-from properlabels.experiments.multilabel import protocol
-from properlabels.records import Record, Status
-from properlabels.report import verdicts as shared
-from properlabels.report.multilabel import figures, printed, rules, tables
-from properlabels.report.multilabel.results import Results
+from properlabels.experiments.multilabel import EXPERIMENT, protocol
+from properlabels.papers import CMLL
+from properlabels.records import Record, Status, load
+from properlabels.report import export
+from properlabels.report.cmll import figures, items, tables
 
-YEAST = ("yeast", "none")
+
+def numbered(number, records):
+    return export.text(items.ITEMS[f"Table {number}"].draw(items.published(records)))
 
 
 def invent(profile, errors, study=None, **selection):
     """A record for each run, with all of its calibration errors near ``errors(run)``."""
     rng, records = np.random.default_rng(0), []
-    for run in protocol.grid(Selection(profile, study=study, **selection)):
+    for run in EXPERIMENT.grid(Selection(profile, study=study, **selection)):
         error = errors(run) + rng.normal(scale=1e-4)
         metrics = dict.fromkeys(["ace", "mce", "pair_log_loss", "validation_log_loss", "hamming"], error)
         metrics["map"] = 1 - error
@@ -48,38 +49,9 @@ def test_predicting_no_label_on_voc2012_beats_ten_printed_hamming_losses(real_da
     assert len(printed.worse_than_no_label("voc2012")) == 10
 
 
-def test_the_interval_is_that_of_a_paired_t_test():
-    first, second = np.random.default_rng(0).random((2, 5))
-    frame = pd.DataFrame({"method": ["a"] * 5 + ["b"] * 5, "seed": [*range(5)] * 2, "ace": [*first, *second]})
-    found = rules.difference(frame.sample(frac=1, random_state=0), "a", "b", "ace")
-    assert (found.low, found.high) == pytest.approx(
-        tuple(stats.ttest_rel(first, second).confidence_interval())
-    )
-
-
-@pytest.mark.parametrize(
-    ("counts", "expected"),
-    [
-        ({"missing": 4}, "not-run"),
-        ({"for": 8, "undecided": 2}, "reproduced"),
-        ({"for": 9, "against": 1}, "partly-reproduced"),
-        ({"for": 9, "missing": 1}, "partly-reproduced"),
-        ({"for": 1, "against": 3}, "partly-reproduced"),
-        ({"for": 2, "undecided": 8}, "not-reproduced"),
-    ],
-)
-def test_verdicts_follow_the_shares(counts, expected):
-    assert rules.verdict(Counter(counts)) == expected
-
-
-@pytest.mark.parametrize("name", ["PARTLY", "REPRODUCED", "Answer", "in_words", "verdict"])
-def test_the_shared_rule_is_reachable_through_the_multilabel_rules(name):
-    assert getattr(rules, name) is getattr(shared, name)
-
-
 def test_without_records_every_cell_of_ours_says_not_run():
-    table = tables.printed_table(Results([]), 2)
-    assert table.loc[("ViT-B/32", "ACE", "printed"), "CMLL (released)"] == "0.0020"
+    table = numbered(2, [])
+    assert table.loc[("ViT-B/32", "ACE", "paper"), "CMLL (released)"] == "0.0020"
     assert set(table.xs("here", level=2).to_numpy().flat) == {"not run"}
 
 
@@ -99,33 +71,35 @@ def test_cells_fill_in_only_from_their_own_protocol():
             Status.DIVERGED,
         ),
     ]
-    table = tables.printed_table(Results([record, *others]), 3)
-    ours = table.loc[("ResNet-50", "ACE", "here")]
-    assert float(ours["CMLL (released)"]) == pytest.approx(0.25, abs=1e-3)
-    assert (ours["BCE"], ours["SPA"]) == ("1 of 1 diverged", "not run")
-    assert float(table.loc[("ResNet-50", "ACE", "here, pretrained"), "CMLL (released)"]) == pytest.approx(
-        0.5, abs=1e-3
-    )
-    assert ("ViT-B/32", "ACE", "here, pretrained") not in table.index
+    table = numbered(3, [record, *others])
+    ours, pretrained = (table.loc["ResNet-50", "ACE", f"here, pretrained {each}"] for each in (False, True))
+    assert float(ours["CMLL (released)"].split()[0]) == pytest.approx(0.25, abs=1e-3)
+    assert (ours["BCE"], ours["SPA"]) == ("1 of 1 diverged, 1 of 5 seeds run", "not run")
+    assert float(pretrained["CMLL (released)"].split()[0]) == pytest.approx(0.5, abs=1e-3)
+    assert table.loc["ViT-B/32"].loc["ACE"].index.tolist() == ["paper", "here"]
 
 
 def test_a_run_that_leaves_out_unreadable_images_fills_its_cell_once():
     chosen = {"datasets": ["coco2014"], "backbones": ["resnet50"], "methods": ["cmll"], "seeds": [0]}
     skipping = invent("paper", lambda run: 0.25, options={"unreadable": "skip"}, **chosen)
-    assert Results(skipping).select("paper") == skipping
-    assert len(Results(skipping + invent("paper", lambda run: 0.25, **chosen)).select("paper")) == 1
+    assert list(Runs.of(CMLL, "paper", None, skipping).records) == skipping
+    assert (
+        len(Runs.of(CMLL, "paper", None, skipping + invent("paper", lambda run: 0.25, **chosen)).records) == 1
+    )
 
 
 def test_the_runs_of_a_sweep_are_never_averaged_together():
-    frame = Results(invent("quick", lambda run: 0.1, "lambda", methods=["cmll"])).frame("quick", "lambda")
-    named = tables.with_variants(frame, ["weight", "epochs"])
-    assert Counter(named.method) == {f"CMLL (released), weight {weight}": 3 for weight in (0.1, 0.3, 3.0)}
+    records = invent("quick", lambda run: run.settings["weight"], "lambda", methods=["cmll"])
+    table = tables.scores_by_loss(Runs.of(CMLL, "quick", "lambda", records, methods=["cmll"]), ["ace"])
+    assert {name: cell.value for name, cell in table["ACE"].items()} == pytest.approx(
+        {f"CMLL (released), weight {weight}": weight for weight in (0.1, 0.3, 3.0)}, abs=1e-3
+    )
 
 
 def test_copies_of_a_data_set_are_never_averaged_together():
     records = invent("reduced", lambda run: 0.1, datasets=["yeast"], methods=["bce"])
     stray = replace(records[0], run=replace(records[0].run, data="another copy"))
-    assert Results([stray, *records]).select("reduced") == records
+    assert list(contrasts.study(None, [stray, *records]).records) == records
 
 
 def test_tuning_looks_at_validation_only_and_needs_every_candidate():
@@ -138,8 +112,8 @@ def test_tuning_looks_at_validation_only_and_needs_every_candidate():
             records.append(
                 replace(record, metrics={"validation_log_loss": abs(weight - 0.3), "ace": 1 / weight})
             )
-    assert Results(records).tuned("reduced").weight.tolist() == [0.3]
-    assert Results(records[:-1]).tuned("reduced").empty
+    assert [record.run.settings["weight"] for record in contrasts.tuned(records).records] == [0.3]
+    assert not contrasts.tuned(records[:-1]).records
 
 
 def test_bins_of_several_seeds_are_weighted_by_their_counts():
@@ -156,16 +130,18 @@ def test_bins_of_several_seeds_are_weighted_by_their_counts():
         }
 
     first, second = invent("reduced", lambda run: 0, datasets=["yeast"], methods=["spa"], seeds=[0, 1])
-    results = Results([replace(first, details=bins(1, 0, 0.96)), replace(second, details=bins(3, 3, 1.0))])
-    found = figures.mean_bins(results, "reduced", None, YEAST, "spa", "best")
+    runs = contrasts.study(
+        None, [replace(first, details=bins(1, 0, 0.96)), replace(second, details=bins(3, 3, 1.0))]
+    )
+    found = figures.mean_bins(runs, "spa", "best")
     assert found.loc[14].tolist() == pytest.approx([0.99, 0.75, 2])
 
 
 def test_figures_without_records_say_not_run():
-    empty = Results([])
+    empty = contrasts.study(None, [])
     for fig in (
-        figures.reliability_diagrams(empty, "reduced", None, YEAST, ["bce", "bce_platt"]),
-        figures.heat_maps(empty, "reduced", YEAST, ["bce"]),
+        figures.reliability_diagrams(empty, ["bce", "bce_platt"]),
+        figures.heat_maps(empty, ["bce"]),
     ):
         assert [text.get_text() for ax in fig.axes for text in ax.texts] == ["not run"] * 2
         plt.close(fig)
@@ -173,6 +149,6 @@ def test_figures_without_records_say_not_run():
 
 @pytest.mark.parametrize("study", [None, *protocol.STUDIES, protocol.HIDDEN_LABEL])
 def test_the_published_grids_are_whole_and_come_from_committed_code(checkout, study):
-    found = Results.load(checkout / "results").select("reduced", study)
-    assert {replace(r.run, data="") for r in found} >= set(protocol.grid(Selection("reduced", study=study)))
+    found = contrasts.study(study, load(checkout / "results", "multilabel*")).records
+    assert {replace(r.run, data="") for r in found} >= set(EXPERIMENT.grid(Selection("reduced", study=study)))
     assert all(record.settled and "dirty" not in record.provenance["commit"] for record in found)

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from properlabels.book import parameters
-from properlabels.claims.cmll_studies import CLAIMS
-from properlabels.evidence import cmll_studies
+from properlabels.claims.cmll import contrasts
+from properlabels.claims.cmll.studies import CLAIMS
 from properlabels.experiments import Selection
-from properlabels.experiments.multilabel import protocol, scores
+from properlabels.experiments.multilabel import EXPERIMENT, scores
 from properlabels.records import Record, Status
-from properlabels.report import show
-from properlabels.report.multilabel import studies
+from properlabels.report import export, show
+from properlabels.report.cmll import studies
 
 BINS = {"count": [900, 100], "positives": [90, 50], "predicted": [0.1, 0.5]}
 NAMES = ("ace", "mce", "ece", "log_loss", "map", "hidden_log_loss")
@@ -23,7 +23,7 @@ NAMES = ("ace", "mce", "ece", "log_loss", "map", "hidden_log_loss")
 def invent(study, error, epoch=lambda run: 3, **selection):
     """A record for each run, with every score near ``error(run, stage)``."""
     rng, records = np.random.default_rng(0), []
-    for run in protocol.grid(Selection("reduced", study=study, **selection)):
+    for run in EXPERIMENT.grid(Selection("reduced", study=study, **selection)):
         metrics, epochs = {"afterwards_hidden_log_loss": 0.3}, run.settings["epochs"]
         details = {
             "curves": dict.fromkeys(("map", "ace", "log_loss"), np.linspace(0.1, 0.2, epochs).tolist())
@@ -83,9 +83,9 @@ def test_the_claim_says_when_cmll_was_cut_off():
 
 def test_a_table_gives_each_error_its_floor_and_hides_no_lost_run():
     *kept, lost = invent("end-to-end", lambda run, stage: 0.3, backbones=["small"], methods=["bce"])
-    runs = cmll_studies.study("end-to-end", [*kept, Record(lost.run, Status.DIVERGED)], backbone="small")
-    table = studies.scores_table(runs, studies.MAIN, "last")
-    assert table.loc["BCE", ["Seeds", "Epoch"]].tolist() == ["4, 1 diverged", "70"]
+    runs = contrasts.study("end-to-end", [*kept, Record(lost.run, Status.DIVERGED)]).only(backbone="small")
+    table = export.text(studies.scores_table(runs, studies.MAIN, "last"))
+    assert table.loc["BCE", ["Seeds", "Epoch"]].tolist() == ["4 (1 diverged)", "70"]
     assert table.loc["BCE with Platt scaling", "ACE"] == "0.0500"
     assert table.loc["CMLL", "ACE"] == "not run"
     # The mean distance of a normal variable from its mean is its standard deviation times sqrt(2 / pi).

@@ -11,9 +11,10 @@ import pytest
 
 from properlabels import cli, records
 from properlabels.errors import InputError, RecordError
+from properlabels.evidence import summaries
 from properlabels.hashing import array_digest
 from properlabels.records import Record, Run, Status, Store, codec
-from properlabels.report import stats
+from properlabels.report import cells
 
 RUN = Run("toy", "quick", "digits", "hard", 0, {"train_size": 10, "hidden": (4, 4)}, "1.1", "abc")
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -165,29 +166,32 @@ def test_a_name_cannot_leave_the_folder():
 
 
 def test_a_summary_matches_hand_arithmetic():
-    summary = stats.summarise([record(0, 0.1), record(1, 0.2), record(2, 0.3)], "accuracy")
-    assert summary.text() == "0.200 ± 0.200"
+    summary = summaries.summarise([record(0, 0.1), record(1, 0.2), record(2, 0.3)], "accuracy")
+    assert str(cells.mean(summary)) == "0.200 ± 0.200"
     half = 4.302653 * 0.1 / 3**0.5  # the tabulated t quantile for two degrees of freedom
     assert summary.interval() == pytest.approx((0.2 - half, 0.2 + half))
 
 
 def test_lost_runs_show_in_their_cell():
     group = [record(0), record(1, status=Status.FAILED), record(2, status=Status.DIVERGED)]
-    assert stats.summarise(group, "accuracy").text() == "0.500 (1 of 3 failed, 1 of 3 diverged)"
-    assert stats.summarise(group[:1], "accuracy").text(seeds=5) == "0.500 (1 of 5 seeds run)"
-    assert stats.summarise(group[1:2], "accuracy").text() == "1 of 1 failed"
-    assert stats.summarise([], "accuracy").text(seeds=5) == "not run"
-    assert not stats.paired([record(seed) for seed in range(3)], group, "accuracy").complete
+    assert str(cells.mean(summaries.summarise(group, "accuracy"))) == "0.500 (1 of 3 failed, 1 of 3 diverged)"
+    assert (
+        str(cells.mean(replace(summaries.summarise(group[:1], "accuracy"), missing=4)))
+        == "0.500 (1 of 5 seeds run)"
+    )
+    assert str(cells.mean(summaries.summarise(group[1:2], "accuracy"))) == "1 of 1 failed"
+    assert str(cells.mean(replace(summaries.summarise([], "accuracy"), missing=4))) == "not run"
+    assert not summaries.paired([record(seed) for seed in range(3)], group, "accuracy").complete
 
 
 def test_differences_are_taken_seed_by_seed():
     ours, theirs = [record(1, 0.5), record(0, 0.25), record(7)], [record(0, 0.125), record(1, 0.75)]
-    assert stats.paired(ours, theirs, "accuracy").values == (0.125, -0.25)
+    assert summaries.paired(ours, theirs, "accuracy").values == (0.125, -0.25)
     with pytest.raises(RecordError, match="not a pair"):
-        stats.paired(ours, [record(0, data="other")], "accuracy")
+        summaries.paired(ours, [record(0, data="other")], "accuracy")
 
 
 @pytest.mark.parametrize("change", [{"version": "1.2"}, {"data": "other"}, {"settings": {"train_size": 3}}])
 def test_unlike_runs_are_never_averaged(change):
     with pytest.raises(RecordError, match=f"differ in {next(iter(change))}"):
-        stats.summarise([record(0), record(1, **change)], "accuracy")
+        summaries.summarise([record(0), record(1, **change)], "accuracy")

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from properlabels import cache, cli, locations, records
-from properlabels.records import _origin
+from properlabels.records import origin
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
@@ -79,15 +79,15 @@ def test_both_experiments_run_and_merge_finds_their_commit(clone, tmp_path, monk
     assert records.load(tmp_path / "all") == expected
 
     edited = [replace(made[0], provenance={"commit": named, "source": "other"}) for named in (first, None)]
-    assert [each.provenance["commit"] for each in _origin.with_commits(edited)] == [f"{first}+dirty", None]
+    assert [each.provenance["commit"] for each in origin.with_commits(edited)] == [f"{first}+dirty", None]
 
 
 def test_an_archive_names_its_commit(clone, tmp_path, monkeypatch):
     git(clone, "archive", "HEAD", "--output", tmp_path / "copy.zip")
     shutil.unpack_archive(tmp_path / "copy.zip", tmp_path / "copy")
     monkeypatch.setattr(locations, "checkout", lambda: tmp_path / "copy")
-    monkeypatch.setattr(_origin, "_PACKAGE", tmp_path / "copy/lib/properlabels")
-    assert _origin.commit() == git(clone, "rev-parse", "HEAD")[:12]
+    monkeypatch.setattr(origin, "_PACKAGE", tmp_path / "copy/lib/properlabels")
+    assert origin.commit() == git(clone, "rev-parse", "HEAD")[:12]
 
 
 def test_a_read_only_cache_gives_what_it_has_and_computes_the_rest_once(tmp_path, monkeypatch):

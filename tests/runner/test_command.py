@@ -5,7 +5,9 @@ import pytest
 
 from properlabels import cli, records
 from properlabels.errors import RecordError
-from properlabels.report import soft_labels
+from properlabels.evidence import Runs
+from properlabels.papers import SOFT
+from properlabels.report.soft import tables
 
 
 def test_a_second_run_computes_nothing_and_touches_nothing(bench, capsys):
@@ -94,9 +96,9 @@ def test_an_edited_plugin_is_computed_again_and_never_averaged_with_its_past(ben
     bench.plugin.write_text(bench.plugin.read_text() + "# edited\n")
     cli.main(bench.arguments("--workers", "0"))
     assert "3 computed, 3 reused" in capsys.readouterr().out
-    (grid,) = soft_labels.grids(records.load(bench.results))
+    runs = Runs(SOFT, tuple(records.load(bench.results)))
     with pytest.raises(RecordError, match="differ in version"):
-        soft_labels.accuracy_table(grid)
+        tables.accuracies(runs)
 
 
 def test_the_profiles_sizes_are_cut_to_fit_a_small_data_set(bench):

@@ -9,8 +9,10 @@ import psutil
 import pytest
 
 from properlabels import cli, records
+from properlabels.evidence import Runs
+from properlabels.papers import SOFT
 from properlabels.records import Status, codec
-from properlabels.report import soft_labels
+from properlabels.report.soft import tables
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 
@@ -119,8 +121,8 @@ def test_failed_and_diverged_runs_show_and_only_the_failed_are_retried(bench, ca
     (bench.folder / "nan-20").touch()
     assert finish(bench) == 1
     assert "failed: blobs gated train_size=10 seed=0: RuntimeError: told to fail" in capsys.readouterr().err
-    (grid,) = soft_labels.grids(records.load(bench.results))
-    assert soft_labels.accuracy_table(grid)["gated"].tolist()[:2] == ["1 of 1 failed", "1 of 1 diverged"]
+    table = tables.accuracies(Runs(SOFT, tuple(records.load(bench.results))))
+    assert list(map(str, table.loc["gated"]))[:2] == ["1 of 1 failed", "1 of 1 diverged"]
     fault.unlink()
     assert finish(bench) == 1
     assert "1 computed, 5 reused" in capsys.readouterr().out

@@ -1,33 +1,23 @@
 """The paper's tables and claims, on constructed records whose answers are known."""
 
 import csv
-from collections import Counter
 from dataclasses import replace
-from itertools import product
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
 from properlabels import records
+from properlabels.claims.soft import contrasts, printed
+from properlabels.evidence import Runs
 from properlabels.experiments import Selection
 from properlabels.experiments.soft_labels import EXPERIMENT
+from properlabels.papers import SOFT
 from properlabels.records import Record, Status
-from properlabels.report import soft_labels
-from properlabels.report.soft_paper import (
-    contents,
-    figures,
-    fitted,
-    images,
-    practice,
-    printed,
-    questions,
-    sensitivity,
-    tables,
-)
-from properlabels.report.soft_paper.results import SMALL, Results
-from properlabels.report.stats import Cell
+from properlabels.report import export
+from properlabels.report.soft import figures, fitted, items, practice, select
+from properlabels.report.soft.items import ITEMS
 
-LETTER = ("paper", ["letter"])
 LEVELS = {"hard": 0.5, "ls": 0.52, "sd": 0.5, "glle": 0.4, "lib": 0.3, "t1oc": 0.6, "t2oc": 0.6, "soft": 0.9}
 
 
@@ -44,57 +34,24 @@ def as_printed(run):
     return printed.CELLS[run.dataset, run.settings["train_size"], run.method].mean
 
 
-def test_one_better_baseline_is_against_the_order():
-    results = Results(constructed(lambda run: (LEVELS | {"glle": 0.65})[run.method]))
-    assert questions.order(results, LETTER) == Counter(against=18)
-    assert questions.enhancement_is_no_better(results, LETTER) == Counter({"for": 9, "against": 9})
-    assert tables.duels(results, LETTER, "t1oc").loc[["LS", "GLLE"], "Letter"].tolist() == [
-        "9 / 0 / 0",
-        "0 / 0 / 9",
-    ]
+def selected(found, study=None, **chosen):
+    return Runs.of(SOFT, "paper", study, found, **chosen)
 
 
-def test_a_lost_or_outdated_run_makes_its_case_missing_and_shows_in_its_cell():
+def test_a_lost_or_outdated_run_shows_in_its_cell():
     found = constructed(lambda run: LEVELS[run.method])
     hard, _, ls = found[:3]
     found[0], found[2] = Record(hard.run, Status.DIVERGED), replace(ls, run=replace(ls.run, version="0.1"))
-    results = Results(found)
-    assert questions.order(results, LETTER) == Counter({"for": 16, "missing": 2})
-    cells = tables.accuracies(results, "paper", "letter", [500])["500"].tolist()
+    runs = selected(found)
+    cells = export.text(ITEMS["Table 13"].draw(runs))["500"].tolist()
     assert cells[0].endswith("(1 of 5 diverged)")
     assert cells[1:3] == ["0.588 ± 0.021", "0.900 ± 0.032"]
     assert cells[4].endswith("(4 of 5 seeds run)")
-    assert [contents.ITEMS[f"Table {n}"].status(results) for n in (13, 14, 15)] == [
-        "199 of 200 runs",
-        "complete",
-        "not run",
-    ]
-
-
-def test_the_sweep_is_judged_against_the_headline_weight():
-    headline = constructed(lambda run: 0.6)
-    for slope, softer, flat in ((0.2, "for", "against"), (-0.02, "against", "for")):
-        swept = constructed(
-            lambda run, slope=slope: 0.6 + slope * (0.9 - run.settings["weight"]), study="weight"
-        )
-        results = Results(headline + swept)
-        assert questions.softer_is_better(results, LETTER) == Counter({softer: 18})
-        assert questions.weight_hardly_matters(results, LETTER) == Counter({flat: 18})
-
-
-def test_unsteadiness_needs_a_clearly_larger_spread():
-    for extra, answer in ((0.03, "for"), (0.005, "undecided"), (-0.009, "against")):
-        results = Results(
-            constructed(lambda run, extra=extra: 0.5 + extra * run.seed * (run.method == "lib"))
-        )
-        assert questions.lib_is_unsteady(results, LETTER) == Counter({answer: 9})
-
-
-@pytest.mark.parametrize(
-    ("mean", "sd", "match"), [(0.509, 0, True), (0.52, 0.001, False), (0.52, 0.02, True)]
-)
-def test_a_number_matches_within_a_point_or_within_noise(mean, sd, match):
-    assert questions.matches(Cell(mean, sd, 5), Cell(0.5, sd, 5)) == match
+    statuses = [ITEMS[f"Table {number}"].status(runs) for number in (13, 14, 15)]
+    assert statuses == ["`paper`: 199 of 200 runs", "`paper`: complete", "`paper`: not run"]
+    figure = figures.our_curves(runs.on(["letter"]))
+    assert [line.get_marker() for line in figure.axes[0].lines].count("x") == 2
+    plt.close(figure)
 
 
 def test_break_even_and_equivalent_size_are_read_off_the_curves():
@@ -104,21 +61,19 @@ def test_break_even_and_equivalent_size_are_read_off_the_curves():
     noisy = constructed(
         lambda run: curve(run) - 0.1 * np.log(2.4) * run.settings["runner_up_error"] / 0.7, study="runner-up"
     )
-    results = Results(constructed(curve) + noisy)
-    assert practice.break_even(results, "letter") == pytest.approx((0.7, 0.6), abs=0.01)
-    assert practice.equivalent_size(results, "letter", "t1oc", "hard") == pytest.approx(1200, rel=0.01)
-    assert np.isnan(practice.equivalent_size(results, "optdigits", "t1oc", "hard"))
+    usual = selected(constructed(curve))
+    with_mistakes = usual.only(train_size=500) + selected(noisy, "runner-up")
+    assert practice.break_even(with_mistakes, "letter") == pytest.approx((0.7, 0.6), abs=0.01)
+    assert practice.equivalent_size(usual.on(["letter"]), "t1oc", "hard") == pytest.approx(1200, rel=0.01)
+    assert np.isnan(practice.equivalent_size(usual.on(["optdigits"]), "t1oc", "hard"))
 
 
 def test_a_reading_is_measured_against_the_printed_row():
-    found = constructed(
+    changed = constructed(
         lambda run: as_printed(run) + 0.03 * (run.settings["epochs"] != 10), study="sensitivity"
     )
-    found += [
-        replace(r, metrics=dict.fromkeys(("accuracy", "accuracy_original", "accuracy_sampled"), 0.5))
-        for r in constructed(as_printed)
-    ]
-    gaps = sensitivity.distances(Results(found))["Letter"]
+    usual = selected([], datasets=["letter"], train_sizes=[500])
+    gaps = fitted.distances(fitted.single_changes(usual, selected(changed, "sensitivity")))["Letter"]
     assert gaps[["10 epochs", "30 epochs", "128 hidden units"]].tolist() == pytest.approx([0, 3, 3], abs=0.02)
 
 
@@ -130,7 +85,7 @@ def test_the_fits_error_is_kept_apart_from_its_tests():
     datasets = ("letter", "har")
     found = constructed(lambda run: as_printed(run) + 0.06, datasets)
     found += constructed(fitted_accuracy, datasets, "fitted")
-    errors = fitted.errors(Results(found))
+    errors = fitted.errors(contrasts.UCI.runs(found), contrasts.FITTED.runs(found))
     assert errors[fitted.FITTED].tolist() == pytest.approx([1, 2, 4], abs=0.02)
     assert errors[fitted.PROTOCOL].tolist() == pytest.approx([6, 6, 6], abs=0.02)
     assert errors["Cells"].tolist() == [12, 42, 54]
@@ -140,28 +95,17 @@ def test_image_tables_name_each_networks_width_and_keep_the_sweep_out():
     found = constructed(
         lambda run: 0.6 if run.settings["weight"] in (None, 0.9) else 0.1, ["kmnist"], "narrow"
     )
-    found += constructed(lambda run: 0.72, ["kmnist"])[:1]
-    results = Results(found)
-    table = tables.beside_printed(results, "kmnist", [1000, 3000])
+    runs = items.published(found + constructed(lambda run: 0.72, ["kmnist"])[:1])
+    table = export.text(ITEMS["Table 7"].draw(runs))[["1000", "3000"]]
     assert table.loc["T1OC, ours, 4 × 512"].tolist() == ["0.600 ± 0.032", "–"]
     assert table.loc["Hard, ours, 4 × 5000"].tolist() == ["0.700 (1 of 5 seeds run)", "not run"]
     assert table.loc["Hard, the paper's", "1000"].startswith("0.684")
-    left, right = figures.learning_curves(results, figures.FIGURE_3, ["kmnist"]).axes
+
+    left, right = ITEMS["Figure 3"].draw(runs.on(["kmnist"])).axes
     assert left.get_title() == "KMNIST: ours, 4 × 512"
     assert (left.get_xlim(), left.get_ylim()) == (right.get_xlim(), right.get_ylim())
-    assert [
-        line.get_ydata()[0] for line in left.lines if line.get_marker() == "*" and len(line.get_ydata())
-    ] == [pytest.approx(0.7, abs=1e-3)]
-
-
-def test_the_widths_are_compared_at_one_seed():
-    found = constructed(
-        lambda run: 0.6 if run.settings["weight"] in (None, 0.9) else 0.1, ["kmnist"], "narrow"
-    )
-    found += constructed(lambda run: 0.72, ["kmnist"])[:1]
-    table = images.by_width(Results(found), "kmnist", ("hard", "t1oc"), seed=0)
-    expected = [[0.58, 0.58], [0.70, np.nan], [0.684, 0.732]]
-    np.testing.assert_allclose(table.loc[[images.NARROW, images.WIDE, images.PRINTED]], expected, atol=1e-3)
+    stars = [y for line in left.lines if line.get_marker() == "*" for y in line.get_ydata()]
+    assert stars == [pytest.approx(0.7, abs=1e-3)]
 
 
 def test_the_gaps_on_images_keep_soft_apart_and_need_every_seed():
@@ -171,36 +115,20 @@ def test_the_gaps_on_images_keep_soft_apart_and_need_every_seed():
     found = constructed(short_by(5), ["kmnist", "mnist"], "narrow")
     found += constructed(short_by(2), ["kmnist"], "fitted")
     found += constructed(short_by(2), ["mnist"], "fitted")[1:]
-    gaps = images.gaps(Results(found))[[images.DRAWN, images.MOST_PROBABLE, images.SOFT_ALONE]]
+    drawn = select.classifiers(contrasts.NARROW.runs(found)).only(train_size=1000)
+    gaps = fitted.image_gaps(drawn, contrasts.NARROW_FITTED.runs(found))
     np.testing.assert_allclose(gaps.loc[["KMNIST", "MNIST"]], [[-5, -2, -1], [-5, np.nan, -1]], atol=0.02)
     assert gaps.loc["CIFAR-10"].isna().all()
 
 
-def test_a_page_draws_one_grid_for_each_lambda():
-    runs = [
-        run
-        for weight in (0.9, 0.8)
-        for run in EXPERIMENT.grid(
-            Selection("quick", [], ["hard", "t1oc"], [0], [100], options={"weight": weight})
-        )
-    ]
-    records = [
-        Record(run, Status.OK, {"accuracy": run.settings["weight"] or 0.5}) for run in dict.fromkeys(runs)
-    ]
-    usual, own = soft_labels.grids(records)
-    assert [grid.summary("t1oc", 100).mean for grid in (usual, own)] == [0.9, 0.8]
-    assert own.methods == ["hard", "t1oc"]
-    assert "weight=0.8" in own.origin and "own settings" not in usual.origin
-
-
 def test_without_records_everything_says_not_run():
-    empty = Results([])
-    for figure in (figures.confidences(empty, ["har"]), figures.sweep(empty, ["letter"], "t1oc")):
+    empty = items.published([])
+    for name in ("Figure 3", "Figure 6", "Figure 9"):
+        figure = ITEMS[name].draw(empty.on(["har"]))
         assert [text.get_text() for text in figure.axes[0].texts] == ["not run"]
-    assert set(tables.generators(empty).stack()) == {"not run"}
-    assert list(contents.ITEMS) == [f"Figure {n}" for n in range(1, 12)] + [
-        f"Table {n}" for n in range(1, 19)
-    ]
+        plt.close(figure)
+    assert set(export.text(ITEMS["Table 2"].draw(empty)).stack()) == {"not run"}
+    assert list(ITEMS) == [f"Figure {n}" for n in range(1, 12)] + [f"Table {n}" for n in range(1, 19)]
 
 
 def test_the_printed_values_are_the_papers(shared):
@@ -218,35 +146,15 @@ def test_the_printed_values_are_the_papers(shared):
     }
 
 
-def test_every_published_record_is_in_a_grid_and_comes_from_committed_code(checkout):
+def test_every_published_record_is_in_a_whole_grid_and_comes_from_committed_code(checkout):
     found = records.load(checkout / "results", "soft-labels*")
     assert all(len(record.provenance["commit"]) == 12 for record in found)
-    found = [r for r in found if r.run.experiment != "soft-labels-human"]  # tests/human has its grid
-    results = Results(found)
-    places = {
-        (r.run.profile, r.run.dataset, r.run.experiment.removeprefix("soft-labels")[1:] or None)
-        for r in found
-    }
-    assert sum(results.progress(*place)[0] for place in places) == len(found) > 0
-
-
-def test_the_published_grids_are_whole(checkout):
-    results = Results(records.load(checkout / "results", "soft-labels*"))
-    for profile, study in product(("paper", "reduced"), (None, "weight", "generator")):
-        for dataset in questions.UCI[1] if profile == "paper" else questions.REDUCED[1]:
-            held, total = results.progress(profile, dataset, study)
-            assert held == total > 0, (profile, study, dataset)
-    for study, dataset in product(("sensitivity", "runner-up", "per-example", "repeats", "controls"), SMALL):
-        held, total = results.progress("paper", dataset, study)
-        assert held == total > 0, (study, dataset)
-    for dataset in questions.UCI[1]:
-        assert results.progress("paper", dataset, "fitted") == (290, 290), dataset
-    for dataset in questions.REDUCED[1]:
-        assert results.progress("reduced", dataset, "narrow") == (130, 130), dataset
-        assert results.progress("reduced", dataset, "fitted") == (30, 30), dataset
-        assert results.progress("paper", dataset, "generator") == (1, 1), dataset
-    for method in ("hard", "t1oc", "soft"):
-        assert results.summary("paper", "kmnist", 1000, method).complete, method
-    assert len(questions.gaps(results, questions.UCI)) == 288
-    assert contents.ITEMS["Table 1"].status(results) == "UCI: complete. Images: complete"
-    assert "HAR at 500 examples only" in contents.ITEMS["Figure 9"].status(results)
+    read = 0
+    for experiment, profile in {(record.run.experiment, record.run.profile) for record in found}:
+        runs = Runs.of(SOFT, profile, experiment.removeprefix("soft-labels")[1:] or None, found)
+        read += len(runs.records)
+        if profile == "paper" and experiment in ("soft-labels", "soft-labels-weight"):
+            runs = runs.on(contrasts.UCI.datasets)  # the printed image network needs a GPU
+        ended, planned = runs.progress
+        assert ended == planned > 0, (experiment, profile)
+    assert read == len(found) > 0

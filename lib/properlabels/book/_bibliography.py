@@ -10,7 +10,7 @@ from pybtex.style.labels import BaseLabelStyle
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from properlabels.report._titles import authors_and_year
+from properlabels.report.references import authors_and_year
 
 
 class _Labels(BaseLabelStyle):

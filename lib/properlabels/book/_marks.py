@@ -9,7 +9,7 @@ from docutils import nodes
 from nbformat import NotebookNode
 from sphinx.util.docutils import SphinxDirective
 
-from properlabels.report._page import claim_anchor
+from properlabels.report.messages import claim_anchor
 
 _MARK = re.compile(
     r"^(?P<indent> *)<!-- (?P<kind>claim|anchor|fold|end fold)(?:: (?P<text>.+?))? --> *$", re.M

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from sphinx.application import Sphinx
 
+from properlabels.papers import PAPERS
+
 _NUMBERED = re.compile(
-    r"(?:claim-)?(?:(?P<paper>soft|cmll)-)?"
+    rf"(?:claim-)?(?:(?P<paper>{'|'.join(PAPERS)})-)?"
     r"(?P<kind>theorem|lemma|corollary|proposition|equation|figure|table)-(?P<number>(?:[a-z]-)?\d+(?:-\d+)?)"
 )
-_PAPERS = {"soft": "the soft-label paper", "cmll": "the CMLL paper"}
 
 
 def write_numbered(app: Sphinx, error: Exception | None) -> None:
@@ -20,9 +21,11 @@ def write_numbered(app: Sphinx, error: Exception | None) -> None:
     results: dict[tuple[str, str, str], dict[str, str]] = {}
     for name, (page, anchor) in sorted(app.env.domaindata["std"]["anonlabels"].items()):
         if found := _NUMBERED.fullmatch(name):
-            paper = found["paper"] or ("cmll" if "cmll" in page else "soft")
+            paper = found["paper"] or next(
+                (prefix for prefix in PAPERS if prefix in page), next(iter(PAPERS))
+            )
             number = found["number"].replace("-", ".")
-            result = {"kind": found["kind"], "number": number, "paper": paper, "of": _PAPERS[paper]}
+            result = {"kind": found["kind"], "number": number, "paper": paper, "of": PAPERS[paper].called}
             place = {"page": page, "anchor": anchor, "chapter": app.env.titles[page].astext()}
             results.setdefault((paper, found["kind"], number), result | place)
     script = f"window.NUMBERED_RESULTS = {json.dumps(list(results.values()))};\n"

@@ -23,7 +23,7 @@ import yaml
 from nbformat import NotebookNode
 
 from properlabels import locations
-from properlabels.book import _contents, _downloads, _marks, _prose, execute, twins
+from properlabels.book import _contents, _marks, downloads, execute, prose, twins
 from properlabels.errors import BookError, InputError
 
 _MARK = ".buildinfo"  # Sphinx leaves it in every site
@@ -65,9 +65,9 @@ def build(
         if "results_dir" in parameters:  # every reader of records, the ledger included, then sees that folder
             environment["PROPERLABELS_RESULTS"] = parameters["results_dir"]
         executor = _executor(scratch, parameters, environment, output / "executed" if only else None, reuse)
-        downloads = _write_pages(scripts, stage, executor, config, published=_is_published(parameters))
+        copies = _write_pages(scripts, stage, executor, config, published=_is_published(parameters))
         _run_sphinx(stage, scratch, environment)
-        _downloads.ship(downloads, scratch / "_build" / "html")
+        downloads.ship(copies, scratch / "_build" / "html")
         _replace(html, scratch / "_build" / "html")
     return html / "index.html"
 
@@ -160,7 +160,7 @@ def _write_pages(
     published: bool,
 ) -> dict[str, NotebookNode]:
     """Execute every script, and return the pages' downloads. The faults of all are reported at once."""
-    downloads = {}
+    copies = {}
 
     def write(page: str) -> list[str]:
         started = time.monotonic()
@@ -169,9 +169,9 @@ def _write_pages(
         except BookError as error:
             return [str(error)]
         print(f"executed {page} in {time.monotonic() - started:.0f} s", file=sys.stderr)
-        problems = _prose.fill(notebook, published=published)
-        _prose.drop_messages(notebook)
-        downloads[page] = _downloads.for_reader(notebook, scripts[page].stem, config)
+        problems = prose.fill(notebook, published=published)
+        prose.drop_messages(notebook)
+        copies[page] = downloads.for_reader(notebook, scripts[page].stem, config)
         problems += _marks.expand(notebook)
         (stage / page).parent.mkdir(exist_ok=True)
         nbformat.write(notebook, stage / f"{page}.ipynb")
@@ -184,7 +184,7 @@ def _write_pages(
         pool.shutdown(cancel_futures=True)
     if problems:
         raise BookError("\n".join(problems))
-    return downloads
+    return copies
 
 
 def _run_sphinx(stage: Path, scratch: Path, environment: dict[str, str]) -> None:

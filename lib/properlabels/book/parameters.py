@@ -1,23 +1,25 @@
 """Check an experiment notebook's parameters from inside it.
 
-papermill only warns of a name that the notebook does not declare, and checks no types. So the cell after the
-parameters calls ``read``, which refuses both before anything is trained.
+papermill only warns of a name that the notebook does not declare, and checks no types. So a notebook calls
+``begin`` in the cell before its parameters, and ``read`` in the cell after them. Whatever was assigned in
+between is a parameter, and a wrong name or type is refused before anything is trained.
 """
 
-import ast
 import re
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from properlabels import experiments, plugins
+from properlabels import experiments, papers, plugins
 from properlabels.errors import InputError, unknown
+from properlabels.evidence import Runs
+from properlabels.evidence.grids import Grid
 from properlabels.experiments import options, plan, runner
 from properlabels.records import Record, store
 
@@ -41,6 +43,7 @@ _SINGLE: Mapping[str, type] = {
     "study": str,
     "max_minutes": float,
 }
+_BEFORE = "_names_before_parameters"
 _TYPE_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "True or False"}
 
 
@@ -56,6 +59,14 @@ class Job:
     scheduler: str | None
     train: bool
     max_minutes: float | None = None
+    plugin_files: tuple[str, ...] = ()
+
+    def select(self, records: list[Record]) -> Runs:
+        """The records that ``run`` returned, as a selection for tables and figures."""
+        planned = plan.make(self.experiment, self.selection, self.context).runs
+        paper = papers.of_experiment(self.experiment.name)
+        grid = Grid(paper, self.selection, self.plugin_files, tuple(replace(run, data="") for run in planned))
+        return Runs(paper, tuple(records), grid.runs, (grid,))
 
     def run(self) -> list[Record]:
         """The selection's records, failed ones included. With ``train`` off, only those that exist.
@@ -86,12 +97,18 @@ class Job:
         return report.records
 
 
-def read(experiment: str, namespace: Mapping[str, Any]) -> Job:
+def begin(namespace: MutableMapping[str, Any]) -> None:
+    """Note which variables exist before the parameters are assigned. Pass ``globals()``."""
+    namespace[_BEFORE] = set(namespace)
+
+
+def read(experiment: str, namespace: MutableMapping[str, Any]) -> Job:
     """The job that a notebook's variables describe. Pass ``globals()``. None means the default."""
     _check_names(namespace, [*_LISTS, *_SINGLE, "options"])
     lists: dict[str, Any] = {name: _list(name, namespace.get(name), kind) for name, kind in _LISTS.items()}
     single = {name: _single(name, namespace.get(name), kind) for name, kind in _SINGLE.items()}
-    sources = plugins.read(lists.pop("plugin_files"))
+    plugin_files = tuple(lists.pop("plugin_files"))
+    sources = plugins.read(plugin_files)
     selection = experiments.Selection(
         "quick" if single["profile"] is None else single["profile"],
         **lists,
@@ -108,31 +125,25 @@ def read(experiment: str, namespace: Mapping[str, Any]) -> Job:
         single["scheduler"],
         single["train"] is not False,
         single["max_minutes"],
+        plugin_files,
     )
     plan.grid(job.experiment, selection, job.context)  # a bad name fails here, before any cell has worked
     return job
 
 
-def stored_records(namespace: Mapping[str, Any]) -> list[Record]:
+def stored_records(namespace: MutableMapping[str, Any]) -> list[Record]:
     """For a notebook that only reads: the records in its ``results_dir``, then the published ones."""
     _check_names(namespace, ["results_dir"])
     folder = _single("results_dir", namespace.get("results_dir"), str)
     return store.distinct([*(store.load(folder) if folder else []), *store.load()])
 
 
-def _check_names(namespace: Mapping[str, Any], known: list[str]) -> None:
-    for name in _injected(namespace):
-        if name not in known:
+def _check_names(namespace: MutableMapping[str, Any], known: list[str]) -> None:
+    """Check only once, so that the cell can be run again after later cells have made their variables."""
+    before = namespace.pop(_BEFORE, namespace)
+    for name in namespace:
+        if name not in before and name not in known and not name.startswith("_"):
             raise unknown("parameter", name, known)
-
-
-def _injected(namespace: Mapping[str, Any]) -> list[str]:
-    """The names that papermill's cell assigned, from IPython's history of inputs."""
-    cells = [source for source in namespace.get("In", ()) if source.startswith("# Parameters\n")]
-    names = (
-        node for source in cells[-1:] for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)
-    )
-    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
 def _single(name: str, value: Any, kind: type) -> Any:

@@ -1,8 +1,8 @@
-"""The claims of both papers and of this book, each with the check that decides it."""
+"""The claims of the papers and of this book, each with the check that decides it, in a folder a paper."""
 
 import importlib
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from properlabels import papers
 from properlabels.claims.model import Claim, Finding, Verdict
@@ -12,25 +12,22 @@ __all__ = ["Claim", "Finding", "Verdict", "all_claims", "get"]
 
 
 def all_claims() -> list[Claim]:
-    """The ``CLAIMS`` of every module here: paper by paper, with theory before experiments."""
-    names = sorted(_modules(), key=lambda name: not name.endswith("_theory"))
-    found = [claim for name in names for claim in _claims(name)]
-    return sorted(found, key=lambda claim: list(papers.PAPERS).index(papers.of_claim(claim.id).prefix))
+    """Every claim, paper by paper, with theory before experiments."""
+    return [claim for prefix in papers.PAPERS for claim in _of_paper(prefix, theory_first=True)]
 
 
 def get(claim_id: str) -> Claim:
-    """The claim with that id. It imports no more modules than it must."""
-    prefix = claim_id.partition("/")[0]
-    for name in sorted(_modules(), key=lambda name: not name.startswith(prefix)):
-        for claim in _claims(name):
+    """The claim with that id. The theory, which is slow to import, is searched last."""
+    if (prefix := claim_id.partition("/")[0]) in papers.PAPERS:
+        for claim in _of_paper(prefix, theory_first=False):
             if claim.id == claim_id:
                 return claim
     raise unknown("claim", claim_id, (claim.id for claim in all_claims()))
 
 
-def _modules() -> list[str]:
-    return sorted(module.name for module in pkgutil.iter_modules(__path__))
-
-
-def _claims(module: str) -> Sequence[Claim]:
-    return getattr(importlib.import_module(f"{__name__}.{module}"), "CLAIMS", ())
+def _of_paper(prefix: str, *, theory_first: bool) -> Iterator[Claim]:
+    """The ``CLAIMS`` of each module in the paper's folder."""
+    folder = importlib.import_module(f"{__name__}.{prefix}")
+    names = sorted(module.name for module in pkgutil.iter_modules(folder.__path__))
+    for name in sorted(names, key=lambda name: (name == "theory") != theory_first):
+        yield from getattr(importlib.import_module(f"{folder.__name__}.{name}"), "CLAIMS", ())

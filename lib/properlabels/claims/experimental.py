@@ -4,19 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 
 from properlabels.claims.model import Finding
-from properlabels.evidence import Decision, Effect, Verdict, by_contrast, words
+from properlabels.evidence import Decision, Effect, Runs, Verdict, by_contrast, words
 
 
 def finding(
-    decision: Decision, scope: str, command: str, *, lead: int = 1, summary: str = "", note: str = ""
+    decision: Decision, scope: str, command: str | Runs, *, lead: int = 1, summary: str = "", note: str = ""
 ) -> Finding:
     """The verdict with the direction and size of its effects, and the answer of each data set.
 
-    ``scope`` is a sentence that says what was run, and ``command`` makes the records. The first ``lead``
-    contrasts make the summary, unless one is given. ``note`` is any further evidence.
+    ``scope`` is a sentence that says what was run, and ``command`` makes the records: pass their ``Runs``,
+    which knows it. The first ``lead`` contrasts make the summary, unless one is given.
+    ``note`` is any further evidence.
     """
     if decision.verdict is Verdict.NOT_RUN:
-        evidence = f"No data set has records of three seeds or more. They come from `{command}`."
+        lines = (command if isinstance(command, str) else command.command).splitlines()
+        commands = words.listed(f"`{line}`" for line in lines)
+        evidence = f"No data set has records of three seeds or more. They come from {commands}."
         return Finding(Verdict.NOT_RUN, evidence, decision=decision)
     leading = list(by_contrast(decision.effects).values())[:lead]
     sentences = [

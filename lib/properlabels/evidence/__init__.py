@@ -1,4 +1,4 @@
-"""From records to effects, and from effects to verdicts. docs/verdicts.md gives the rule and an example."""
+"""From records to effects, and from effects to verdicts, in the same way for every paper."""
 
 from properlabels.evidence.contrasts import against_printed, contrast, spread_ratio
 from properlabels.evidence.effects import Effect, across_datasets, by_contrast, overall

@@ -13,9 +13,9 @@ from properlabels.papers import Metric
 
 LEVEL = 0.95
 FEWEST_SEEDS = 3
-"""With fewer, there is no effect: two seeds give an interval 13 standard errors wide on each side."""
+"""With fewer seeds there is no effect: two seeds give an interval 13 standard errors wide on each side."""
 PRINTED_TRIALS = 5
-"""Behind each mean of the soft-label paper. The CMLL paper prints no spread."""
+"""How many trials stand behind a printed mean that comes with a spread."""
 ALL = "all"
 """The data set of an effect that is a mean over data sets."""
 

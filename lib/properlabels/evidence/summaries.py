@@ -1,7 +1,7 @@
 """Means and paired differences over seeds, which refuse to hide a failure or to mix unlike runs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -11,6 +11,9 @@ from scipy.special import stdtrit
 from properlabels.errors import RecordError
 from properlabels.records import Record, Status
 
+Reader = Callable[[Record], float | None]
+"""Finds a score in a successful run's record."""
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -19,6 +22,8 @@ class Cell:
     mean: float
     sd: float
     count: int
+    whole: bool = True
+    """False if some planned seed has no value."""
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """Student's t interval for the mean; NaN below two values."""
@@ -41,6 +46,8 @@ class Summary:
     failed: int = 0
     diverged: int = 0
     undefined: int = 0
+    missing: int = 0
+    """Planned seeds that have no record."""
 
     @property
     def mean(self) -> float:
@@ -54,13 +61,13 @@ class Summary:
 
     @property
     def complete(self) -> bool:
-        """Whether there are values, and no run is left out of them."""
+        """Whether there are values, and every run that has a record gave one."""
         return bool(self.values) and not (self.failed or self.diverged or self.undefined)
 
     @property
     def cell(self) -> Cell:
-        """Without the values and the losses."""
-        return Cell(self.mean, self.sd, len(self.values))
+        """Its mean, standard deviation and count alone."""
+        return Cell(self.mean, self.sd, len(self.values), self.complete and not self.missing)
 
     def scaled(self, factor: float) -> "Summary":
         """Every value times ``factor``: 100 turns accuracies into points."""
@@ -70,40 +77,21 @@ class Summary:
         """Student's t interval for the mean; NaN below two values."""
         return self.cell.interval(level)
 
-    def text(self, digits: int = 3, seeds: int | None = None) -> str:
-        """The mean ± twice the standard deviation. A cell with fewer runs than ``seeds`` says so."""
-        spread = f" ± {2 * self.sd:.{digits}f}" if len(self.values) > 1 else ""
-        return self._noted(f"{self.mean:.{digits}f}{spread}", seeds)
 
-    def interval_text(self, digits: int = 3, seeds: int | None = None) -> str:
-        """The signed mean and its 95% interval."""
-        low, high = self.interval()
-        bounds = f" [{low:+.{digits}f}, {high:+.{digits}f}]" if len(self.values) > 1 else ""
-        return self._noted(f"{self.mean:+.{digits}f}{bounds}", seeds)
-
-    def _noted(self, number: str, seeds: int | None) -> str:
-        lost = {"failed": self.failed, "diverged": self.diverged, "undefined": self.undefined}
-        total = len(self.values) + sum(lost.values())
-        notes = [f"{count} of {total} {what}" for what, count in lost.items() if count]
-        if seeds and 0 < total < seeds:
-            notes.append(f"{total} of {seeds} seeds run")
-        if not self.values:
-            return ", ".join(notes) or "not run"
-        return f"{number} ({', '.join(notes)})" if notes else number
+def summarise(records: Iterable[Record], score: str | Reader, varying: Collection[str] = ()) -> Summary:
+    """A score over records that differ only in their seed, and in the ``varying`` settings."""
+    return _summary([[record] for record in _by_seed(records, varying).values()], score, (1,))
 
 
-def summarise(records: Iterable[Record], metric: str) -> Summary:
-    """A metric over records that differ only in their seed."""
-    return _summary([[record] for record in _by_seed(records).values()], metric, (1,))
-
-
-def paired(records: Iterable[Record], baseline: Iterable[Record], metric: str) -> Summary:
+def paired(
+    records: Iterable[Record], baseline: Iterable[Record], score: str | Reader, varying: Collection[str] = ()
+) -> Summary:
     """The differences ``records - baseline``, at the seeds that both have."""
-    ours, theirs = _by_seed(records), _by_seed(baseline)
+    ours, theirs = _by_seed(records, varying), _by_seed(baseline, varying)
     pairs = [(ours[seed], theirs[seed]) for seed in ours if seed in theirs]
     for one, other in pairs:
         require_pair(one, other)
-    return _summary(pairs, metric, (1, -1))
+    return _summary(pairs, score, (1, -1))
 
 
 def require_pair(one: Record, other: Record) -> None:
@@ -116,11 +104,16 @@ def require_pair(one: Record, other: Record) -> None:
         )
 
 
-def _by_seed(records: Iterable[Record]) -> dict[int, Record]:
+def _by_seed(records: Iterable[Record], varying: Collection[str]) -> dict[int, Record]:
+    def facts(record: Record) -> dict[str, object]:
+        # Two studies may hold the same run, so the experiment's name may differ too.
+        settings = {name: value for name, value in record.run.settings.items() if name not in varying}
+        return record.run.fields() | {"settings": settings, "seed": None, "experiment": None}
+
     ordered = sorted(records, key=lambda record: record.run.seed)
     for record in ordered[1:]:
-        first, other = ordered[0].run.fields(), record.run.fields()
-        if differing := [name for name in first if name != "seed" and first[name] != other[name]]:
+        first, other = facts(ordered[0]), facts(record)
+        if differing := [name for name in first if first[name] != other[name]]:
             name = differing[0]
             raise RecordError(
                 f"Will not average {ordered[0].run} with {record.run}: "
@@ -129,7 +122,8 @@ def _by_seed(records: Iterable[Record]) -> dict[int, Record]:
     return {record.run.seed: record for record in ordered}
 
 
-def _summary(groups: Sequence[Sequence[Record]], metric: str, signs: Sequence[int]) -> Summary:
+def _summary(groups: Sequence[Sequence[Record]], score: str | Reader, signs: Sequence[int]) -> Summary:
+    read = score if callable(score) else lambda record: record.metrics[score]
     values, failed, diverged, undefined = [], 0, 0, 0
     for group in groups:
         statuses = {record.status for record in group}
@@ -137,9 +131,7 @@ def _summary(groups: Sequence[Sequence[Record]], metric: str, signs: Sequence[in
             failed += 1
         elif Status.DIVERGED in statuses:
             diverged += 1
-        elif len(numbers := [n for record in group if (n := record.metrics[metric]) is not None]) < len(
-            group
-        ):
+        elif len(numbers := [n for n in map(read, group) if n is not None]) < len(group):
             undefined += 1
         else:
             values.append(sum(sign * number for sign, number in zip(signs, numbers, strict=True)))

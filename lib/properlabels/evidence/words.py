@@ -3,21 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from properlabels.data.classification import SOURCES
 from properlabels.evidence.effects import ALL, Effect, overall
 from properlabels.evidence.rule import Decision
-from properlabels.papers import Metric
+from properlabels.evidence.runs import Runs
+from properlabels.papers import PAPERS, Metric
 
-_TITLES = {
-    ALL: "Mean",
-    "voc2007": "VOC2007",
-    "voc2012": "VOC2012",
-    "coco2014": "COCO 2014",
-    "coco2017": "COCO 2017",
-    "wider": "WIDER",
-    "cifar10s": "CIFAR-10S",
-    "fashion_mnist_h": "Fashion-MNIST-H",
-}
+_TITLES = {ALL: "Mean"} | {name: title for paper in PAPERS.values() for name, title in paper.datasets.items()}
 _ANSWERS = {
     "for": "shown on",
     "against": "contradicted on",
@@ -28,7 +19,7 @@ _ANSWERS = {
 
 def dataset_title(name: str) -> str:
     """A data set's name in print."""
-    return SOURCES[name].title if name in SOURCES else _TITLES.get(name, name)
+    return _TITLES.get(name, name)
 
 
 def listed(words: Iterable[str]) -> str:
@@ -67,15 +58,31 @@ def summary(effects: Sequence[Effect]) -> str:
 
 
 def figures(effect: Effect) -> str:
-    """For a table: "+0.9 [+0.6, +1.1]", or "1.24 [1.06, 1.44]"."""
+    """An effect in figures: "+0.9 [+0.6, +1.1]", or "1.24 [1.06, 1.44]"."""
     estimate, low, high = (number(value, effect) for value in (effect.estimate, effect.low, effect.high))
     return f"{estimate} [{low}, {high}]"
 
 
 def number(value: float, effect: Effect) -> str:
     """A value in an effect's unit, to the effect's precision."""
-    sign = "" if effect.metric.unit == "ratio" else "+"
-    return f"{value:{sign}.{_digits(effect)}f}".replace("-", "−")
+    return format(value, number_format(effect)).replace("-", "−")
+
+
+def number_format(effect: Effect) -> str:
+    """The Python format for an effect's values. A difference has a sign, and a ratio has none."""
+    return f"{'' if effect.metric.unit == 'ratio' else '+'}.{_digits(effect)}f"
+
+
+def origin(runs: Runs) -> str:
+    """For a caption: the profiles and the number of seeds of a selection's records, and any options."""
+    parts = []
+    for profile, own in runs.split("profile").items():
+        if count := len({record.run.seed for record in own.records}):
+            parts.append(f"Profile `{profile}`, {'one seed' if count == 1 else f'{count} seeds'}.")
+    used = [grid for grid in runs.grids if any(grid.admits(record.run) for record in runs.records)]
+    if options := dict.fromkeys(f"`{word}`" for grid in used for word in grid.option_words):
+        parts.append(f"Your own settings: {', '.join(options)}.")
+    return " ".join(parts) or "Not run."
 
 
 def margin(metric: Metric) -> str:

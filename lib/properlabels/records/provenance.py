@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from properlabels import __version__
-from properlabels.records import _origin
+from properlabels.records import origin
 
 
 def describe(device: str, seconds: float) -> dict[str, Any]:
@@ -36,12 +36,12 @@ def code() -> dict[str, str | None]:
 @cache
 def commit() -> str | None:
     """The commit of this code, with ``+dirty`` if ``lib/`` differs from it; None if nothing says."""
-    return _origin.commit()
+    return origin.commit()
 
 
 @cache
 def _source() -> str:
-    return _origin.source_digest()
+    return origin.source_digest()
 
 
 @cache

@@ -6,15 +6,19 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from properlabels.evidence.summaries import Cell
 from properlabels.report import style
-from properlabels.report.stats import Cell
 
 Curves = Mapping[str, Mapping[float, Cell]]
 """For each label in the legend, the cell at each x."""
 
 
 def panels(titles: Sequence[str], xlabel: str, ylabel: str, columns: int = 2) -> tuple[Figure, list[Axes]]:
-    """Titled axes, row by row."""
+    """Titled axes, row by row. With no titles, the figure says that nothing was selected."""
+    if not titles:
+        fig = plt.figure(figsize=(4, 1))
+        fig.text(0.5, 0.5, "not selected", ha="center", va="center")
+        return fig, []
     columns = min(columns, len(titles))
     rows = -(-len(titles) // columns)
     fig, grid = plt.subplots(rows, columns, figsize=(7.6, 1.2 + 2.2 * rows), squeeze=False)
@@ -30,47 +34,42 @@ def panels(titles: Sequence[str], xlabel: str, ylabel: str, columns: int = 2) ->
     return fig, axes[: len(titles)]
 
 
-def draw(ax: Axes, curves: Curves, order: Sequence[str], seeds: int, *, intervals: bool = False) -> None:
+def draw(ax: Axes, curves: Curves, order: Sequence[str], *, intervals: bool = False) -> None:
     """Means with bars of twice the standard deviation, or with their 95% ``intervals``.
 
-    A label's place in ``order`` gives its colour. A point that lacks some of its ``seeds`` is crossed out.
+    A label's place in ``order`` gives its colour. A point that lacks a planned seed is crossed out.
     """
     if not any(cell.count for cells in curves.values() for cell in cells.values()):
-        ax.text(0.5, 0.5, "not run", ha="center", va="center", transform=ax.transAxes)
+        not_run(ax)
         ax.set(xticks=[], yticks=[])
         return
     for label, every in curves.items():
-        cells, look = (
-            {x: cell for x, cell in every.items() if cell.count},
-            order.index(label) % len(style.COLOURS),
-        )
+        cells = {x: cell for x, cell in every.items() if cell.count}
         bars = [cell.interval()[1] - cell.mean if intervals else 2 * cell.sd for cell in cells.values()]
         ax.errorbar(
             list(cells),
             [cell.mean for cell in cells.values()],
             [bar if bar > 0 else 0 for bar in bars],
             label=label,
-            color=style.COLOURS[look],
-            marker=style.MARKERS[look],
             markersize=3.5,
             capsize=2,
             linewidth=1.1,
             elinewidth=0.7,
+            **style.look(order.index(label)),
         )
         for x, cell in cells.items():
-            if cell.count < seeds:
+            if not cell.whole:
                 ax.plot(x, cell.mean, "kx", markersize=10, label="Runs missing")
 
 
-def legend(fig: Figure) -> Figure:
-    """One legend under all the panels."""
+def not_run(ax: Axes, words: str = "not run") -> None:
+    """Say in the middle of a panel why it is empty."""
+    ax.text(0.5, 0.5, words, ha="center", va="center", transform=ax.transAxes)
+
+
+def legend_above(fig: Figure, columns: int = 4) -> Figure:
+    """One legend above all the panels."""
     found = {label: h for ax in fig.axes for h, label in zip(*ax.get_legend_handles_labels(), strict=True)}
     if found:
-        fig.legend(
-            found.values(),
-            found.keys(),
-            loc="outside lower center",
-            ncols=min(len(found), 8),
-            columnspacing=1,
-        )
+        fig.legend(found.values(), found.keys(), loc="outside upper center", ncols=columns, columnspacing=1)
     return fig

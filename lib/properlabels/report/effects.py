@@ -5,16 +5,13 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from properlabels import claims, papers
+from properlabels import claims
 from properlabels.claims import Finding
-from properlabels.evidence import Effect, Runs, by_contrast, cmll, overall, soft, words
-from properlabels.evidence.printed import cmll as cmll_tables
+from properlabels.evidence import Effect, by_contrast, overall, words
 from properlabels.records import Record
-from properlabels.report import forest, show
+from properlabels.report import cells
 
 _Records = Iterable[Record] | None
-
-_HOW_TO_READ = "Lines are 95% intervals over seeds, and the grey band is the margin."
 
 
 def finding(claim_id: str, records: _Records = None) -> Finding:
@@ -37,13 +34,33 @@ def phrase(effects: Sequence[Effect], dataset: str | None = None) -> str:
     return words.phrase(overall(chosen)) if chosen else "not run"
 
 
+def mean(effects: Sequence[Effect]) -> Effect | None:
+    """The first contrast, averaged over its data sets; None if it has too few seeds everywhere."""
+    return overall(next(iter(by_contrast(effects).values()))) if effects else None
+
+
+def direction(effects: Sequence[Effect]) -> int | None:
+    """Whether their ``mean`` is clearly better (1), clearly worse (-1) or unclear (0)."""
+    return found.direction if (found := mean(effects)) else None
+
+
+def sentence(effects: Sequence[Effect]) -> str:
+    """Their ``mean`` as a clause, with its direction, size and interval."""
+    return words.sentence(found) if (found := mean(effects)) else "no answer yet, for lack of runs"
+
+
+def cell(effects: Sequence[Effect]) -> cells.Number:
+    """Their ``mean`` as a table's cell."""
+    return cells.effect(mean(effects))
+
+
 def table(source: Finding | Sequence[Effect], *, printed: bool = True) -> pd.DataFrame:
-    """A row for each data set and for their mean, and a column for each contrast, as text.
+    """A row for each data set and for their mean, and a column for each contrast.
 
     A finding adds each data set's answer. ``printed`` adds the paper's effect beside ours.
     """
     effects = source.effects if isinstance(source, Finding) else source
-    columns = {}
+    columns: dict[str, dict[str, object]] = {}
     if isinstance(source, Finding) and source.decision:
         answers = source.decision.answers.items()
         columns["Answer"] = {name: "not run" if given == "missing" else given for name, given in answers}
@@ -51,84 +68,10 @@ def table(source: Finding | Sequence[Effect], *, printed: bool = True) -> pd.Dat
     for contrast, group in by_contrast(effects).items():
         rows = [*group, overall(group)] if len(group) > 1 else group
         title = words.capitalised(contrast.rpartition(", ")[0] if one_metric else contrast)
-        columns[title] = {effect.dataset: words.figures(effect) for effect in rows}
-        theirs = {e.dataset: words.number(e.printed, e) for e in rows if e.printed is not None}
+        columns[title] = {effect.dataset: cells.effect(effect) for effect in rows}
+        theirs = {
+            e.dataset: cells.number(e.printed, words.number_format(e)) for e in rows if e.printed is not None
+        }
         if printed and theirs:
             columns[f"{title}, in the paper"] = theirs
     return pd.DataFrame(columns, dtype=object).rename(index=words.dataset_title).fillna("–")
-
-
-def show_forest(prefix: str, records: _Records = None, *, anchor: str | None = None) -> None:
-    """Show a paper's main effect beside the printed one, with its caption. ``prefix`` names the paper."""
-    draw = {"soft": _soft_forest, "cmll": _cmll_forest}[papers.of_claim(prefix).prefix]
-    draw(None if records is None else list(records), anchor)
-
-
-def _soft_forest(records: _Records, anchor: str | None) -> None:
-    series: dict[str, list[Effect]] = {}
-    used, drawn = [], []
-    for grid in (soft.UCI, soft.IMAGES, soft.FITTED, soft.NARROW):
-        runs = grid.runs(records)
-        if effects := [*soft.gains(runs, "t1oc", "ls"), *soft.gains(runs, "t1oc", "hard")]:
-            series.setdefault(f"Ours: {grid.title.lower()}", []).extend(effects)
-            used.append(runs)
-            drawn.append(grid)
-    if not series:
-        show.say("No soft-label effects have been run.")
-        return
-    others = [grid for grid in drawn if grid.study]
-    show.figure(
-        forest.plot(series),
-        caption="What one runner-up class (T1OC) gains over label smoothing (LS) and over hard labels, "
-        f"averaged over the training sizes that we ran. {_HOW_TO_READ} Diamonds are the paper's gains at the "
-        "same sizes. "
-        + " ".join(f"*{grid.title}*, profile `{grid.profile}`. {grid.description}" for grid in others),
-        alt="For each data set, our gain in accuracy from T1OC with its interval, beside the printed gain.",
-        records=_files(used),
-        command="\n".join(grid.command() for grid in drawn),
-        anchor=anchor,
-    )
-
-
-def _cmll_forest(records: _Records, anchor: str | None) -> None:
-    heads, full = cmll.heads(records), Runs.of(papers.CMLL, "paper", records=records)
-    wide = Runs.of(papers.CMLL, "reduced", "wide", records)
-    small = Runs.of(papers.CMLL, "reduced", "end-to-end", records)
-    series = {
-        "Ours: heads, best epoch": cmll.effects(heads, "cmll", "bce"),
-        "Ours: wide heads, last epoch": cmll.effects(wide, "cmll", "bce", last=True),
-        "Ours: small whole networks": list(finding("cmll/end-to-end", records).effects),
-        "Ours: printed protocol": cmll.effects(full, "cmll", "bce"),
-    }
-    every = [effect for effects in series.values() for effect in effects]
-    if not every:
-        show.say("No CMLL effects have been run.")
-        return
-    printed = {
-        contrast: {
-            dataset: value
-            for dataset in cmll_tables.TABLES.values()
-            if dataset not in {effect.dataset for effect in group}
-            and (value := cmll.printed_effect(dataset, "cmll", "bce", group[0].metric.name))
-        }
-        for contrast, group in by_contrast(every).items()
-    }
-    command = f"properlabels run {papers.CMLL.experiment} --profile reduced"
-    studies = ["wide", "end-to-end"] if small.records else ["wide"]
-    show.figure(
-        forest.plot(series, printed=printed),
-        caption="The calibration error of CMLL over that of plain cross-entropy (BCE): the mean gap between "
-        f"confidence and frequency (ACE), and the largest (MCE). {_HOW_TO_READ} Heads are trained on fixed "
-        "features, profile `reduced`. Diamonds are the paper's Tables 1 to 3, averaged over its two "
-        "backbones: whole networks, on other data.",
-        alt="For each data set, the ratio of CMLL's calibration error to BCE's, beside the printed ratios.",
-        records=_files([heads, full, small]),
-        command="\n".join([command, *(f"{command} --study {study}" for study in studies)]),
-        anchor=anchor,
-    )
-
-
-def _files(used: Iterable[Runs]) -> list[str]:
-    return sorted(
-        {f"{record.run.experiment}/{record.run.profile}" for runs in used for record in runs.records}
-    )

@@ -17,6 +17,8 @@ from properlabels.report import style
 Series = Mapping[str, Sequence[Effect]]
 Printed = Mapping[str, Mapping[str, float]]
 
+HOW_TO_READ = "Lines are 95% intervals over seeds, and the grey band is the margin."
+
 _PRINTED = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 6, "linestyle": ""}
 _MARKERS = [marker for marker in style.MARKERS if marker != _PRINTED["marker"]]
 

@@ -28,11 +28,6 @@ def linked(entry: Entry) -> str:
     return f'<span class="verdict {entry["verdict"]}">{_link(entry, words)}</span>'
 
 
-def with_size(entry: Entry) -> str:
-    """The linked verdict, followed by the direction and size of an experiment's effect."""
-    return f"{linked(entry)}. {entry.get('summary', '')}".strip()
-
-
 def _link(entry: Entry, words: str) -> str:
     return f"{{ref}}`{words} <{show.claim_anchor(entry['id'])}>`"
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,10 +10,10 @@ import pandas as pd
 from properlabels import papers
 from properlabels._shared.formulas import guarded
 from properlabels.errors import InputError, unknown
+from properlabels.evidence.summaries import Summary, summarise
 from properlabels.records import Record, Status, frames
-from properlabels.report import stats
+from properlabels.report import cells
 
-_USUAL_METRICS = (("accuracy",), ("hamming", "map", "ace", "mce"), ("generator_accuracy",))
 _FIRST = ("experiment", "profile", "dataset", "backbone", "method")
 
 
@@ -23,7 +24,7 @@ class Table:
         if not records:
             raise InputError("No record matches, so there is no table. `properlabels results` lists them.")
         if len({papers.of_experiment(record.run.experiment).prefix for record in records}) > 1:
-            raise InputError("The records are of both papers. Choose one with --experiment.")
+            raise InputError("The records are of several papers. Choose one with --experiment.")
         self.metrics = _metrics(records, metrics)
         self._labels = _labels(records)
         self._cells: dict[tuple[Any, ...], list[Record]] = defaultdict(list)
@@ -65,10 +66,11 @@ class Table:
             row = {name: "" if v is None else str(v) for name, v in zip(self._labels, labels, strict=True)}
             size = row.pop("train_size") if across else None
             sizes.add(size)
-            cells = rows.setdefault(tuple(row.values()), row)
+            filled = rows.setdefault(tuple(row.values()), row)
             for metric in self.metrics:
                 heading = (f"n = {size}" if size else "all") if across else metric
-                cells[heading] = _summary(records, metric).text(seeds=self._seeds)
+                summary = replace(_summary(records, metric), missing=self._seeds - len(records))
+                filled[heading] = str(cells.mean(summary))
         frame = pd.DataFrame(list(rows.values())).fillna("not run")
         if not across:
             return frame
@@ -83,7 +85,10 @@ def _metrics(records: Sequence[Record], chosen: Sequence[str]) -> list[str]:
     for name in chosen:
         if name not in known:
             raise unknown("metric", name, known)
-    usual = next((names for names in _USUAL_METRICS if set(names) <= set(known)), known[:1])
+    reported = papers.of_experiment(records[0].run.experiment).reported
+    usual = next(
+        (names for names in (reported, ["generator_accuracy"]) if set(names) <= set(known)), known[:1]
+    )
     return list(dict.fromkeys(chosen or usual))
 
 
@@ -122,7 +127,7 @@ def _rank(value: Any) -> tuple[int, float, str]:
     return (1, value, "") if isinstance(value, int | float) else (2, 0, str(value))
 
 
-def _summary(records: Sequence[Record], metric: str) -> stats.Summary:
+def _summary(records: Sequence[Record], metric: str) -> Summary:
     if any(record.status == Status.OK and metric not in record.metrics for record in records):
-        return stats.Summary(undefined=len(records))
-    return stats.summarise(records, metric)
+        return Summary(undefined=len(records))
+    return summarise(records, metric)

@@ -15,7 +15,8 @@ from matplotlib.figure import Figure
 
 from properlabels import locations
 from properlabels.errors import unknown
-from properlabels.report import _page, _plain, export, sources
+from properlabels.evidence import Runs
+from properlabels.report import export, messages, plain, sources
 
 _SHORT_CELL = re.compile(r"<td>([^<]{0,28})</td>")  # a number with its interval must not wrap
 
@@ -25,7 +26,7 @@ def values(**named: object) -> None:
 
     ``{{ name }}`` takes text or a whole number. A float needs a format, as in ``{{ name:+.2f }}``.
     """
-    _page.send_values(named)
+    messages.send_values(named)
 
 
 def expect(holds: object, words: str) -> None:
@@ -33,12 +34,12 @@ def expect(holds: object, words: str) -> None:
 
     If ``holds`` is false, a build from the published records fails. Any other run shows a warning.
     """
-    _page.send_check(holds, words)
+    messages.send_check(holds, words)
 
 
 def claim_anchor(claim_id: str) -> str:
     """The name of the place that ``<!-- claim: ID -->`` marks, for a ``{ref}`` link."""
-    return _page.claim_anchor(claim_id)
+    return messages.claim_anchor(claim_id)
 
 
 @contextmanager
@@ -54,7 +55,7 @@ def say(text: str) -> None:
 
     Outside a build of the book it is shown as plain Markdown.
     """
-    display(Markdown(text if os.environ.get("PROPERLABELS_BUILDING_BOOK") else _plain.markdown(text)))
+    display(Markdown(text if os.environ.get("PROPERLABELS_BUILDING_BOOK") else plain.markdown(text)))
 
 
 def figure(
@@ -66,14 +67,16 @@ def figure(
     records: Sequence[str] = (),
     command: str | None = None,
     anchor: str | None = None,
+    runs: Runs | Sequence[Runs] = (),
 ) -> None:
     """Show a figure and close it. An experiment's caption names its profile and data.
 
-    ``label`` leads the caption. ``records`` names files under ``results/``, each as ``EXPERIMENT/PROFILE`` or
-    ``EXPERIMENT/PROFILE/DATASET``. ``command`` makes them; by default it is the one that rebuilds the page.
-    ``anchor`` names the figure for ``{ref}`` links from any page.
+    ``label`` leads the caption, and ``anchor`` names the figure for ``{ref}`` links from any page. ``runs``
+    is the selection that it was drawn from, or several; their record files and commands are listed under it.
+    Without a selection, ``records`` can name files under ``results/``, each as ``EXPERIMENT/PROFILE`` or
+    ``EXPERIMENT/PROFILE/DATASET``, and ``command`` can say what makes them.
     """
-    source = sources.line(records, command)
+    source = sources.line(*_origin(runs, records, command))
     _place(anchor)
     png = io.BytesIO()
     fig.savefig(png, format="png", dpi=150, facecolor="white", bbox_inches="tight")
@@ -105,8 +108,9 @@ def table(
     command: str | None = None,
     download: str | None = None,
     anchor: str | None = None,
+    runs: Runs | Sequence[Runs] = (),
 ) -> None:
-    """Show a whole table under its caption. Cells are plain text; format numbers beforehand.
+    """Show a whole table under its caption. A cell is a ``cells.Number``, a plain number or text.
 
     ``download="NAME"`` offers it as ``NAME.csv`` and ``NAME.tex``. The rest is as for ``figure``.
     """
@@ -114,17 +118,28 @@ def table(
     if download is not None:
         files[f"{download}.csv"] = export.csv(frame, index=index)
         files[f"{download}.tex"] = export.latex(frame, index=index, comment=f"{label}. {caption}")
-    source = sources.line(records, command, files)
+    source = sources.line(*_origin(runs, records, command), files)
     _place(anchor)
     say(f"**{label}.** {caption}")
-    html = frame.to_html(index=index, border=0, na_rep="–", classes="results")
+    html = export.text(frame).to_html(index=index, border=0, na_rep="–", classes="results")
     html = _SHORT_CELL.sub(r'<td class="short">\1</td>', html)
     display(HTML(f'<div class="table-scroll" tabindex="0">{html}</div>{source}'))
 
 
+def _origin(
+    runs: Runs | Sequence[Runs], records: Sequence[str], command: str | None
+) -> tuple[Sequence[str], str | None]:
+    """The record files and the commands for a source line."""
+    selections = [runs] if isinstance(runs, Runs) else runs
+    if not selections:
+        return records, command
+    lines = [line for each in selections for line in each.command.splitlines()]
+    return [name for each in selections for name in each.files], "\n".join(dict.fromkeys(lines)) or command
+
+
 def _place(anchor: str | None) -> None:
     if anchor is not None:
-        _mark(_page.anchor_comment(anchor))
+        _mark(messages.anchor_comment(anchor))
 
 
 def _mark(comment: str) -> None:

@@ -31,9 +31,21 @@ def line(
     if isinstance(records, str):
         raise InputError(f"records takes a sequence of names, such as [{records!r}].")
     downloads = "".join(_download(name, text) for name, text in (files or {}).items())
-    listed = "".join(f"<p>{_records(name)}</p>" for name in dict.fromkeys(records))
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(records):
+        if not _NAME.fullmatch(name):
+            raise InputError(
+                f"Records are named EXPERIMENT/PROFILE or EXPERIMENT/PROFILE/DATASET; got {name!r}."
+            )
+        group = "/".join(name.split("/")[:2])
+        groups.setdefault(group, []).extend(_links(group, name))
+    listed = "".join(
+        f"<p>{group}: {', '.join(links) or 'no stored records.'}</p>"
+        for group, links in groups.items()
+        if links or not group.endswith("/quick")  # a page's own quick runs are not kept
+    )
+    summary = "Records, command" if listed else "Command"
     listed = listed or "<p>Computed when this page is built.</p>"
-    summary = "Records, command" if records else "Command"
     shell = f"<pre>{escape(command)}</pre>" if command else ""
     details = f"<details><summary>{summary}</summary>{listed}{shell}</details>"
     return f'<div class="sources">{downloads}{details}</div>'
@@ -47,15 +59,11 @@ def _download(name: str, text: str) -> str:
     return f'<a download="{name}" href="data:{mime};base64,{data}">{title}</a> '
 
 
-def _records(name: str) -> str:
-    if not _NAME.fullmatch(name):
-        raise InputError(f"Records are named EXPERIMENT/PROFILE or EXPERIMENT/PROFILE/DATASET; got {name!r}.")
-    group = "/".join(name.split("/")[:2])
+def _links(group: str, name: str) -> list[str]:
     pattern = f"{group}/*.jsonl" if name == group else f"{name}.jsonl"
-    links = [
+    return [
         f'<a class="record" download href="../{place}/{group}/{escape(path.name)}">{escape(path.name)}</a>'
         + ("" if place == "results" else " (yours)")
         for place, folder in folders().items()
         for path in sorted(folder.glob(pattern))
     ]
-    return f"{group}: {', '.join(links)}" if links else f"{name}: no stored records."

@@ -8,7 +8,7 @@ import sympy as sp
 import torch
 
 from properlabels import losses
-from properlabels.claims.cmll_theory import CLAIMS, inequalities, properness
+from properlabels.claims.cmll.theory import CLAIMS, inequalities, properness
 from properlabels.theory.cmll import bounds, memorisers, odds_ratio, witnesses
 
 VERDICTS = {

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import sympy as sp
 
-from properlabels.claims.soft_theory import CLAIMS
+from properlabels.claims.soft.theory import CLAIMS
 from properlabels.theory.soft import best_constant_weight, cases, formulas, kl
 
 BY_ID = {claim.id.removeprefix("soft/"): claim for claim in CLAIMS}

@@ -2,9 +2,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from properlabels.errors import BookError, InputError
-from properlabels.report import simplex, soft_theory
-from properlabels.theory.soft import cases
+from properlabels.claims.soft.theory import CLAIMS
+from properlabels.errors import InputError
+from properlabels.report.soft import simplex
+from properlabels.report.soft import theory as soft_theory
+from properlabels.report.theory import checks
 
 P, A = np.array([0.5, 0.4, 0.1]), np.array([0.2, 0.3, 0.5])
 
@@ -33,11 +35,6 @@ def test_figure_2_marks_the_minimum_of_its_curve():
     assert best[0, 0] == pytest.approx(3 / 8)
 
 
-def test_a_failed_comparison_stops_the_page():
-    with pytest.raises(BookError, match="Equation 3: 1 failures"):
-        soft_theory.comparisons({"Equation 3": cases.equal([0], [1], np.array([False]))})
-
-
 def test_a_mistyped_chapter_is_named():
     with pytest.raises(InputError, match="Did you mean 'soft_theory_risk'"):
-        soft_theory.verdicts("soft_theory_risks")
+        checks(CLAIMS, "soft_theory_risks")

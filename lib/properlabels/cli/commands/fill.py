@@ -22,7 +22,7 @@ def handle(args: argparse.Namespace) -> int:
     import nbformat
 
     from properlabels import atomic
-    from properlabels.book import _downloads, _prose
+    from properlabels.book import downloads, prose
     from properlabels.errors import InputError
 
     try:
@@ -31,8 +31,8 @@ def handle(args: argparse.Namespace) -> int:
         raise InputError(f"{args.notebook} is not a Jupyter notebook. Give the .ipynb file.") from None
     if not any(cell.get("outputs") for cell in notebook.cells):
         raise InputError(f"{args.notebook} has no outputs. Run it and save it first.")
-    problems = _prose.fill(notebook, published=False)
-    _downloads.make_plain(notebook)
+    problems = prose.fill(notebook, published=False)
+    downloads.make_plain(notebook)
     with atomic.replacing(args.notebook.resolve()) as stream:
         stream.write(f"{nbformat.writes(notebook)}\n".encode())
     for problem in problems:

@@ -21,18 +21,18 @@ def register(subparsers: Subparsers) -> None:
 def handle(args: argparse.Namespace) -> int:
     from properlabels import locations, records
     from properlabels.errors import RecordError
-    from properlabels.records import _origin
+    from properlabels.records import origin
 
     incoming = []
     for source in args.sources:
         if not (found := records.load(source)):
             raise RecordError(f"{source} holds no records (EXPERIMENT/PROFILE/DATASET.jsonl).")
         incoming += found
-    incoming = _origin.with_commits(incoming)
+    incoming = origin.with_commits(incoming)
     store = records.Store(args.results_dir or locations.own_results())
     added = store.add(incoming)
     print(f"{added} added, {len(incoming) - added} already there, in {store.folder}")
-    if unplaced := sum(not _origin.is_committed(record) for record in incoming):
+    if unplaced := sum(not origin.is_committed(record) for record in incoming):
         print(
             f"properlabels: {unplaced} records name no clean commit, so they cannot be published. Merge them "
             "in a clone whose history has the code that made them.",

@@ -1,0 +1,174 @@
+"""The selections of runs and the comparisons of losses that test the CMLL paper.
+
+A *head* is a small model on fixed features. A *stage* is an epoch at which a run was scored: ``best`` by the
+loss's own validation loss, as in the paper; ``common`` by validation log loss; or the ``last``.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+from properlabels.claims.cmll import printed
+from properlabels.evidence import Arm, Effect, Runs, contrast
+from properlabels.evidence.effects import compared
+from properlabels.experiments.multilabel import protocol
+from properlabels.experiments.multilabel.scores import STAGES
+from properlabels.losses import LOSSES
+from properlabels.papers import CMLL, Metric
+from properlabels.records import Record
+
+CALIBRATION = ("ace", "mce")
+"""The paper's two calibration errors."""
+
+BASELINES = tuple(method for method in protocol.PRINTED_METHODS if method != "cmll")
+
+HIDDEN_LOG_LOSS = Metric("hidden_log_loss", "log loss on a hidden label", "nats", 0.001)
+HIDDEN_HAMMING = Metric("hidden_hamming", "errors on a hidden label", "points", 0.5)
+GIVEN_ONE = Metric("given_one_log_loss", "log loss given one other label", "nats", 0.001)
+
+LAST_SHARE = 0.1
+"""A run has passed its best epoch if at least this share of its epochs came after it."""
+
+_TITLES = {"cmll": "CMLL", "focal": "focal loss", "odds_ratio": "the odds-ratio loss"}
+
+
+def study(name: str | None, records: Iterable[Record] | None = None) -> Runs:
+    """A study of the ``reduced`` profile. None gives its main grid, the linear heads."""
+    return Runs.of(CMLL, "reduced", name, records)
+
+
+def heads(records: Sequence[Record] | None = None) -> Runs:
+    """The linear and the wide heads."""
+    return study(None, records) + study("wide", records)
+
+
+def candidates(records: Sequence[Record] | None = None) -> Runs:
+    """The wide heads among which equal tuning chooses: six for each loss, data set and seed."""
+    wide, weights, knobs, batches = (study(name, records) for name in protocol.STUDIES)
+    return (wide + weights + knobs + batches).on(knobs.datasets)
+
+
+def tuned(records: Sequence[Record] | None = None) -> Runs:
+    """For each loss and seed, the candidate with the least validation log loss, if all candidates ran."""
+    runs = candidates(records)
+    planned, ended = defaultdict(list), defaultdict(list)
+    for run in runs.planned:
+        planned[run.dataset, run.method, run.seed].append(run)
+    for record in runs.records:
+        if record.settled:
+            ended[record.run.dataset, record.run.method, record.run.seed].append(record)
+    needed = {key[:2]: len(group) for key, group in planned.items()}
+    chosen = [
+        min(group, key=_validation_loss) for key, group in ended.items() if len(group) == needed[key[:2]]
+    ]
+    return replace(runs, records=tuple(chosen))
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A loss as it enters a comparison: perhaps at one weight, and perhaps recalibrated after training."""
+
+    title: str
+    method: str
+    weight: float | None = None
+    rescaled: str | None = None
+    """``platt`` or ``temperature``. BCE's records hold the scores after each."""
+
+    def runs(self, runs: Runs) -> Runs:
+        """Those of ``runs`` that trained this loss."""
+        settings = {} if self.weight is None else {"weight": self.weight}
+        return runs.only(method=self.method, **settings)
+
+    def scores(self, record: Record, stage: str) -> dict[str, Any]:
+        """A successful run's scores at one stage, under their plain names."""
+        prefix = STAGES[stage]
+        found = {
+            name.removeprefix(prefix): value
+            for name, value in record.metrics.items()
+            if name.startswith(prefix)
+        }
+        return found | record.details[stage][self.rescaled]["scores"] if self.rescaled else found
+
+    def arm(self, runs: Runs, metric: str, stage: str) -> Arm:
+        """This loss as one side of a contrast in ``metric``."""
+        return Arm(self.title, self.runs(runs), lambda record: self.scores(record, stage)[metric])
+
+
+BCE = Entry("BCE", "bce")
+PLATT = Entry("BCE with Platt scaling", "bce", rescaled="platt")
+TEMPERATURE = Entry("BCE with temperature scaling", "bce", rescaled="temperature")
+PAPERS_CMLL = Entry("CMLL", "cmll", 1.0)
+PLACEBO = Entry("the placebo", protocol.PLACEBO)
+LIGHTER_CMLL = tuple(Entry(f"CMLL, λ = {weight:g}", "cmll", weight) for weight in protocol.SMALLER_WEIGHTS)
+
+
+def effects(
+    runs: Runs,
+    first: Entry | str,
+    second: Entry | str,
+    metrics: Sequence[str] = CALIBRATION,
+    stage: str = "best",
+) -> list[Effect]:
+    """One loss against another in each metric, beside the same contrast in the paper's tables."""
+    ours, theirs = _entry(first), _entry(second)
+    return [
+        replace(effect, printed=printed_effect(effect.dataset, ours.method, theirs.method, name))
+        for name in metrics
+        for effect in contrast(ours.arm(runs, name, stage), theirs.arm(runs, name, stage), CMLL.metrics[name])
+    ]
+
+
+def printed_effect(dataset: str, method: str, rival: str, metric: str) -> float | None:
+    """A contrast in Tables 1 to 3, averaged over both backbones; None if they do not have it."""
+    values = [
+        compared(value, printed.PRINTED[dataset, backbone, metric, rival], CMLL.metrics[metric])
+        for (name, backbone, score, loss), value in printed.PRINTED.items()
+        if (name, score, loss) == (dataset, metric, method) and rival in protocol.PRINTED_METHODS
+    ]
+    if not values:
+        return None
+    return math.exp(fmean(values)) if CMLL.metrics[metric].unit == "ratio" else fmean(values)
+
+
+def epoch_ratios(runs: Runs, stage: str = "best") -> list[float]:
+    """For each pair of runs, the epoch at which CMLL stops over that at which BCE does."""
+
+    def epochs(entry: Entry) -> dict[tuple[object, ...], float]:
+        return {
+            (r.run.dataset, r.run.seed, *map(r.run.settings.get, CMLL.pooled_over)): epoch
+            for r in entry.runs(runs).finished
+            if (epoch := entry.scores(r, stage).get("epoch"))
+        }
+
+    ours, theirs = epochs(PAPERS_CMLL), epochs(BCE)
+    return [epoch / theirs[pair] for pair, epoch in ours.items() if pair in theirs]
+
+
+def still_improving(runs: Runs, stage: str) -> list[Record]:
+    """The runs whose chosen epoch came so late that more training might have moved it."""
+    return [
+        record
+        for record in runs.finished
+        if (record.metrics[f"{STAGES[stage]}epoch"] or 0) > (1 - LAST_SHARE) * record.run.settings["epochs"]
+    ]
+
+
+def hidden_label_arms(runs: Runs, metric: Metric = HIDDEN_LOG_LOSS) -> tuple[Arm, Arm, Arm]:
+    """The odds-ratio loss; BCE, which ignores the shown labels; and odds ratios fitted after BCE."""
+    bce = runs.arm("BCE", "bce", metric.name)
+    afterwards = replace(bce, title="odds ratios fitted afterwards", read=f"afterwards_{metric.name}")
+    return runs.arm("the odds-ratio loss", "odds_ratio", metric.name), bce, afterwards
+
+
+def _validation_loss(record: Record) -> float:
+    loss = record.metrics.get("validation_log_loss")
+    return math.inf if loss is None else loss
+
+
+def _entry(loss: Entry | str) -> Entry:
+    if isinstance(loss, Entry):
+        return loss
+    return Entry(_TITLES.get(loss) or (LOSSES[loss].title if loss in LOSSES else loss), loss)

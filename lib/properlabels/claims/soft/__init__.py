@@ -1,0 +1,1 @@
+"""The soft-label paper: what it prints, the contrasts that test it, and its claims with their checks."""

@@ -1,0 +1,133 @@
+"""The selections of runs and the comparisons of methods that test the soft-label paper."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from properlabels.claims.soft import printed
+from properlabels.evidence import contrasts
+from properlabels.evidence.effects import Effect, compared
+from properlabels.evidence.rule import Answer, Expect, decide
+from properlabels.evidence.runs import Arm, Runs
+from properlabels.experiments.soft_labels import protocol
+from properlabels.experiments.soft_labels.methods import METHODS
+from properlabels.papers import SOFT
+from properlabels.records import Record
+
+ACCURACY = SOFT.metrics["accuracy"]
+FIGURE_3 = ("t1oc", "t2oc", "hard", "soft", "ls", "sd")
+"""The methods that Figure 3 draws."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to run the paper's experiment: as printed, or with a stated change."""
+
+    title: str
+    profile: str
+    datasets: tuple[str, ...]
+    description: str
+    """A sentence that says how it differs from the printed protocol."""
+    study: str | None = None
+    sweep: str | None = "weight"
+    """The study that holds its other values of lambda, if that is not ``study`` itself."""
+
+    def runs(self, records: Iterable[Record] | None = None, *, swept: bool = False) -> Runs:
+        """Its runs among ``records``, or by default the stored ones; ``swept`` adds the sweep of lambda."""
+        records = None if records is None else list(records)
+        runs = Runs.of(SOFT, self.profile, self.study, records, datasets=self.datasets)
+        if swept and self.sweep:
+            runs += Runs.of(SOFT, self.profile, self.sweep, records, datasets=self.datasets)
+        return runs
+
+
+UCI = Reading("Printed protocol", "paper", protocol.UCI, "The printed protocol.")
+IMAGES = Reading("Printed protocol", "paper", protocol.IMAGES, "The printed protocol.")
+FITTED = Reading(
+    "Fitted settings",
+    "paper",
+    protocol.UCI,
+    "Not the printed protocol: the hard label is the most probable class, and there are 128 hidden units. "
+    "Both were chosen to fit the printed numbers on Letter, Optdigits and Pendigits.",
+    "fitted",
+    None,
+)
+NARROW = Reading(
+    "Narrow network",
+    "reduced",
+    protocol.IMAGES,
+    "Reduced runs: the four hidden layers have 512 units, where the paper's have 5000.",
+    "narrow",
+    None,
+)
+NARROW_FITTED = Reading(
+    "Narrow network, most probable labels",
+    "reduced",
+    protocol.IMAGES,
+    "Not the printed protocol: the hard label is the most probable class, and the layers have 512 units.",
+    "fitted",
+    None,
+)
+SHALLOW = Reading(
+    "One small layer",
+    "reduced",
+    protocol.IMAGES,
+    "Reduced runs with one hidden layer of 256 units and a smaller generator. Not the paper's experiment.",
+)
+
+
+def arm(runs: Runs, method: str) -> Arm:
+    """A method at the paper's lambda."""
+    weight = protocol.WEIGHT if METHODS[method].weighted else None
+    return runs.arm(METHODS[method].title, method, weight=weight)
+
+
+def gains(runs: Runs, method: str, rival: str) -> list[Effect]:
+    """Accuracy minus the rival's, with the same difference in the paper's tables at the same sizes."""
+
+    def with_printed(effect: Effect) -> Effect:
+        columns = [(effect.dataset, size) for (size,) in effect.cells]
+        if not all((*column, method) in printed.CELLS for column in columns):
+            return effect
+        pairs = [(printed.CELLS[*column, method], printed.CELLS[*column, rival]) for column in columns]
+        return replace(effect, printed=fmean(compared(a.mean, b.mean, ACCURACY) for a, b in pairs))
+
+    return [with_printed(e) for e in contrasts.contrast(arm(runs, method), arm(runs, rival), ACCURACY)]
+
+
+def order(runs: Runs) -> list[Effect]:
+    """T1OC and T2OC against each baseline of Figure 3, with label smoothing first."""
+    rivals = sorted(printed.FIGURE_3_BASELINES, key=lambda name: name != "ls")
+    return [e for method in printed.PROPOSED for rival in rivals for e in gains(runs, method, rival)]
+
+
+def weight_gains(runs: Runs, method: str, weight: float = 0.75) -> list[Effect]:
+    """Accuracy at ``weight`` minus that at the paper's lambda, from runs that hold the sweep."""
+    softer = runs.arm(f"{METHODS[method].title} at λ = {weight}", method, weight=weight)
+    usual = replace(arm(runs, method), title=f"at λ = {protocol.WEIGHT}")
+    return contrasts.contrast(softer, usual, ACCURACY)
+
+
+def gaps(runs: Runs, methods: Sequence[str] = FIGURE_3) -> list[Effect]:
+    """Our accuracy minus the printed one, for each method."""
+
+    def of(method: str) -> list[Effect]:
+        tabled = runs.where(lambda run: (run.dataset, run.settings["train_size"], method) in printed.CELLS)
+        return contrasts.against_printed(
+            arm(tabled, method), ACCURACY, lambda dataset, place: printed.CELLS[dataset, place[0], method]
+        )
+
+    return [effect for method in methods for effect in of(method)]
+
+
+def cell_answers(runs: Runs) -> dict[tuple[str, int, str], Answer]:
+    """For each data set, size and method alone: is it within the margin of the printed cell?
+
+    "for" is equivalent, and "against" differs by more than the margin. Their number is not corrected for.
+    """
+    answers = {}
+    for size, column in sorted(runs.split("train_size").items()):
+        for method in METHODS:
+            for effect in gaps(column, [method]):
+                answers[effect.dataset, size, method] = decide([effect], Expect.SAME).answers[effect.dataset]
+    return answers

@@ -1,1 +1,0 @@
-"""Tables, comparisons and figures of the CMLL experiments. All of it only reads records."""

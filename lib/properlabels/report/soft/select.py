@@ -1,0 +1,87 @@
+"""Find in a selection of soft-label runs those that a figure or a table needs, and name them.
+
+Nothing here lists methods, sizes or seeds. They are read from the selection, so a plugin's method, a further
+seed or a sweep's every value is shown like any other.
+"""
+
+from collections.abc import Sequence
+
+from properlabels.evidence import Runs
+from properlabels.experiments.soft_labels import protocol
+from properlabels.experiments.soft_labels.methods import METHODS
+from properlabels.records import Run
+
+DATASETS = (*protocol.IMAGES, *protocol.UCI)
+"""In the paper's order."""
+
+
+def method_title(method: str) -> str:
+    """A method's name in print. A plugin's is its own."""
+    return METHODS[method].title if method in METHODS else method
+
+
+def width_title(hidden: Sequence[int]) -> str:
+    """A network's hidden layers, such as "4 × 512"."""
+    return f"{len(hidden)} × {hidden[0]}" if len(set(hidden)) == 1 else " + ".join(map(str, hidden))
+
+
+def generators(runs: Runs) -> Runs:
+    """The runs that score a label generator."""
+    return runs.only(method="generator")
+
+
+def trained(runs: Runs) -> Runs:
+    """The runs that train a classifier on generated labels."""
+    return runs.where(lambda run: "generator_hidden" in run.settings and "train_size" in run.settings)
+
+
+def classifiers(runs: Runs) -> Runs:
+    """The ``trained`` runs without appendix D.1's sweep. A lambda that the user set as an option stays."""
+    return trained(runs).where(lambda run: not _other_weight(run) or run.experiment.endswith("-custom"))
+
+
+def sweep(runs: Runs) -> Runs:
+    """The runs with another lambda than the paper's, and those with the paper's at the same places."""
+
+    def place(run: Run) -> tuple[object, ...]:
+        return run.dataset, repr(run.settings["hidden"]), run.settings["train_size"]
+
+    runs = trained(runs)
+    places = {place(run) for run in runs.runs if _other_weight(run)}
+    return runs.where(lambda run: place(run) in places)
+
+
+def by_dataset(runs: Runs) -> dict[str, Runs]:
+    """The runs of each data set: the paper's in its order, then any others."""
+    found = runs.split("dataset")
+    return {name: found[name] for name in (*DATASETS, *found) if name in found}
+
+
+def by_network(runs: Runs) -> dict[str, Runs]:
+    """The runs of each network, under a title such as "4 × 512"."""
+    return {width_title(hidden): own for hidden, own in runs.split("hidden").items()}
+
+
+def main_network(runs: Runs) -> tuple[str, Runs]:
+    """The network with the most records. Of two with equally many, it is the later one."""
+    return max(reversed(by_network(runs).items()), key=lambda network: len(network[1].records))
+
+
+def by_method(runs: Runs) -> dict[str, Runs]:
+    """One network's runs for each method, and for each variant of it, such as "T1OC, weight 0.8"."""
+    found = runs.split("method")
+    return {
+        ", ".join(filter(None, [method_title(method), variant])): own
+        for method in dict.fromkeys([*METHODS, *found])
+        if method in found
+        for variant, own in found[method].variants(["train_size"]).items()
+    }
+
+
+def by_size(runs: Runs) -> dict[int, Runs]:
+    """The runs at each training size, from the smallest."""
+    return dict(sorted(runs.split("train_size").items()))
+
+
+def _other_weight(run: Run) -> bool:
+    return run.settings.get("weight") not in (None, protocol.WEIGHT)

@@ -1,0 +1,138 @@
+"""The soft-label paper's tables, and our tables of differences between its methods."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from properlabels.claims.soft import printed
+from properlabels.evidence import Runs, words
+from properlabels.experiments.soft_labels.methods import METHODS
+from properlabels.report import cells
+from properlabels.report.cells import Number
+from properlabels.report.soft import select
+
+_GENERATOR = {
+    "Accuracy": "generator_accuracy",
+    "Precision": "precision",
+    "Recall": "recall",
+    "F1": "f1",
+    "Mean top probability": "confidence",
+}
+_TEST_LABELS = {
+    "Most probable class": "accuracy",
+    "Original labels": "accuracy_original",
+    "Sampled labels": "accuracy_sampled",
+}
+
+
+def shapes(runs: Runs) -> pd.DataFrame:
+    """Table 1: the shape of the data that each generator read, with the printed one where it differs."""
+    rows = {}
+    for dataset, own in select.by_dataset(runs).items():
+        ours = own.finished[0].details["shape"] if own.finished else None
+        theirs = printed.SHAPES.get(dataset, ours)
+        rows[words.dataset_title(dataset)] = (
+            [
+                Number(a, ".0f", note="" if a == b else f"printed: {b}")
+                for a, b in zip(ours, theirs, strict=True)
+            ]
+            if ours and theirs
+            else [cells.number(None, "")] * 3
+        )
+    return _frame(rows, ["Rows", "Features", "Classes"])
+
+
+def generators(runs: Runs) -> pd.DataFrame:
+    """Table 2: each generator's scores on its held-out rows."""
+    rows = {
+        words.dataset_title(dataset) + ("" if profile == "paper" else f" ({profile})"): [
+            cells.mean(own.summary(metric)) for metric in _GENERATOR.values()
+        ]
+        for dataset, on_dataset in select.by_dataset(runs).items()
+        for profile, own in on_dataset.split("profile").items()
+    }
+    return _frame(rows, list(_GENERATOR))
+
+
+def beside_printed(runs: Runs, dataset: str, sizes: Sequence[int]) -> pd.DataFrame:
+    """One of Tables 3 to 18, which prints ``sizes``. Each method has our rows, and then the paper's.
+
+    We have a row for each network and variant that has records. A dash marks a size that was not selected.
+    """
+    columns = sorted({*sizes, *runs.split("train_size")})
+    methods, rows = runs.split("method"), {}
+    for method in dict.fromkeys([*METHODS, *methods]):
+        for network, of_network in select.by_network(methods.get(method, runs.on([]))).items():
+            for title, own in select.by_method(of_network).items():
+                if own.records:
+                    found = {
+                        n: cells.mean(cell.summary("accuracy")) for n, cell in select.by_size(own).items()
+                    }
+                    rows[f"{title}, ours, {network}"] = [found.get(size, "–") for size in columns]
+        if method in METHODS:
+            theirs = {size: cells.printed(printed.CELLS[dataset, size, method]) for size in sizes}
+            rows[f"{METHODS[method].title}, the paper's"] = [theirs.get(size, "–") for size in columns]
+    return _frame(rows, list(map(str, columns)))
+
+
+def accuracies(runs: Runs) -> pd.DataFrame:
+    """One network on one data set: a row for each method, and a column for each training size."""
+    return _by_size(
+        {
+            title: {size: cells.mean(cell.summary("accuracy")) for size, cell in select.by_size(own).items()}
+            for title, own in select.by_method(runs).items()
+        }
+    ).rename_axis("Method")
+
+
+def gains(runs: Runs, baseline: str) -> pd.DataFrame:
+    """One network on one data set: each method minus ``baseline`` at the same seed, in points of accuracy.
+
+    If the baseline was run in several variants, the first is used.
+    """
+    name, base = next(iter(select.by_method(runs.only(method=baseline)).items()), ("", runs.on([])))
+    rivals = {size: cell for size, cell in select.by_size(base).items() if cell.records}
+    return _by_size(
+        {
+            title: {
+                size: cells.difference(cell.minus(rivals[size], "accuracy").scaled(100), 1)
+                for size, cell in select.by_size(own).items()
+                if size in rivals
+            }
+            for title, own in select.by_method(runs).items()
+            if title != name
+        }
+    )
+
+
+def by_test_labels(runs: Runs) -> pd.DataFrame:
+    """One network at one size: each method's accuracy against the three kinds of test label."""
+    rows = {
+        title: [cells.mean(own.summary(metric)) for metric in _TEST_LABELS.values()]
+        for title, own in select.by_method(runs).items()
+    }
+    return _frame(rows, list(_TEST_LABELS))
+
+
+def labels(runs: Runs) -> pd.DataFrame:
+    """At one size: how often a method's label favours the most probable class, and its favourite's mass."""
+    return pd.DataFrame(
+        {
+            (words.dataset_title(dataset), heading): {
+                title: cells.mean(own.summary(metric), 2, spread=False)
+                for title, own in select.by_method(on_dataset).items()
+            }
+            for dataset, on_dataset in select.by_dataset(runs).items()
+            for heading, metric in (("Right", "label_accuracy"), ("Mass", "label_confidence"))
+        }
+    )
+
+
+def _by_size(rows: Mapping[str, Mapping[int, Number]]) -> pd.DataFrame:
+    sizes = sorted({size for row in rows.values() for size in row})
+    filled = {title: [row.get(size, "–") for size in sizes] for title, row in rows.items() if row}
+    return _frame(filled, list(map(str, sizes)))
+
+
+def _frame(rows: Mapping[str, Sequence[object]], columns: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows.values()), list(rows), columns)

@@ -1,1 +1,0 @@
-"""The figures, tables and empirical claims of the soft-label paper, from stored records."""
