@@ -5,8 +5,9 @@
 # alone. You fill gaps in the code, a check under each gap tells you whether it looks right, and written questions ask what
 # the results mean.
 #
-# **You need** Python with NumPy, and a first course in probability. You need not have read the papers or the book. The labs
-# run offline on a laptop, in any order, and use neither this book's library nor torch:
+# **You need** some Python and a first course in probability. You need not have read the papers or the book. The labs run
+# offline on a laptop, in any order. They use the packages NumPy, SciPy, SymPy, scikit-learn and Matplotlib, and neither this
+# book's library nor torch. Install those, with JupyterLab to open the notebooks:
 #
 # <!-- not run: installs packages and starts a server -->
 # ```sh
@@ -128,5 +129,6 @@ offer("lab4")
 # comments there, and run the command again. You then have a page to hand back to each student, and a file of totals to
 # import. That file follows each platform's source code or manual, but has not been tried on a real one.
 #
-# Grading runs students' code on your computer, with no sandbox. The solutions are not in these pages, but they are public in
-# the book's source. The 90 minutes are an estimate, not yet tried on a class. {doc}`/docs/teaching` is the full guide.
+# Each notebook runs in a sandbox, away from your files and the network. That needs Linux and the program bubblewrap. The
+# solutions are not in these pages, but they are public in the book's source, so word-for-word copies are flagged. The 90
+# minutes are an estimate, not yet tried on a class. {doc}`/docs/teaching` is the full guide.

@@ -188,5 +188,5 @@ def course(inline, tiny, tiny_masters, filled, hand_in, grade, tmp_path):
 
 @pytest.fixture(scope="session")
 def released():
-    """Files that release 0.1.0 wrote: its student copies, with the seed 2031, and a marks sheet."""
+    """Files that releases wrote: the first one's student copies, with the seed 2031, and marks sheets."""
     return Path(__file__).parent / "released"

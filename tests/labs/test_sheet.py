@@ -189,6 +189,18 @@ def test_a_released_sheet_loses_nothing_that_was_typed(course, released):
         assert (gone["student"], gone["written"]) == ("s004", "2.5")
 
 
+def test_a_released_sheet_with_fingerprints_opens_whole(course, released):
+    course.hand_in("s001.ipynb")
+    course.hand_in("s002.ipynb", double="double = lambda x: 1 / 0")
+    course.marks.write_bytes((released / "marks_with_fingerprints.csv").read_bytes())
+    assert pick(
+        course.grade(), "q1_mark", "q1_comment", "code_mark", "Marker", "total", "changed", "notes"
+    ) == [
+        ("2.5", "Très bien", "", "TA 1", "5.5", "", ""),
+        ("1", "", "2", "", "3", "", ""),
+    ]
+
+
 @pytest.mark.parametrize(
     ("damage", "words"),
     [

@@ -31,6 +31,7 @@ def student(lab: Lab, seed: int) -> NotebookNode:
 
 
 def as_bytes(notebook: NotebookNode) -> bytes:
+    """The content of a notebook's .ipynb file."""
     text: str = nbformat.writes(notebook)
     return (text + "\n").encode()
 

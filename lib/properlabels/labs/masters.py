@@ -17,7 +17,11 @@ _REGIONS = {"SOLUTION": "answer", "HIDDEN TESTS": "check"}
 
 @dataclass(frozen=True)
 class Cell:
-    """``role`` is text, setup, given, answer, check or written. An answer and its check share a ``name``."""
+    """One cell of a master. An answer and its check share a ``name``.
+
+    Its ``role`` is "setup" for the first code cell, "given" for other locked code, "answer" for an exercise,
+    "check" for that exercise's asserts, "written" for a written question's answer, and otherwise "text".
+    """
 
     id: str
     role: str
@@ -32,10 +36,13 @@ class Cell:
 
 @dataclass(frozen=True)
 class Lab:
+    """A master's cells, in order. The ``name`` is that of its file."""
+
     name: str
     cells: tuple[Cell, ...]
 
     def having(self, role: str) -> list[Cell]:
+        """The cells with this role."""
         return [cell for cell in self.cells if cell.role == role]
 
     def points(self, role: str) -> float:
@@ -51,6 +58,7 @@ class Lab:
         return next((heading[1] for heading in headings if heading), self.name)
 
     def answer(self, check: Cell) -> Cell:
+        """The answer that a check tests."""
         return next(cell for cell in self.having("answer") if cell.name == check.name)
 
     def question(self, cell: Cell) -> Cell | None:

@@ -23,7 +23,11 @@ class Table(NamedTuple):
 
 
 def read(path: Path, headings: Collection[str], encoding: str | None, prefer: tuple[str, ...] = ()) -> Table:
-    """``encoding`` is for a file that is not UTF-8. The marks are again, after each run."""
+    """Read a roster or a marks sheet, whose header has some of these ``headings``.
+
+    ``encoding`` is ignored for a file in UTF-8, as the sheet is after every run. ``prefer`` names the likely
+    sheets of a workbook.
+    """
     file = split(path)[0]
     legacy = file.is_file() and not is_utf8(file.read_bytes())
     records = read_records(path, headings, encoding if legacy else None, prefer=prefer)
@@ -45,10 +49,12 @@ def fit(text: str) -> str:
 
 
 def plain(number: float) -> str:
+    """A mark as text, with at most four decimals and no trailing zeros."""
     return f"{round(number, 4):.10g}"
 
 
 def as_csv(rows: Sequence[Sequence[Value]]) -> bytes:
+    """CSV in UTF-8, in which no text can run as a formula."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows(

@@ -13,6 +13,7 @@ _BLANK = "blank"  # in place of the digest of an answer that was certainly not g
 
 
 def from_grading(graded: Graded) -> Row:
+    """The row for one graded file, before anything typed is carried over."""
     one, work, lab = graded.submission, graded.work, graded.submission.lab
     other = "\n\n".join([*work.other_text, *(f"Also handed in: {file}" for file in one.other_files)])
     row = Row()
@@ -66,6 +67,7 @@ def _lost(graded: Graded) -> list[str]:
 
 
 def code_mark(row: Row) -> float | None:
+    """The mark for the code: the typed one, or else the score."""
     text = row.cells["code_mark"] or row.cells["score"]
     try:
         return float(text.replace(",", "."))
@@ -83,6 +85,7 @@ def question_marks(row: Row, lab: Lab) -> list[float | None]:
 
 
 def written_mark(row: Row, lab: Lab) -> float | None:
+    """The mark for all written answers, or None until each has one."""
     if (whole := _typed.written_mark(row)) is not None:
         return whole
     marks = question_marks(row, lab)
@@ -96,6 +99,7 @@ def chosen(rivals: Sequence[Row]) -> Row | None:
 
 
 def by_student_and_lab(rows: Sequence[Row]) -> list[list[Row]]:
+    """Group the rows by student and lab. Rows that are kept from an earlier run stay apart."""
     groups: dict[tuple[str, str, bool], list[Row]] = defaultdict(list)
     for row in rows:
         groups[row.cells["student"], row.cells["lab"], row.number is None].append(row)

@@ -33,7 +33,10 @@ _STOPS = {
 
 @dataclass
 class Marks:
-    """``lost`` has a reason for each failed exercise. ``accidents`` has a status and reason for all else."""
+    """What a notebook's code earned.
+
+    ``lost`` has a reason for each failed exercise. ``accidents`` has a status and a reason for each crash.
+    """
 
     score: float = 0
     lost: dict[str, str] = field(default_factory=dict)

@@ -13,7 +13,7 @@ from properlabels.labs.submissions._roster import Person, Roster
 
 
 class Claim(NamedTuple):
-    """What is known of one file."""
+    """What is known of one file before its owner is decided."""
 
     label: Label
     lab: Lab | None
@@ -21,7 +21,10 @@ class Claim(NamedTuple):
 
 
 class Owner(NamedTuple):
-    """``student`` names the row, and ``label`` is what the path said. ``doubt`` is why it is unclear."""
+    """Whose a file is. ``student`` names their row of the sheet, and ``label`` is what the path said.
+
+    If it is unclear, ``doubt`` says why, and ``candidates`` are the people whom it could be from.
+    """
 
     student: str
     label: str = ""

@@ -23,7 +23,11 @@ _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 
 @dataclass(frozen=True, eq=False)
 class Person:
-    """``number`` is the one in the names of the platform's files. ``cells`` is their row, by keyword."""
+    """A student on the roster, whose ``key`` is an id that nobody else has.
+
+    ``number`` is the one in the names of the platform's files. ``cells`` is their row of the roster, by
+    keyword: a heading in small letters, without spaces or punctuation.
+    """
 
     key: str
     name: str
@@ -38,7 +42,7 @@ class Person:
 
 @dataclass(frozen=True)
 class Roster:
-    """``points`` holds Canvas's row of points possible, by keyword."""
+    """A class list, from the platform ``system``. ``points`` is Canvas's row of points possible."""
 
     system: str
     headings: list[str]
@@ -52,6 +56,7 @@ class Roster:
 
 
 def read_roster(path: Path, encoding: str | None = None) -> Roster:
+    """Read a class list, and refuse one that could merge two students or lose one."""
     table = tables.read(
         path, [*_IDS, *_FULL_NAMES, *_FIRST_NAMES, *_LAST_NAMES], encoding, ("roster", "grades")
     )

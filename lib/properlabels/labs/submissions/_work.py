@@ -12,7 +12,10 @@ from properlabels.labs.submissions._notebooks import Written
 
 
 class Step(NamedTuple):
-    """Code to run. ``cell`` is None if the student added it; ``prose`` if under a written question."""
+    """A cell to run or to check. ``cell`` is the master's, or None if the student added this one.
+
+    ``place`` describes it in feedback. ``prose`` says that it is under a written question, so may be text.
+    """
 
     cell: Cell | None
     place: str
@@ -22,7 +25,11 @@ class Step(NamedTuple):
 
 @dataclass
 class Work:
-    """``answers`` holds what the student wrote for each answer cell, in that cell or in new ones."""
+    """A student's notebook, sorted into the ``steps`` that marking takes and the text that a person reads.
+
+    ``answers`` holds what the student wrote for each of the master's answers, in that cell or in new ones.
+    ``untouched`` are the answers whose cells are as they were handed out.
+    """
 
     steps: list[Step] = field(default_factory=list)
     answers: dict[Cell, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -42,7 +49,7 @@ class Work:
 
 
 def sort_cells(cells: Sequence[Written], lab: Lab) -> Work:
-    """Only answers and added cells come from the submission. All else comes from the master."""
+    """Sort a notebook's cells. Answers and added cells come from it, and all else from the master."""
     work, blanks = Work(), _blanks(lab)
     copies, added = _by_lab_cell(cells)
     asks = {lab.question(cell): cell for cell in lab.cells if cell.role in {"answer", "written"}}
