@@ -41,7 +41,7 @@ def test_values_fill_the_prose_and_leave_tex_alone(executed):
 def test_a_placeholder_that_cannot_be_filled_is_named(executed, text, problem):
     show.values(gain=0.5)
     [found] = prose.fill(executed(text), published=True)
-    assert prose in found and problem in found
+    assert text in found and problem in found
 
 
 def test_one_name_cannot_have_two_values(executed):

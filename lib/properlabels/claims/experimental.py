@@ -44,7 +44,7 @@ def _margins(effects: Sequence[Effect]) -> str:
 
 
 def _gaps(effects: Sequence[Effect]) -> str:
-    """Says where an effect rests on less than its whole grid."""
+    """Sentences that name the data sets on which some planned runs are missing or lost."""
     held, kinds = Counter(effect.dataset for effect in effects), len(by_contrast(effects))
     short = [effect.dataset for effect in effects if not effect.complete or held[effect.dataset] < kinds]
     partial = dict.fromkeys(map(words.dataset_title, short))

@@ -15,11 +15,11 @@ class Finding:
     verdict: Verdict
     evidence: str
     effects: tuple[Effect, ...] = ()
-    """Of an experiment: one for each data set and contrast."""
+    """For an experiment, one effect for each data set and contrast."""
     summary: str = ""
-    """Of an experiment: the direction and size of its main effect, in words."""
+    """For an experiment, the direction and size of its main effect, in words."""
     decision: Decision | None = None
-    """Of an experiment: what was expected, and the answer of each data set."""
+    """For an experiment, what was expected and the answer of each data set."""
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,14 @@ class Claim:
     """A claim of a paper, or of this book. The text fields are Markdown, with ``$...$`` for maths."""
 
     id: str
-    """Such as ``soft/theorem-4.1``. The prefix, ``soft`` or ``cmll``, names the paper."""
+    """Such as ``soft/theorem-4.1``. The part before the slash is the paper's prefix."""
     place: str
     """Where the paper makes it, such as ``Theorem 4.1``; ``This book`` for repairs and extensions."""
     statement: str
     check: Callable[..., Finding]
     """It needs no argument. One that reads records also takes a list of them, in place of the stored ones."""
     chapter: str
-    """The page with the evidence, such as ``notebooks/soft_decomposition``."""
+    """The page with the evidence, such as ``notebooks/soft_theory_risk``."""
     repair: str | None = None
     reply: str | None = None
     """The best answer that the authors could give. Every refutation of a paper's claim has one."""

@@ -1,6 +1,6 @@
-"""From two arms to one effect a data set.
+"""Compare two methods' runs, and get one effect for each data set.
 
-The sizes of a grid share their seeds, so they are no independent trials. They are averaged within each seed,
+The sizes of a grid share their seeds, so they are not independent trials. They are averaged within each seed,
 and the seeds are the observations.
 """
 
@@ -28,7 +28,7 @@ _ENOUGH_SEEDS = 5
 
 @dataclass(frozen=True)
 class _Block:
-    """The scores of one data set where every arm has every seed at every place."""
+    """One data set's scores, cut down so that every arm has every seed at every place (such as a size)."""
 
     dataset: str
     places: tuple[Place, ...]

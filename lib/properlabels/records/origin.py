@@ -1,4 +1,4 @@
-"""Which commit some code is, with or without a repository beside it.
+"""Find the commit that this code comes from, with or without a repository beside it.
 
 A copy with no ``.git`` cannot ask git. An archive has its commit written into ``archived_commit.txt``, and
 any copy has a digest of its files, which a clone can look for in its history.

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from properlabels.evidence.summaries import Cell
 from properlabels.report import style
 
-Curves = Mapping[str, Mapping[float, Cell]]
+Curves = Mapping[str, Mapping[float, Cell] | Mapping[int, Cell]]
 """For each label in the legend, the cell at each x."""
 
 

@@ -1,7 +1,7 @@
 """A claim's verdict and effects, ready for a page."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -60,7 +60,7 @@ def table(source: Finding | Sequence[Effect], *, printed: bool = True) -> pd.Dat
     A finding adds each data set's answer. ``printed`` adds the paper's effect beside ours.
     """
     effects = source.effects if isinstance(source, Finding) else source
-    columns: dict[str, dict[str, object]] = {}
+    columns: dict[str, Mapping[str, object]] = {}
     if isinstance(source, Finding) and source.decision:
         answers = source.decision.answers.items()
         columns["Answer"] = {name: "not run" if given == "missing" else given for name, given in answers}

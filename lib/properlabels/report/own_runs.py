@@ -18,7 +18,7 @@ _FIRST = ("experiment", "profile", "dataset", "backbone", "method")
 
 
 class Table:
-    """Records in cells, each named by whatever tells it from the others."""
+    """Means over seeds of any records. Each setting that differs between them gets a column of labels."""
 
     def __init__(self, records: Sequence[Record], metrics: Sequence[str] = ()) -> None:
         if not records:

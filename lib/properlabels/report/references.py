@@ -1,4 +1,4 @@
-"""What the book's cross-references read as, found in its sources without Sphinx."""
+"""The words for a link to a page, a theorem or a reference, read from the book's sources without Sphinx."""
 
 import re
 from functools import cache

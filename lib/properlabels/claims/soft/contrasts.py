@@ -77,13 +77,13 @@ SHALLOW = Reading(
 
 
 def arm(runs: Runs, method: str) -> Arm:
-    """A method at the paper's lambda."""
+    """A method's runs at the paper's lambda, as one side of a contrast."""
     weight = protocol.WEIGHT if METHODS[method].weighted else None
     return runs.arm(METHODS[method].title, method, weight=weight)
 
 
 def gains(runs: Runs, method: str, rival: str) -> list[Effect]:
-    """Accuracy minus the rival's, with the same difference in the paper's tables at the same sizes."""
+    """A method's accuracy minus a rival's on each data set, beside the same difference in the paper."""
 
     def with_printed(effect: Effect) -> Effect:
         columns = [(effect.dataset, size) for (size,) in effect.cells]
@@ -123,7 +123,8 @@ def gaps(runs: Runs, methods: Sequence[str] = FIGURE_3) -> list[Effect]:
 def cell_answers(runs: Runs) -> dict[tuple[str, int, str], Answer]:
     """For each data set, size and method alone: is it within the margin of the printed cell?
 
-    "for" is equivalent, and "against" differs by more than the margin. Their number is not corrected for.
+    "for" is equivalent, and "against" differs by more than the margin. The tests are not corrected for
+    their number.
     """
     answers = {}
     for size, column in sorted(runs.split("train_size").items()):

@@ -31,7 +31,7 @@ _POOLED = replace(SOFT, pooled_over={"classifier": "classifier"})
 
 
 def runs(records: Iterable[Record] | None = None) -> Runs:
-    """The study's runs among ``records``, or by default the stored ones."""
+    """The runs on people's labels, among ``records`` or by default among the stored ones."""
     return Runs.of(_POOLED, "reduced", "human", records)
 
 

@@ -19,7 +19,7 @@ METRICS = (ACCURACY, CROSS_ENTROPY, SCALED)
 
 
 def effect(study: Runs, method: str, rival: str, metric: Metric, classifier: str | None = None) -> Effect:
-    """The one effect of a study that holds one data set."""
+    """``method`` minus ``rival``, from runs that are all on one data set."""
     (found,) = human.effects(study, method, rival, [metric], classifier)
     return found
 
@@ -96,7 +96,7 @@ def infinite_bias(study: Runs, hint: str) -> float:
 
 
 def bias_figure(study: Runs) -> Figure:
-    """``bias_terms`` for each data set."""
+    """Each hint's mean bias term against the share of it that is spread evenly, for each data set."""
     looks = {
         name: place for place, name in enumerate(("runner-up", "class-mean", "crowd-runner-up", "shuffled"))
     }

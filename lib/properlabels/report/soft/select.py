@@ -6,6 +6,7 @@ seed or a sweep's every value is shown like any other.
 
 from collections.abc import Sequence
 
+from properlabels.claims.soft import printed
 from properlabels.evidence import Runs
 from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
@@ -36,8 +37,17 @@ def trained(runs: Runs) -> Runs:
 
 
 def classifiers(runs: Runs) -> Runs:
-    """The ``trained`` runs without appendix D.1's sweep. A lambda that the user set as an option stays."""
-    return trained(runs).where(lambda run: not _other_weight(run) or run.experiment.endswith("-custom"))
+    """The ``trained`` runs without appendix D.1's sweep of T1OC and T2OC, which has figures of its own.
+
+    A lambda that the user set as an option stays, and so does a sweep of any other method.
+    """
+
+    def in_appendix(run: Run) -> bool:
+        return (
+            run.method in printed.PROPOSED and _other_weight(run) and not run.experiment.endswith("-custom")
+        )
+
+    return trained(runs).where(lambda run: not in_appendix(run))
 
 
 def sweep(runs: Runs) -> Runs:
