@@ -1,5 +1,8 @@
 """The tuned trainers take the same steps as autograd with torch.optim.Adam."""
 
+import os
+import platform
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -10,7 +13,7 @@ import torch
 
 from properlabels.errors import InputError
 from properlabels.training import devices, mlp
-from properlabels.training.mlp import _compiling, adam, dense, numpy_dense, plain, sparse, stacked
+from properlabels.training.mlp import _compiling, adam, dense, numpy_dense, plain, simd, sparse, stacked
 
 
 def make_task(seed=0, rows=45, columns=7, classes=4, dtype=np.float64):
@@ -40,8 +43,8 @@ def flat(network):
         (150, 300, mlp.Recipe(hidden=(20,), epochs=3, batch_size=70)),
         (5, 1, mlp.Recipe(hidden=(3,), epochs=4)),  # fewer rows than a batch
         (45, 7, mlp.Recipe(hidden=(20, 9, 11, 8), epochs=4, batch_size=8)),
-        (70, 33, mlp.Recipe(hidden=(48, 32), epochs=3, batch_size=40)),  # whole tiles, a padded batch
-        (40, 1300, mlp.Recipe(hidden=(700, 1290, 17), epochs=2)),  # layers cut into two and three bands
+        (70, 33, mlp.Recipe(hidden=(48, 32), epochs=3, batch_size=40)),  # a short last batch
+        (40, 1300, mlp.Recipe(hidden=(700, 1290, 17), epochs=2)),  # a layer cut into two blocks
         (300, 400, mlp.Recipe(hidden=(40,), epochs=3, batch_size=256)),  # bands whose units are regrouped
     ],
 )
@@ -57,6 +60,42 @@ def test_any_number_of_classes_matches_autograd(classes):
     task, recipe = make_task(classes=classes), mlp.Recipe(hidden=(21,), epochs=3, batch_size=7)
     expected = flat(plain.train(task, recipe))
     np.testing.assert_allclose(flat(mlp.train([task], recipe)[0]), expected, rtol=0, atol=1e-11)
+
+
+def test_rows_that_miss_many_steps_catch_up_exactly():
+    """Each input is on in a tenth of the rows and takes both signs. The last one is never on."""
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(60, 30)) * (rng.random((60, 30)) < 0.1)
+    features[:, -1] = 0
+    task = mlp.Task(features, rng.dirichlet(np.ones(3), 60), 0)
+    recipe = mlp.Recipe(hidden=(24, 24, 24), epochs=8, batch_size=2, learning_rate=0.003, weight_decay=0.01)
+    (found,), expected = mlp.train([task], recipe), plain.train(task, recipe)
+    assert np.abs(found[0][0] - task.initial_network(recipe)[0][0])[:, -1].max() > 0.1
+    np.testing.assert_allclose(flat(found), flat(expected), rtol=0, atol=1e-10)
+
+
+TRAIN_AND_SAVE = """
+import sys
+import numpy as np
+from properlabels.training import mlp
+from properlabels.training.mlp import simd
+
+rng = np.random.default_rng(0)
+task = mlp.Task(rng.random((70, 40), np.float32), rng.dirichlet(np.ones(4), 70), 0)
+(network,) = mlp.train([task], mlp.Recipe(hidden=(300, 1100, 50), epochs=3))
+np.savez(sys.argv[1], wide=simd.WIDE_REGISTERS, weights=np.concatenate([w.ravel() for w, _ in network]))
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64" or not simd.WIDE_REGISTERS, reason="needs AVX-512")
+def test_avx2_and_avx512_give_the_same_bits(tmp_path):
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    for name, variables in (("wide", {}), ("narrow", avx2)):
+        command = [sys.executable, "-c", TRAIN_AND_SAVE, tmp_path / name]
+        subprocess.run(command, env={**os.environ, **variables}, check=True)
+    wide, narrow = np.load(tmp_path / "wide.npz"), np.load(tmp_path / "narrow.npz")
+    assert wide["wide"] and not narrow["wide"]
+    assert np.array_equal(wide["weights"], narrow["weights"])
 
 
 def test_single_precision_matches_autograd_on_the_optdigits_shape():
@@ -115,8 +154,9 @@ def test_a_stack_on_a_gpu_matches_autograd(hidden):
         np.testing.assert_allclose(flat(network), flat(plain.train(task, recipe)), rtol=0, atol=1e-9)
 
 
-def test_divergence_is_seen_and_does_not_spread_through_a_stack():
-    good, recipe = make_task(), mlp.Recipe(hidden=(16,), epochs=2)
+@pytest.mark.parametrize("hidden", [(16,), (16, 16)])
+def test_divergence_is_seen_and_does_not_spread_through_a_stack(hidden):
+    good, recipe = make_task(), mlp.Recipe(hidden=hidden, epochs=2)
     bad = replace(good, targets=np.full_like(good.targets, np.nan))
     assert [mlp.is_finite(network) for network in train_stack([bad, good], recipe)] == [False, True]
     assert [mlp.is_finite(network) for network in mlp.train([bad, good], recipe)] == [False, True]
@@ -132,10 +172,13 @@ def test_initial_weights_and_batch_order_depend_on_the_seed_and_not_on_the_label
     assert np.abs(task.initial_network(recipe)[0][0]).max() == pytest.approx(7**-0.5, rel=0.01)
 
 
-def test_predictions_match_the_formula():
+@pytest.mark.parametrize("hidden", [(9,), (9, 1100, 5)])
+def test_predictions_match_the_formula(hidden):
     task = make_task(rows=600)
-    (w1, b1), (w2, b2) = network = task.initial_network(mlp.Recipe(hidden=(9,)))
-    scores = np.exp(np.maximum(task.features @ w1.T + b1, 0) @ w2.T + b2)
+    network, values = task.initial_network(mlp.Recipe(hidden=hidden)), task.features
+    for weight, bias in network[:-1]:
+        values = np.maximum(values @ weight.T + bias, 0)
+    scores = np.exp(values @ network[-1][0].T + network[-1][1])
     np.testing.assert_allclose(mlp.predict(network, task.features), scores / scores.sum(1, keepdims=True))
 
 

@@ -8,17 +8,14 @@ import torch
 
 from properlabels.training import devices
 from properlabels.training.mlp import stacked
-from properlabels.training.mlp.network import Fit, Network, Recipe, Task, Watch, is_finite, predict
+from properlabels.training.mlp.network import AnyNetwork, Fit, Floats, Network, Recipe, Task, Watch, is_finite
 
 __all__ = ["Fit", "Network", "Recipe", "Task", "Watch", "fit", "is_finite", "predict", "train"]
 
 
 def train(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu") -> list[Network]:
     """One trained network a task. On a GPU the tasks are stacked, so they must have one shape."""
-    return [
-        [(_to_numpy(weight), _to_numpy(bias)) for weight, bias in each.network]
-        for each in fit(tasks, recipe, device)
-    ]
+    return [_to_numpy(each.network) for each in fit(tasks, recipe, device)]
 
 
 def fit(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu", watch: Watch | None = None) -> list[Fit]:
@@ -32,6 +29,22 @@ def fit(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu", watch: Watch
         return stacked.fit(tasks, recipe, device, watch)
     with devices.one_thread():
         return [_fit_on_cpu(task, index, recipe, watch) for index, task in enumerate(tasks)]
+
+
+def predict(network: AnyNetwork, features: Floats, device: str = "cpu") -> Floats:
+    """Class probabilities, one row an example."""
+    if device == "cpu" and len(network) > 2 and has_numba():
+        from properlabels.training.mlp import sparse
+
+        return torch.from_numpy(sparse.logits(_to_numpy(network), features)).softmax(dim=1).numpy()
+    layers = [[torch.as_tensor(array, device=device) for array in layer] for layer in network]
+    chunks = []
+    for start in range(0, len(features), 256):  # keeps the hidden activations small
+        values = torch.tensor(features[start : start + 256], device=device)
+        for weight, bias in layers[:-1]:
+            values = torch.nn.functional.linear(values, weight, bias).relu_()
+        chunks.append(torch.nn.functional.linear(values, *layers[-1]).softmax(dim=1))
+    return torch.cat(chunks).cpu().numpy()
 
 
 def has_numba() -> bool:
@@ -58,5 +71,5 @@ def _fit_on_cpu(task: Task, index: int, recipe: Recipe, watch: Watch | None) -> 
     return Fit(trainer.network(), losses)
 
 
-def _to_numpy(array: np.ndarray | torch.Tensor) -> np.ndarray:
-    return torch.as_tensor(array).cpu().numpy()
+def _to_numpy(network: AnyNetwork) -> Network:
+    return [(torch.as_tensor(w).cpu().numpy(), torch.as_tensor(b).cpu().numpy()) for w, b in network]

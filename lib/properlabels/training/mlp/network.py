@@ -106,15 +106,3 @@ def draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike) 
 def is_finite(network: AnyNetwork) -> bool:
     """False once training has diverged."""
     return all(torch.as_tensor(array).isfinite().all() for layer in network for array in layer)
-
-
-def predict(network: AnyNetwork, features: Floats, device: str = "cpu") -> Floats:
-    """Class probabilities, one row an example."""
-    layers = [[torch.as_tensor(array, device=device) for array in layer] for layer in network]
-    chunks = []
-    for start in range(0, len(features), 256):  # keeps the hidden activations small
-        values = torch.tensor(features[start : start + 256], device=device)
-        for weight, bias in layers[:-1]:
-            values = torch.nn.functional.linear(values, weight, bias).relu_()
-        chunks.append(torch.nn.functional.linear(values, *layers[-1]).softmax(dim=1))
-    return torch.cat(chunks).cpu().numpy()

@@ -10,11 +10,11 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, config
 from numba.extending import models, overload, register_model
 
 LANES = 16
-WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
+WIDE_REGISTERS = "+avx512f" in (config.CPU_FEATURES or binding.get_host_cpu_features().flatten())
 """Whether one register holds all the lanes. Such a processor needs more sums in flight to stay busy."""
 _INT = ir.IntType(32)
 # Callers do not pass the first argument, which numba's own annotations would demand.
@@ -162,17 +162,24 @@ def add_scaled(_: Any, scale: Any, rows: Any, sums: Any) -> Any:
     return sums(scale, rows, sums), emit
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Ask for the memory at ``offset`` ahead of its use. It may lie past the array's end."""
+def _prefetcher(level: int) -> Callable[..., Any]:
+    """A function that asks for ``array[offset]`` ahead of its use. That may lie past the array's end."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(function, [pointer, _INT(0), _INT(2), _INT(1)])  # to read, into level 2, as data
+    @intrinsic
+    def fetch(_: Any, array: Any, offset: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            pointer = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+            shape = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+            function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+            builder.call(function, [pointer, _INT(0), _INT(4 - level), _INT(1)])  # to read, as data
 
-    return types.void(array, types.intp), emit
+        return types.void(array, types.intp), emit
+
+    return fetch
+
+
+prefetch, prefetch_soon = _prefetcher(level=2), _prefetcher(level=1)
+"""Into the second and the first level of the cache."""
 
 
 @intrinsic

@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 from properlabels.training.mlp import _sparse_kernels as kernels
 from properlabels.training.mlp import adam
-from properlabels.training.mlp._compiling import aligned
+from properlabels.training.mlp._compiling import aligned, padded
 from properlabels.training.mlp._learning import cross_entropy
-from properlabels.training.mlp._sparse_kernels import BLOCK, Layer
+from properlabels.training.mlp._sparse_kernels import STRIP, Inputs, Layer
 from properlabels.training.mlp.network import Floats, Network, Recipe, Task
+
+_WIDEST_BLOCK = 1024  # the weights of a row then fill one page of memory
+_PREDICTED_TOGETHER = 128
 
 
 class Trainer:
@@ -31,68 +34,74 @@ class Trainer:
         network = task.initial_network(recipe)
         # Popping frees each layer's plain copy before the next one is laid out.
         self._layers = [_lay_out(*network.pop(0), self._batch) for _ in self._sizes]
-        self._inputs = aligned((_blocks(task.features.shape[1]), self._batch, BLOCK), dtype)
 
     def train_epoch(self, epoch: int, order: NDArray[np.int64]) -> float:
         """Take the steps of the next epoch, and return the summed loss of its batches."""
-        return sum(
-            self._train_batch(rows) for rows in np.split(order, range(self._batch, len(order), self._batch))
-        )
+        batches = np.split(order, range(self._batch, len(order), self._batch))
+        return sum(self._train_batch(rows) for rows in batches)
 
     def network(self) -> Network:
         """A copy of the present weights, as plain arrays."""
         network = []
         for layer, (inputs, outputs) in zip(self._layers, self._sizes, strict=True):
-            kernels.catch_up(layer, np.arange(inputs + 1), self._schedule, self._step)
+            kernels.catch_up(layer, self._schedule, self._step)
             matrix = np.hstack(list(layer.state[:, :, 0]))[:, :outputs].T
             network.append((matrix[:, :inputs], matrix[:, inputs].copy()))
         return network
 
     def _train_batch(self, rows: NDArray[np.int64]) -> float:
-        _to_blocks(self._features[rows], self._inputs)
-        below = self._inputs
-        for layer in self._layers:
-            live = kernels.list_inputs(layer, below, len(rows), below is not self._inputs)
-            kernels.catch_up(layer, layer.units[:live], self._schedule, self._step)
-            kernels.forward(layer)
-            below = layer.sums
-        error = np.hstack(list(below))
+        error = _forward(self._layers, self._features[rows], self._schedule, self._step)
         loss: float = cross_entropy(error, self._targets, rows)
-        _to_blocks(error, below)
+        _to_blocks(error, self._layers[-1].outputs)
         for depth in reversed(range(len(self._layers))):
             kernels.backward(self._layers[depth], self._schedule[self._step], depth > 0)
             if depth:
-                kernels.pass_down(self._layers[depth], self._layers[depth - 1].sums)
+                kernels.pass_down(self._layers[depth], self._layers[depth - 1].outputs)
         self._step += 1
         return loss
 
 
-def _blocks(columns: int) -> int:
-    return -(-columns // BLOCK)
+def logits(network: Network, features: Floats) -> Floats:
+    """The network's outputs before the softmax, one row an example."""
+    layers = [_lay_out(*layer, _PREDICTED_TOGETHER, moments=False) for layer in network]
+    no_steps = adam.schedule(0, 0, 0).astype(features.dtype)
+    batches = np.split(features, range(_PREDICTED_TOGETHER, len(features), _PREDICTED_TOGETHER))
+    classes = len(network[-1][1])
+    return np.vstack([_forward(layers, batch, no_steps, 0)[: len(batch), :classes] for batch in batches])
+
+
+def _forward(layers: list[Layer], features: Floats, schedule: Floats, step: int) -> Floats:
+    """Pass a batch forward. The result is padded with further rows and columns."""
+    below = np.ascontiguousarray(features)[None]
+    for depth, layer in enumerate(layers):
+        kernels.list_inputs(layer, below, len(features), depth > 0)
+        kernels.forward(layer, schedule, step)
+        below = layer.outputs
+    return np.hstack(list(below))
 
 
 def _to_blocks(matrix: Floats, out: Floats) -> None:
     """Copy (row, column) into the start of (block, row, column of the block)."""
+    width = out.shape[2]
     for index, block in enumerate(out):
-        part = matrix[:, index * BLOCK : (index + 1) * BLOCK]
-        block[: len(part), : part.shape[1]] = part
+        part = matrix[:, index * width : (index + 1) * width]
+        block[:, : part.shape[1]] = part
 
 
-def _lay_out(weight: Floats, bias: Floats, batch: int) -> Layer:
+def _lay_out(weight: Floats, bias: Floats, batch: int, *, moments: bool = True) -> Layer:
     """The biases become the row of a last input that is always 1. Padding has no gradient, and stays zero."""
     (outputs, inputs), dtype = weight.shape, weight.dtype
-    state = aligned((_blocks(outputs), inputs + 1, 3, BLOCK), dtype)
+    blocks = -(-outputs // _WIDEST_BLOCK)
+    width, room = padded(-(-outputs // blocks), STRIP), (inputs + 1) * batch
+    state = aligned((blocks, inputs + 1, 3 if moments else 1, width), dtype)
     _to_blocks(weight.T, state[:, :inputs, 0])
     _to_blocks(bias[None], state[:, inputs:, 0])
-    room = (inputs + 1) * batch
-    return Layer(
-        state,
-        steps=np.zeros(inputs + 1, np.int64),
-        sums=aligned((len(state), batch, BLOCK), dtype),
-        live=np.zeros(1, np.int64),
-        units=np.zeros(inputs + 1 + kernels.AHEAD, np.int64),
+    listed = Inputs(
+        count=np.zeros(1, np.int64),
+        units=np.zeros(inputs + 1, np.int64),
         starts=np.zeros(inputs + 2, np.int64),
-        places=np.zeros(room, np.int32),
+        examples=np.zeros(room, np.int32),
         values=np.zeros(room, dtype),
         gradients=np.zeros(room, dtype),
     )
+    return Layer(state, np.zeros(inputs + 1, np.int64), listed, aligned((blocks, batch, width), dtype))
