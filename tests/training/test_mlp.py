@@ -13,12 +13,19 @@ import torch
 
 from properlabels.errors import InputError
 from properlabels.training import devices, mlp
-from properlabels.training.mlp import _compiling, adam, dense, numpy_dense, plain, simd, sparse, stacked
+from properlabels.training.mlp import _compiling, adam, dense, fused, numpy_dense, plain, simd, stacked
 
 
 def make_task(seed=0, rows=45, columns=7, classes=4, dtype=np.float64):
     rng = np.random.default_rng(seed)
     return mlp.Task(rng.random((rows, columns)).astype(dtype), rng.dirichlet(np.ones(classes), rows), seed)
+
+
+@pytest.fixture(params=["tiled", "sparse"])
+def either_trainer(request, monkeypatch):
+    """Small deep networks go to each of the two compiled trainers in turn."""
+    if request.param == "sparse":
+        monkeypatch.setattr(mlp, "SPARSE_WIDTH", 1)
 
 
 def train_stack(tasks, recipe):
@@ -44,11 +51,11 @@ def flat(network):
         (5, 1, mlp.Recipe(hidden=(3,), epochs=4)),  # fewer rows than a batch
         (45, 7, mlp.Recipe(hidden=(20, 9, 11, 8), epochs=4, batch_size=8)),
         (70, 33, mlp.Recipe(hidden=(48, 32), epochs=3, batch_size=40)),  # a short last batch
-        (40, 1300, mlp.Recipe(hidden=(700, 1290, 17), epochs=2)),  # a layer cut into two blocks
+        (40, 1300, mlp.Recipe(hidden=(700, 1290, 17), epochs=2)),  # several bands, and two blocks
         (300, 400, mlp.Recipe(hidden=(40,), epochs=3, batch_size=256)),  # bands whose units are regrouped
     ],
 )
-def test_every_weight_matches_autograd_in_double_precision(rows, columns, recipe):
+def test_every_weight_matches_autograd_in_double_precision(rows, columns, recipe, either_trainer):
     task = make_task(rows=rows, columns=columns)
     expected = flat(plain.train(task, recipe))
     assert np.abs(expected - flat(task.initial_network(recipe))).max() > 1e-3
@@ -62,7 +69,7 @@ def test_any_number_of_classes_matches_autograd(classes):
     np.testing.assert_allclose(flat(mlp.train([task], recipe)[0]), expected, rtol=0, atol=1e-11)
 
 
-def test_rows_that_miss_many_steps_catch_up_exactly():
+def test_rows_that_miss_many_steps_catch_up_exactly(either_trainer):
     """Each input is on in a tenth of the rows and takes both signs. The last one is never on."""
     rng = np.random.default_rng(0)
     features = rng.normal(size=(60, 30)) * (rng.random((60, 30)) < 0.1)
@@ -82,7 +89,7 @@ from properlabels.training.mlp import simd
 
 rng = np.random.default_rng(0)
 task = mlp.Task(rng.random((70, 40), np.float32), rng.dirichlet(np.ones(4), 70), 0)
-(network,) = mlp.train([task], mlp.Recipe(hidden=(300, 1100, 50), epochs=3))
+(network,) = mlp.train([task], mlp.Recipe(hidden=(30, mlp.SPARSE_WIDTH, 50), epochs=3))
 np.savez(sys.argv[1], wide=simd.WIDE_REGISTERS, weights=np.concatenate([w.ravel() for w, _ in network]))
 """
 
@@ -119,7 +126,7 @@ def test_a_stack_trains_each_network_as_if_alone(hidden):
 def test_without_numba_torch_takes_the_same_steps(monkeypatch):
     task, recipe = make_task(), mlp.Recipe(hidden=(12, 9), epochs=3, batch_size=8)
     monkeypatch.setitem(sys.modules, "numba", None)
-    monkeypatch.setattr(sparse, "Trainer", None)
+    monkeypatch.setattr(fused, "Trainer", None)
     np.testing.assert_allclose(
         flat(mlp.train([task], recipe)[0]), flat(plain.train(task, recipe)), rtol=0, atol=1e-11
     )
@@ -155,7 +162,7 @@ def test_a_stack_on_a_gpu_matches_autograd(hidden):
 
 
 @pytest.mark.parametrize("hidden", [(16,), (16, 16)])
-def test_divergence_is_seen_and_does_not_spread_through_a_stack(hidden):
+def test_divergence_is_seen_and_does_not_spread_through_a_stack(hidden, either_trainer):
     good, recipe = make_task(), mlp.Recipe(hidden=hidden, epochs=2)
     bad = replace(good, targets=np.full_like(good.targets, np.nan))
     assert [mlp.is_finite(network) for network in train_stack([bad, good], recipe)] == [False, True]
@@ -173,7 +180,7 @@ def test_initial_weights_and_batch_order_depend_on_the_seed_and_not_on_the_label
 
 
 @pytest.mark.parametrize("hidden", [(9,), (9, 1100, 5)])
-def test_predictions_match_the_formula(hidden):
+def test_predictions_match_the_formula(hidden, either_trainer):
     task = make_task(rows=600)
     network, values = task.initial_network(mlp.Recipe(hidden=hidden)), task.features
     for weight, bias in network[:-1]:
@@ -212,7 +219,9 @@ def test_the_numpy_layer_takes_the_compiled_layers_steps():
 
 @pytest.mark.parametrize("hidden", [(30,), (12, 10, 8)])
 @pytest.mark.parametrize("fit", [mlp.fit, stacked.fit])
-def test_a_watcher_sees_each_epochs_network_and_a_full_batchs_loss_is_that_networks(fit, hidden):
+def test_a_watcher_sees_each_epochs_network_and_a_full_batchs_loss_is_that_networks(
+    fit, hidden, either_trainer
+):
     task, recipe = make_task(), mlp.Recipe(hidden=hidden, epochs=3, batch_size=45, learning_rate=0.01)
     seen = {0: mlp.predict(task.initial_network(recipe), task.features)}
 

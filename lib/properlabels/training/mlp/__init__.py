@@ -12,6 +12,9 @@ from properlabels.training.mlp.network import AnyNetwork, Fit, Floats, Network, 
 
 __all__ = ["Fit", "Network", "Recipe", "Task", "Watch", "fit", "is_finite", "predict", "train"]
 
+SPARSE_WIDTH = 2500
+"""Deep networks with layers this wide have so many units off that skipping those pays."""
+
 
 def train(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu") -> list[Network]:
     """One trained network a task. On a GPU the tasks are stacked, so they must have one shape."""
@@ -33,7 +36,7 @@ def fit(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu", watch: Watch
 
 def predict(network: AnyNetwork, features: Floats, device: str = "cpu") -> Floats:
     """Class probabilities, one row an example."""
-    if device == "cpu" and len(network) > 2 and has_numba():
+    if device == "cpu" and _is_sparse([len(bias) for _, bias in network[:-1]]) and has_numba():
         from properlabels.training.mlp import sparse
 
         return torch.from_numpy(sparse.logits(_to_numpy(network), features)).softmax(dim=1).numpy()
@@ -56,13 +59,17 @@ def has_numba() -> bool:
     return True
 
 
+def _is_sparse(hidden: Sequence[int]) -> bool:
+    return len(hidden) > 1 and max(hidden) >= SPARSE_WIDTH
+
+
 def _fit_on_cpu(task: Task, index: int, recipe: Recipe, watch: Watch | None) -> Fit:
     show = partial(watch, index) if watch else None
     if not has_numba():
         return stacked.fit([task], recipe, watch=(lambda _, *state: show(*state)) if show else None)[0]
     from properlabels.training.mlp import fused, sparse
 
-    trainer = fused.Trainer(task, recipe) if len(recipe.hidden) == 1 else sparse.Trainer(task, recipe)
+    trainer = sparse.Trainer(task, recipe) if _is_sparse(recipe.hidden) else fused.Trainer(task, recipe)
     losses = np.empty(recipe.epochs)
     for epoch, order in enumerate(task.orders(recipe)):
         losses[epoch] = trainer.train_epoch(epoch, order) / len(order)

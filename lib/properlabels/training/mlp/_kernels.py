@@ -1,4 +1,4 @@
-"""The compiled passes of the trainer for one hidden layer. ``fused`` puts them in order.
+"""The compiled passes of the tiled trainer over one layer. ``fused`` puts them in order.
 
 Activations and their gradients are kept as *panels*: an array (tile, row of the batch, lane).
 """
@@ -12,7 +12,7 @@ from properlabels.training.mlp._compiling import compiled, inlined
 from properlabels.training.mlp._learning import cross_entropy, update
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import LANES, gate, load, store, zeros
-from properlabels.training.mlp.tiles import ROWS, descend, forward, multiply, pack
+from properlabels.training.mlp.tiles import ROWS, descend, forward, multiply, pack, pull_back
 
 
 class Band(NamedTuple):
@@ -33,7 +33,7 @@ class Band(NamedTuple):
 
 
 class Units(NamedTuple):
-    """The panels of the hidden layer. ``sums`` and ``back`` have one panel if no tile's is needed later."""
+    """The panels of a hidden layer. ``sums`` and ``back`` have one panel if no tile's is needed later."""
 
     hidden: Floats
     sums: Floats
@@ -41,7 +41,7 @@ class Units(NamedTuple):
 
 
 class Output(NamedTuple):
-    """The output layer, tiled by the hidden units, and what a step overwrites in it."""
+    """The output layer, tiled by the units of the last hidden layer, and what a step overwrites in it."""
 
     state: Floats
     offsets: Floats
@@ -57,8 +57,7 @@ class Output(NamedTuple):
 @compiled
 def take_rows(band: Band, features: Floats, rows: NDArray[np.int64]) -> None:
     """Make these rows the band's batch. After a short batch, the rest keep old values and get no error."""
-    for at in range(0, band.batch.size, LANES):
-        store(band.last_batch, at, load(band.batch, at))
+    _keep_batch(band)
     for row, source in enumerate(rows):
         values = features[source, band.start :]
         for block in range(band.inputs // ROWS):
@@ -69,27 +68,63 @@ def take_rows(band: Band, features: Floats, rows: NDArray[np.int64]) -> None:
 
 
 @compiled
-def sweep(band: Band, units: Units, output: Output, constants: Floats, learn: bool, last_band: bool) -> None:
+def take_panels(band: Band, below: Floats) -> None:
+    """Make the activations of the layer below the band's batch."""
+    _keep_batch(band)
+    for column in range(0, band.inputs, ROWS):
+        tile, lane = divmod(band.start + column, LANES)
+        source, target = below[tile], band.batch[column // ROWS]
+        for row in range(len(target)):
+            for index in range(min(ROWS, band.inputs - column)):
+                target[row, index] = source[row, np.uintp(lane + index)]
+
+
+@compiled
+def sweep(
+    band: Band, units: Units, output: Output, constants: Floats, learn: bool, last_band: bool, top: bool
+) -> None:
     """Visit each tile once: with ``learn`` apply the last batch's gradient, then pass the new batch forward.
 
-    The output layer's weights from the tile's units are treated in the same visit.
+    The ``top`` hidden layer does the same for the output layer's weights from its units.
     """
     first_band = band.start == 0
-    if last_band:
+    if top and last_band:
         output.logits[:] = 0
     for tile in range(len(band.state)):
         weights, hidden = band.state[tile], units.hidden[tile]
         sums, back = units.sums[min(tile, len(units.sums) - 1)], units.back[min(tile, len(units.back) - 1)]
-        if learn and first_band:
-            multiply(output.error, output.state[tile], output.classes, output.scratch)
-            _gate(output.scratch, hidden, back)
+        if learn and top and first_band:
+            _from_output(output, tile, hidden, back)
             descend(output.state[tile], output.packed, hidden, constants, output.live)
         if learn:
             descend(weights, band.last_batch, back, constants, output.live)
         forward(band.batch, weights, sums, resume=not first_band)
         if last_band:
             _gate(sums, sums, hidden)
+        if last_band and top:
             _add_logits(hidden, output.state[tile], output.turned, output.logits)
+
+
+@compiled
+def back_from_output(output: Output, units: Units) -> None:
+    """The gradient at every unit of the top hidden layer, for the layers below it."""
+    for tile in range(len(units.hidden)):
+        _from_output(output, tile, units.hidden[tile], units.back[tile])
+
+
+@compiled
+def back_through(band: Band, units: Units, below: Units, room: Floats, turned: Floats) -> None:
+    """The gradient at the units below that feed this band. ``room`` is (batch / LANES, inputs, LANES)."""
+    room[:] = 0
+    for tile in range(len(band.state)):
+        pull_back(band.state[tile], units.back[tile], turned, room)
+    for column in range(band.inputs):
+        panel, lane = divmod(np.uintp(band.start + column), np.uintp(LANES))
+        for part in range(len(room)):
+            for row in range(LANES):
+                below.back[panel, np.uintp(part * LANES + row), lane] = room[part, column, row]
+    for tile in range(band.start // LANES, (band.start + band.inputs + LANES - 1) // LANES):
+        _gate(below.back[tile], below.hidden[tile], below.back[tile])
 
 
 @compiled
@@ -126,6 +161,18 @@ def reorder(state: Floats, sources: NDArray[np.int64]) -> None:
             for row in range(ROWS):
                 for lane in range(LANES):
                     rows[tile, block, row, lane] = copy[row, np.uintp(sources[tile * LANES + lane])]
+
+
+@inlined
+def _keep_batch(band: Band) -> None:
+    for at in range(0, band.batch.size, LANES):
+        store(band.last_batch, at, load(band.batch, at))
+
+
+@inlined
+def _from_output(output: Output, tile: int, hidden: Floats, back: Floats) -> None:
+    multiply(output.error, output.state[tile], output.classes, output.scratch)
+    _gate(output.scratch, hidden, back)
 
 
 @inlined

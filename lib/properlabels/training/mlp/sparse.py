@@ -1,4 +1,4 @@
-"""The CPU trainer for several hidden layers, which skips the units that are off.
+"""The CPU trainer for several wide hidden layers, which skips the units that are off.
 
 In a deep ReLU network most inputs of a layer are zero: nine tenths, in the printed image network. So each
 *input* unit has a row of weights, and a product reads that row only for the examples in which the unit is on.
