@@ -51,7 +51,7 @@ def flat(network):
         (5, 1, mlp.Recipe(hidden=(3,), epochs=4)),  # fewer rows than a batch
         (45, 7, mlp.Recipe(hidden=(20, 9, 11, 8), epochs=4, batch_size=8)),
         (70, 33, mlp.Recipe(hidden=(48, 32), epochs=3, batch_size=40)),  # a short last batch
-        (40, 1300, mlp.Recipe(hidden=(700, 1290, 17), epochs=2)),  # several bands, and two blocks
+        (40, 1300, mlp.Recipe(hidden=(700, 1290, 17), epochs=2)),  # several bands, or several blocks
         (300, 400, mlp.Recipe(hidden=(40,), epochs=3, batch_size=256)),  # bands whose units are regrouped
     ],
 )

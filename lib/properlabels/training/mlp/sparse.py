@@ -16,8 +16,10 @@ from properlabels.training.mlp._learning import cross_entropy
 from properlabels.training.mlp._sparse_kernels import STRIP, Inputs, Layer
 from properlabels.training.mlp.network import Floats, Network, Recipe, Task
 
-_WIDEST_BLOCK = 1024  # the weights of a row then fill one page of memory
-_PREDICTED_TOGETHER = 128
+# Memory delivers long rows fastest. Where most inputs are on, each row is used by most of the batch, and it
+# matters more that the batch's outputs fit the first cache.
+_BLOCK, _DENSE_BLOCK = 512, 256
+_PREDICTED_TOGETHER = 64
 
 
 class Trainer:
@@ -31,9 +33,7 @@ class Trainer:
         self._schedule = adam.schedule(steps, recipe.learning_rate, recipe.weight_decay).astype(dtype)
         self._step = 0
         self._sizes = recipe.sizes(task.features.shape[1], task.targets.shape[1])
-        network = task.initial_network(recipe)
-        # Popping frees each layer's plain copy before the next one is laid out.
-        self._layers = [_lay_out(*network.pop(0), self._batch) for _ in self._sizes]
+        self._layers = _lay_out(task.initial_network(recipe), task.features, self._batch, parts=3)
 
     def train_epoch(self, epoch: int, order: NDArray[np.int64]) -> float:
         """Take the steps of the next epoch, and return the summed loss of its batches."""
@@ -63,7 +63,7 @@ class Trainer:
 
 def logits(network: Network, features: Floats) -> Floats:
     """The network's outputs before the softmax, one row an example."""
-    layers = [_lay_out(*layer, _PREDICTED_TOGETHER, moments=False) for layer in network]
+    layers = _lay_out(network, features, _PREDICTED_TOGETHER, parts=1)
     no_steps = adam.schedule(0, 0, 0).astype(features.dtype)
     batches = np.split(features, range(_PREDICTED_TOGETHER, len(features), _PREDICTED_TOGETHER))
     classes = len(network[-1][1])
@@ -88,12 +88,18 @@ def _to_blocks(matrix: Floats, out: Floats) -> None:
         block[:, : part.shape[1]] = part
 
 
-def _lay_out(weight: Floats, bias: Floats, batch: int, *, moments: bool = True) -> Layer:
+def _lay_out(network: Network, features: Floats, batch: int, parts: int) -> list[Layer]:
+    """The network in the kernels' order. ``parts`` is 3 with room for Adam's moments, and 1 without."""
+    first = _DENSE_BLOCK if np.count_nonzero(features) > 0.75 * features.size else _BLOCK
+    return [_layer(*each, batch, parts, _BLOCK if depth else first) for depth, each in enumerate(network)]
+
+
+def _layer(weight: Floats, bias: Floats, batch: int, parts: int, widest: int) -> Layer:
     """The biases become the row of a last input that is always 1. Padding has no gradient, and stays zero."""
     (outputs, inputs), dtype = weight.shape, weight.dtype
-    blocks = -(-outputs // _WIDEST_BLOCK)
+    blocks = -(-outputs // widest)
     width, room = padded(-(-outputs // blocks), STRIP), (inputs + 1) * batch
-    state = aligned((blocks, inputs + 1, 3 if moments else 1, width), dtype)
+    state = aligned((blocks, inputs + 1, parts, width), dtype)
     _to_blocks(weight.T, state[:, :inputs, 0])
     _to_blocks(bias[None], state[:, inputs:, 0])
     listed = Inputs(
