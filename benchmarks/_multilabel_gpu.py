@@ -68,7 +68,7 @@ def measure(device: str, small: bool) -> list[tuple[str, float, float]]:
     with pictures(steps * BATCH, size) as data:
         for name in names:
             model = backbones.build(name, LABELS, pretrained=False).to(memory_format=torch.channels_last)
-            trainer = loop._Trainer(
+            trainer = loop.Trainer(
                 model, losses.cmll, loop.Schedule("adam", 1e-4, 1e-5, 1, BATCH), place, half
             )
             for _ in ("to warm up", "timed"):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 KNOWN = {
     "benchmarks/_limits.py",
-    "benchmarks/_multilabel_gpu.py",
     "lib/properlabels/cli/commands/compare.py",
     "lib/properlabels/hints/_assess.py",
     "lib/properlabels/hints/_curves.py",

@@ -151,7 +151,7 @@ def test_an_interrupted_paper_run_resumes_and_leaves_no_checkpoint(tiny_voc, tmp
     selection = {"profile": "paper", "datasets": ["voc2012"], "methods": ["cmll"], "backbones": ["vit_b_32"]}
     selection |= {"seeds": [0], "options": {"epochs": 3}}
     (unbroken,) = run(tmp_path / "a", tiny_voc, **selection).records
-    train_epoch, calls = loop._Trainer.train_epoch, []
+    train_epoch, calls = loop.Trainer.train_epoch, []
 
     def interrupted(*arguments):
         calls.append(None)
@@ -159,7 +159,7 @@ def test_an_interrupted_paper_run_resumes_and_leaves_no_checkpoint(tiny_voc, tmp
             raise KeyboardInterrupt
         train_epoch(*arguments)
 
-    monkeypatch.setattr(loop._Trainer, "train_epoch", interrupted)
+    monkeypatch.setattr(loop.Trainer, "train_epoch", interrupted)
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path / "b", tiny_voc, **selection)
     assert len(list((tmp_path / "cache").rglob("*.pt"))) == 1

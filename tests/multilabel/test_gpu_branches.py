@@ -63,7 +63,7 @@ def waits_in_an_epoch(monkeypatch, model, criterion, feed, batch_size):
     monkeypatch.setitem(loop._OPTIMISERS, "adam", lambda groups, fused, **kw: torch.optim.SGD(groups, **kw))
     monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)  # `meta` has no autocast
     schedule = loop.Schedule("adam", 0.1, 0, 1, batch_size)
-    trainer = loop._Trainer(model, criterion, schedule, torch.device("meta"), half=None)
+    trainer = loop.Trainer(model, criterion, schedule, torch.device("meta"), half=None)
     with Transfers() as transfers:
         trainer.train_epoch(feed, np.random.default_rng(0))
     return transfers.count

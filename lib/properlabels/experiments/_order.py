@@ -12,7 +12,7 @@ def column(run: Run) -> tuple[int, str, str]:
 
 
 def ordered(runs: Sequence[Run], seconds: Callable[[Run], float]) -> list[Run]:
-    """Smallest size first, then cheapest column first. In a column, the seeds of one cell are together."""
+    """Sort runs by training size, then by the cost of their ``column``, with a method's seeds together."""
     totals: dict[Hashable, float] = defaultdict(float)
     cells: dict[Hashable, int] = {}
     for run in runs:
@@ -24,7 +24,7 @@ def ordered(runs: Sequence[Run], seconds: Callable[[Run], float]) -> list[Run]:
 
 
 def ordered_groups(groups: Sequence[list[Run]], rank: Mapping[Run, int]) -> list[list[Run]]:
-    """Each group takes the place of its first run."""
+    """Sort groups of runs by the ``rank`` of their earliest run."""
     return sorted(groups, key=lambda group: min(rank[run] for run in group))
 
 

@@ -14,11 +14,11 @@ _REPEAT_SECONDS = 5.0  # an alarm that a finaliser swallowed rings again
 
 
 class OutOfTime(BaseException):
-    """Like Ctrl-C it is no ``Exception``, so that it is never recorded as the fault of a run."""
+    """The deadline has passed. It is no ``Exception``, so that it is never recorded as a run's failure."""
 
 
 class Deadline:
-    """A little under ``minutes`` from now, or never."""
+    """A moment a little under ``minutes`` from now. With no ``minutes``, it never comes."""
 
     def __init__(self, minutes: float | None = None) -> None:
         if minutes is not None and not 0 < minutes < math.inf:
@@ -27,7 +27,7 @@ class Deadline:
         self._moment = time.monotonic() + seconds - min(_MARGIN_SHARE * seconds, _LONGEST_MARGIN_SECONDS)
 
     def seconds_left(self) -> float:
-        """Zero once it has passed."""
+        """The seconds until the deadline, or zero once it has passed."""
         return max(0.0, self._moment - time.monotonic())
 
     @contextmanager

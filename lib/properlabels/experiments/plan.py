@@ -107,4 +107,7 @@ def _with_arguments(
                 raise InputError(f"The plugin {method!r} needs --option {setting}=VALUE, or a default.")
     for name in sorted(given.keys() - used):
         raise InputError(f"The option {name!r} belongs to a plugin that has no run in this selection.")
-    return [replace(run, settings={**run.settings, **arguments[run.method]}) for run in runs]
+    return [
+        replace(run, settings={**run.settings, **own}) if (own := arguments[run.method]) else run
+        for run in runs
+    ]

@@ -38,7 +38,7 @@ class Report:
 
     @property
     def unsuccessful(self) -> list[Record]:
-        """The failed and the diverged."""
+        """The records of the runs that failed or diverged."""
         return [record for record in self.records if record.status != Status.OK]
 
 
@@ -48,7 +48,7 @@ def stores_for(results_dir: StrPath | None) -> list[Store]:
 
 
 def settled(run: Run, stores: Sequence[Store]) -> Record | None:
-    """The record that makes computing ``run`` needless, if there is one."""
+    """A stored record of ``run`` that need not be computed again, if there is one."""
     return next((record for store in stores if (record := store.get(run)) and record.settled), None)
 
 

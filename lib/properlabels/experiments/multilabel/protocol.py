@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from properlabels import locations, plugins
 from properlabels.data.multilabel import IMAGE_SETS, MULAN_SETS, Labels, Vectors, hold_out
-from properlabels.experiments.base import Context, Outcome, Selection, get, study_of
+from properlabels.experiments.base import Context, Outcome, study_of
 from properlabels.experiments.multilabel import _outcome, extensions, sources
 from properlabels.experiments.multilabel._placebo import NAME as PLACEBO
 from properlabels.experiments.multilabel.sources import trains_whole_network
@@ -231,8 +231,3 @@ def _checkpoint(run: Run) -> Iterator[Path]:
             draft.unlink()
         yield path
         path.unlink(missing_ok=True)
-
-
-def grid(selection: Selection) -> list[Run]:
-    """The runs of a selection."""
-    return get("multilabel").grid(selection)

@@ -32,14 +32,14 @@ class Part:
 
 
 def datasets(study: str, profile: str) -> tuple[str, ...]:
-    """What a study covers when no data set is named."""
+    """The data sets that a study runs when none is named."""
     if profile == "quick":
         return protocol.PROFILES["quick"].datasets
     return protocol.UCI if (study, profile) == ("fitted", "paper") else protocol.IMAGES
 
 
 def stored_profile(profile: str, dataset: str) -> str:
-    """A record's profile. A narrowed image network is ``reduced``, however it was asked for."""
+    """The profile under which a run is stored. A narrowed image network is always ``reduced``."""
     if dataset in protocol.IMAGES:
         return "reduced"
     return "paper" if dataset in protocol.UCI else profile
@@ -55,7 +55,7 @@ def settings(study: str, profile: str, dataset: str) -> protocol.Profile:
 
 
 def parts(study: str, profile: str, dataset: str) -> list[Part]:
-    """The study's grid on one data set."""
+    """The methods and sizes that a study runs on one data set."""
     sizes = settings(study, profile, dataset).train_sizes
     most_probable = {"hard_labels": "most-probable"}
     if profile == "quick":

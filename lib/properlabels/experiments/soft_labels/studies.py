@@ -48,14 +48,14 @@ STUDIES: Mapping[str, Study] = {
 
 
 def datasets(study: str, profile: str) -> tuple[str, ...]:
-    """What a study covers when no data set is named. Our own leave out the costly ones."""
+    """The data sets that a study runs when none is named. Our own studies leave out the costly ones."""
     if study == "weight" or profile != "paper":
         return protocol.PROFILES[profile].datasets
     return ("letter", "optdigits", "pendigits")
 
 
 def train_sizes(study: str, profile: str, dataset: str) -> tuple[int, ...]:
-    """What a study covers when no size is named."""
+    """The training sizes that a study runs when none is named."""
     sizes = protocol.profile(profile, dataset).train_sizes
     if profile == "reduced":
         return (1000,)

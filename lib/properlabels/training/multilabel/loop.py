@@ -120,7 +120,7 @@ def fit(
     ``scorer``, the result has validation curves, and a snapshot at the least validation log loss.
     """
     half = torch.float16 if mixed_precision else torch.bfloat16 if bfloat16 else None
-    trainer = _Trainer(model, criterion, schedule, torch.device(device), half)
+    trainer = Trainer(model, criterion, schedule, torch.device(device), half)
     history = trainer.restore(checkpoint) if checkpoint is not None and checkpoint.exists() else _History()
     for done in range(len(history.losses), schedule.epochs):
         with _seeded(trainer.device, [seed, done]):
@@ -161,7 +161,9 @@ def _seeded(device: torch.device, seeds: Sequence[int]) -> Iterator[None]:
         yield
 
 
-class _Trainer:
+class Trainer:
+    """A network with its loss and optimiser on one device. ``half`` is the type of a 16-bit forward pass."""
+
     def __init__(
         self,
         model: nn.Module,
