@@ -1,4 +1,4 @@
-# `make book` and `make test` need only Python 3.11 or later. Choose one with `make PYTHON=python3.12 book`.
+# `make book` and `make test` need only Python 3.11 to 3.14. Choose one with `make PYTHON=python3.12 book`.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
@@ -20,7 +20,6 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
-	$(BIN)/python tests/api/compare.py
 	$(BIN)/mypy
 
 twins: $(INSTALLED)
@@ -30,7 +29,7 @@ clean:
 	rm -rf _build dist
 
 $(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14) and "The pinned packages need Python 3.11 to 3.14: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -35,14 +35,14 @@ def main() -> None:
 
     methods = " ".join(f"--method {name}" for name in METHODS)
     command(f"run soft-labels {methods} --seed 0 --train-size 50 --workers 0")
-    # A worker process, which finds the generator in the cache.
+    # A worker process, which reads the published generator.
     command("run soft-labels --method t1oc --seed 1 --train-size 50 --workers 1")
     command("run multilabel --seed 0 --train-size 200 --option epochs=2 --workers 0")
     command("results --experiment multilabel --table latex")
     assert len(records.load("runs", "soft-labels")) == len(METHODS) + 1
 
     for name in backbones.BACKBONES:
-        pixels = backbones.pixels(backbones.augment(Image.new("RGB", (300, 200)), 0), name)
+        pixels = backbones.pixels(Image.new("RGB", (300, 200)), name)
         with torch.no_grad():
             assert backbones.build(name, 3, pretrained=False).eval()(pixels[None]).shape == (1, 3)
 

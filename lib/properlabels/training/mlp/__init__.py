@@ -8,7 +8,17 @@ import torch
 
 from properlabels.training import devices
 from properlabels.training.mlp import stacked
-from properlabels.training.mlp.network import AnyNetwork, Fit, Floats, Network, Recipe, Task, Watch, is_finite
+from properlabels.training.mlp.network import (
+    AnyNetwork,
+    Fit,
+    Floats,
+    Network,
+    Recipe,
+    Task,
+    Trainer,
+    Watch,
+    is_finite,
+)
 
 __all__ = ["Fit", "Network", "Recipe", "Task", "Watch", "fit", "is_finite", "predict", "train"]
 
@@ -59,6 +69,13 @@ def has_numba() -> bool:
     return True
 
 
+def cpu_trainer(task: Task, recipe: Recipe) -> Trainer:
+    """The compiled trainer that is fastest for this network, at its initial weights."""
+    from properlabels.training.mlp import fused, sparse
+
+    return sparse.Trainer(task, recipe) if _is_sparse(recipe.hidden) else fused.Trainer(task, recipe)
+
+
 def _is_sparse(hidden: Sequence[int]) -> bool:
     return len(hidden) > 1 and max(hidden) >= SPARSE_WIDTH
 
@@ -67,9 +84,7 @@ def _fit_on_cpu(task: Task, index: int, recipe: Recipe, watch: Watch | None) -> 
     show = partial(watch, index) if watch else None
     if not has_numba():
         return stacked.fit([task], recipe, watch=(lambda _, *state: show(*state)) if show else None)[0]
-    from properlabels.training.mlp import fused, sparse
-
-    trainer = sparse.Trainer(task, recipe) if _is_sparse(recipe.hidden) else fused.Trainer(task, recipe)
+    trainer = cpu_trainer(task, recipe)
     losses = np.empty(recipe.epochs)
     for epoch, order in enumerate(task.orders(recipe)):
         losses[epoch] = trainer.train_epoch(epoch, order) / len(order)

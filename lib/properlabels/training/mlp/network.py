@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -89,6 +89,16 @@ class Fit(NamedTuple):
 
     network: AnyNetwork
     losses: Floats
+
+
+class Trainer(Protocol):
+    """A network that is being trained on a CPU, between two epochs."""
+
+    def train_epoch(self, epoch: int, order: NDArray[np.int64]) -> float:
+        """Train on the rows in this order, and return their summed loss. Epochs are counted from 0."""
+
+    def network(self) -> Network:
+        """A copy of the present weights."""
 
 
 def draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike) -> Network:
