@@ -6,8 +6,8 @@
 # the results mean.
 #
 # **You need** some Python and a first course in probability. You need not have read the papers or the book. The labs run
-# offline on a laptop, in any order. They use the packages NumPy, SciPy, SymPy, scikit-learn and Matplotlib, and neither this
-# book's library nor torch. Install those, with JupyterLab to open the notebooks:
+# offline on a laptop, in any order, and use neither this book's library nor torch. Install the packages NumPy, SciPy, SymPy,
+# scikit-learn and Matplotlib, with JupyterLab to open the notebooks:
 #
 # <!-- not run: installs packages and starts a server -->
 # ```sh

@@ -149,10 +149,11 @@ def test_a_grade_that_the_platform_has_is_not_blanked(course, roster):
             WORKSHEET,
             {f"Team A-Zoë Roe_13{FOLDER}": "zroe@example.org", f"Zoë Roe_12{FOLDER}": ["zroe@example.org"]},
         ),
+        ("Identifier,Group,Grade,Last modified (grade)\nParticipant 13,A,,-\n", {f"B_13{FOLDER}": None}),
         (BLACKBOARD, {f"Lab 1_doe{ATTEMPT}": "doe", f"Lab 1_john_doe{ATTEMPT}": ["doe"]}),
         (BLACKBOARD, {f"HW_3_jane_doe{ATTEMPT}": "jane_doe", f"HW_3_zroe{ATTEMPT}": "zroe"}),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_file_is_given_to_one_person_or_to_none(tiny, filled, hand_in, roster, tmp_path, text, owners):
     """An owner is a student, a list of those whom the file may be from, or None for a stranger."""

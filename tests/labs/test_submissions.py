@@ -100,6 +100,14 @@ def test_one_student_for_each_person(tiny, filled, hand_in, tmp_path, files, stu
     assert sorted(file for one in found for file in (one.file, *one.other_files)) == sorted(files)
 
 
+def test_a_link_cannot_hand_in_a_classmate_s_work(tiny, filled, hand_in, tmp_path):
+    folder = hand_in(tmp_path / "class", {"s001/lab1.ipynb": filled(tiny[0])})
+    (folder / "s002").mkdir()
+    (folder / "s002" / "lab1.ipynb").symlink_to("../s001/lab1.ipynb")
+    _, (own, linked) = collect(folder, tiny)
+    assert own.cells and not linked.cells and "is a link" in linked.fault[1]
+
+
 def test_files_that_name_nobody_are_not_one_student_s(tiny, filled, hand_in, tmp_path):
     files = dict.fromkeys(["lab1.ipynb", "lab1 (1).ipynb"], filled(tiny[0]))
     students, found = collect(hand_in(tmp_path / "class", files), tiny)

@@ -138,6 +138,9 @@ def _fold_other_files(found: list[Submission], from_platform: set[Submission]) -
 
 def _open(path: Path, file: str, labs: Sequence[Lab]) -> Iterator[Submission]:
     try:
+        # In a student's folder, as git can deliver it, a link could hand in a classmate's work or the key.
+        if "/" in file and not path.resolve().is_relative_to(path.parent.resolve()):
+            raise OSError("it is a link to a file outside its folder")
         if path.suffix.lower() == ".zip":
             with zipfile.ZipFile(path) as archive:
                 members = [member.filename for member in archive.infolist() if not member.is_dir()]

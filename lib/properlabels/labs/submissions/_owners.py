@@ -154,6 +154,8 @@ def _may_name(label: Label, person: Person) -> bool:
     in_path, on_roster = (
         set(map(_letters, re.split(r"[\s,-]+", name))) - {""} for name in (label.names[0], person.name)
     )
+    if not on_roster and "group" in person.cells:  # an anonymous worksheet, whose folders are all of groups
+        return False
     return in_path == {"participant"} or in_path <= on_roster or on_roster <= in_path
 
 

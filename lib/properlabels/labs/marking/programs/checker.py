@@ -60,7 +60,8 @@ class Checker:
             exec(compile(self._translate(cells[0][2]), _LAB, "exec"), names)
         except Exception as error:
             return {"error": f"{type(error).__name__}: {error}"}
-        setup, asked, checks = values.copied(names), {}, {}
+        setup, checks = values.copied(names), {}
+        asked: dict[str, set[str]] = {}
         for role, name, source in cells[1:]:
             code = self._translate(source)
             if role == "check":
