@@ -126,7 +126,9 @@ def _shares(columns: Sequence[Sequence[str]], longest: Sequence[int]) -> tuple[s
 
 
 def _one_line(cell: object) -> str:
-    return "--" if pd.isna(cell) else " ".join(str(cell).split())
+    if pd.isna(cell):
+        return "--"
+    return " ".join(str(cell).split()).replace(" × ", "\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}")
 
 
 def _escaped(cell: str) -> str:
