@@ -8,6 +8,7 @@ import ast
 import asyncio
 import builtins
 import errno
+import itertools
 import linecache
 import sys
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from . import Channel, Message
 from .values import answer, copied
 
 _LAB = "<lab>"
+_CELL_NUMBERS = itertools.count(1)  # linecache serves the whole process, so no name may repeat
 _BUILTINS = vars(builtins)
 
 
@@ -63,7 +65,7 @@ class Student:
 
     def run_cell(self, source: str) -> None:
         """Run one of the student's own cells."""
-        code, name = self._translate(source), f"<cell {len(self._cells)}>"
+        code, name = self._translate(source), f"<cell {next(_CELL_NUMBERS)}>"
         self._cells.append(name)
         linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
         result = eval(compile(code, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), self._names)
