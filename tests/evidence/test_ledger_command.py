@@ -36,6 +36,7 @@ def test_the_ledger_is_whole_and_agrees_with_an_independent_reanalysis(entries):
         if ledger.is_experiment(entry) and entry["verdict"] != "not-run":
             assert entry["effects"], name
             assert entry["summary"], name
+            assert entry["scale"] in ("paper", "reduced"), name
             assert all(e["low"] <= e["estimate"] <= e["high"] for e in entry["effects"]), name
         if entry["verdict"] in ("refuted", "not-reproduced") and entry["place"] != ledger.OWN:
             assert entry["reply"], name

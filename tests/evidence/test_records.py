@@ -143,7 +143,7 @@ def test_the_order_and_the_numbers_are_decided_apart():
 
 
 @pytest.mark.parametrize(
-    ("sign", "good", "images"), [(1, "reproduced", "partly-reproduced"), (-1, *["not-reproduced"] * 2)]
+    ("sign", "good", "images"), [(1, "reproduced", "reproduced"), (-1, *["not-reproduced"] * 2)]
 )
 def test_each_soft_claim_can_go_either_way(sign, good, images):
     def accuracy(run):
@@ -184,8 +184,7 @@ def test_each_cmll_claim_can_go_either_way(sign):
         records.append(Record(run, Status.OK, scores | {f"last_{k}": v for k, v in scores.items()}))
     for claim in cmll_experiments.CLAIMS:
         if claim.id != "cmll/table-1-cell":
-            best = "partly-reproduced" if claim.place == "Section 6" else "reproduced"
-            assert claim.check(records).verdict == (best if sign > 0 else "not-reproduced"), claim.id
+            assert claim.check(records).verdict == ("reproduced" if sign > 0 else "not-reproduced"), claim.id
             assert claim.check([]).verdict == "not-run"
 
 

@@ -46,15 +46,17 @@ def test_holms_correction_on_a_worked_example():
 @pytest.mark.parametrize(
     ("expect", "low", "high", "fields", "answer"),
     [
-        (Expect.BETTER, 0.01, 0.5, {}, "for"),
-        (Expect.BETTER, -0.01, 0.5, {}, "undecided"),
+        (Expect.BETTER, 0.01, 1.5, {}, "for"),
+        (Expect.BETTER, 0.01, 0.5, {}, "negligible"),
+        (Expect.BETTER, 0.01, 0.5, {"printed": 0.4}, "for"),
+        (Expect.BETTER, -0.01, 1.5, {}, "undecided"),
         (Expect.BETTER, -0.5, -0.01, {}, "against"),
-        (Expect.BETTER, -0.1, 0.5, {"printed": 0.6}, "against"),
+        (Expect.BETTER, -0.5, 0.4, {"printed": 0.6}, "against"),
         (Expect.BETTER, -0.1, 0.5, {"printed": 0.4}, "undecided"),
         (Expect.BETTER, -0.1, 1.5, {"printed": 5}, "undecided"),
-        (Expect.BETTER, 0.1, 0.5, {"printed": 5}, "for"),
-        (Expect.WORSE, -0.5, -0.01, {}, "for"),
-        (Expect.BETTER_BY_MARGIN, 0.0001, 0.0002, {}, "against"),
+        (Expect.BETTER, 0.1, 0.5, {"printed": 5}, "negligible"),
+        (Expect.WORSE, -1.5, -0.01, {}, "for"),
+        (Expect.BETTER_BY_MARGIN, 0.0001, 0.0002, {}, "negligible"),
         (Expect.BETTER_BY_MARGIN, 1.1, 3, {}, "for"),
         (Expect.NO_WORSE, -0.9, 9, {}, "for"),
         (Expect.NO_WORSE, -3, -1.1, {}, "against"),
@@ -64,7 +66,7 @@ def test_holms_correction_on_a_worked_example():
         (Expect.SAME, -90, 6, {}, "undecided"),  # 42 points off, and no test can tell it from zero
         (Expect.SAME, -4, -2, {}, "against"),
         (Expect.SAME, 0, 0, {}, "for"),
-        (Expect.BETTER, 0, 0, {}, "undecided"),
+        (Expect.BETTER, 0, 0, {"printed": 1}, "against"),
         (Expect.BETTER, 0.5, 0.99, {"metric": ACE}, "for"),
         (Expect.BETTER, 1.01, 2, {"metric": ACE}, "against"),
         (Expect.BETTER, 0.95, 2, {"metric": ACE, "printed": 0.2}, "against"),
@@ -89,30 +91,55 @@ def test_one_effect_is_judged_by_its_interval(expect, low, high, fields, answer)
         ("+--", "not-reproduced"),
         ("?-", "not-reproduced"),
         ("..", "not-run"),
+        ("ss", "negligible"),
+        ("ss+", "negligible"),
+        ("s+", "partly-reproduced"),
+        ("s???", "inconclusive"),
+        ("s--", "not-reproduced"),
     ],
 )
 def test_undecided_is_never_a_failure(signs, verdict):
-    intervals = {"+": (5, 6), "-": (-6, -5), "?": (-5, 5)}
+    intervals = {"+": (5, 6), "-": (-6, -5), "?": (-5, 5), "s": (0.2, 0.4)}
     effects = [effect(*intervals[sign], str(i)) for i, sign in enumerate(signs) if sign != "."]
     assert decide(effects, Expect.BETTER, [str(i) for i in range(len(signs))]).verdict == verdict
 
 
 def test_less_than_the_whole_experiment_is_not_reproduced_in_full():
-    assert decide([effect(5, 6)], Expect.BETTER, reduced=True).verdict == "partly-reproduced"
     assert decide([effect(5, 6, complete=False)], Expect.BETTER).verdict == "partly-reproduced"
     assert decide([effect(5, 6)], Expect.BETTER, contrasts=2).verdict == "inconclusive"
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "full", "reduced"),
+    [
+        (5, 6, "reproduced at the paper's scale", "seen in reduced runs"),
+        (-6, -5, "not reproduced at the paper's scale", "not seen in reduced runs"),
+    ],
+)
+def test_the_scale_is_told_for_and_against_alike(low, high, full, reduced):
+    for scale, told in (("paper", full), ("reduced", reduced)):
+        decision = decide([effect(low, high, scale=scale), effect(low, high, "b")], Expect.BETTER)
+        assert decision.verdict.at(decision.scale) == told
+
+
+def test_a_small_true_gain_is_not_called_a_failure_and_no_gain_is_not_called_real():
+    effects = [effect(-0.4, 0.4, name, printed=1.1) for name in "abcd"]
+    small = simulation.verdicts(effects, Expect.BETTER, lambda _: 0.2, trials=500)
+    assert small["not-reproduced"] < 10
+    assert small.most_common(1)[0][0] == "negligible"
+    assert simulation.verdicts(effects, Expect.BETTER, lambda _: 0.0, trials=500)["negligible"] < 20
+
+
 def test_several_tests_are_corrected_for():
-    barely, unclear = effect(0.01, 1), effect(-5, 5, "b")
+    barely, unclear = effect(0.01, 3), effect(-5, 5, "b")
     assert decide([barely, unclear], Expect.BETTER).answers["a"] == "undecided"
     assert decide([barely, effect(5, 6, "b")], Expect.BETTER).verdict == "reproduced"
-    assert decide([barely, effect(0.01, 1, second="C")], Expect.BETTER).verdict == "reproduced"
-    assert decide([effect(-1, -0.01), effect(5, 6, second="C")], Expect.BETTER).verdict == "inconclusive"
+    assert decide([barely, effect(0.01, 3, second="C")], Expect.BETTER).verdict == "reproduced"
+    assert decide([effect(-3, -0.01), effect(5, 6, second="C")], Expect.BETTER).verdict == "inconclusive"
 
 
 def test_a_promise_of_a_large_gain_fails_when_that_is_ruled_out():
-    flat = [effect(0.97, 1.03, metric=ACE)]
+    flat = [effect(0.97, 1.04, metric=ACE)]
     assert decide(flat, Expect.BETTER).verdict == "inconclusive"
     assert decide(flat, Expect.BETTER, large=True).verdict == "not-reproduced"
 
@@ -126,15 +153,16 @@ def test_a_promise_of_a_large_gain_fails_when_that_is_ruled_out():
     ],
 )
 def test_false_alarms_are_at_the_stated_rate(expect, truth, false):
-    effects = [effect(-0.3, 0.3, name) for name in "abcd"]
+    width = 3 if expect is Expect.BETTER else 0.3  # so that no other answer comes first
+    effects = [effect(-width, width, name) for name in "abcd"]
     counts = simulation.verdicts(effects, expect, lambda _: truth, trials=2000)
     assert 0.015 < counts[false] / 2000 < 0.035  # without the correction it is near 0.1
 
 
 def test_simulated_power_is_that_of_the_noncentral_t():
-    one = effect(-1, 1)
-    counts = simulation.verdicts([one], Expect.BETTER, lambda _: 1.0, seeds=8, trials=2000)
-    power = stats.nct.sf(stats.t.ppf(0.975, 7), 7, 1.0 / (one.error * math.sqrt(5 / 8)))
+    one = effect(-5, 5)
+    counts = simulation.verdicts([one], Expect.BETTER, lambda _: 5.0, seeds=8, trials=2000)
+    power = stats.nct.sf(stats.t.ppf(0.975, 7), 7, 5.0 / (one.error * math.sqrt(5 / 8)))
     assert counts["reproduced"] / 2000 == pytest.approx(power, abs=0.025)
 
 

@@ -5,8 +5,15 @@ from typing import Any, NotRequired, TypedDict
 
 from properlabels.claims import Claim, Verdict, all_claims, get
 from properlabels.evidence import by_contrast, overall
+from properlabels.evidence.verdict import Scale
 
-_AGAINST = (Verdict.HOLDS_WITH_CONDITIONS, Verdict.MISPRINT, Verdict.REFUTED, Verdict.NOT_REPRODUCED)
+_AGAINST = (
+    Verdict.HOLDS_WITH_CONDITIONS,
+    Verdict.MISPRINT,
+    Verdict.REFUTED,
+    Verdict.NEGLIGIBLE,
+    Verdict.NOT_REPRODUCED,
+)
 
 
 class Entry(TypedDict):
@@ -19,6 +26,8 @@ class Entry(TypedDict):
     evidence: str
     repair: str | None
     chapter: str
+    scale: NotRequired[Scale | None]
+    """For an experiment that has run, ``paper`` or ``reduced``."""
     reply: NotRequired[str | None]
     """The authors' best reply, where the verdict goes against them."""
     summary: NotRequired[str]
@@ -27,7 +36,7 @@ class Entry(TypedDict):
     overall: NotRequired[list[dict[str, Any]]]
     """Each contrast's mean over the data sets."""
     answers: NotRequired[dict[str, str]]
-    """For, against, undecided or missing, by data set."""
+    """For, negligible, against, undecided or missing, by data set."""
 
 
 def decide(ids: Sequence[str] = ()) -> list[Entry]:
@@ -42,6 +51,7 @@ def _entry(claim: Claim) -> Entry:
     return Entry(
         id=claim.id,
         verdict=finding.verdict.value,
+        scale=finding.scale,
         place=claim.place,
         statement=claim.statement,
         evidence=finding.evidence,

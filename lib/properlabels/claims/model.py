@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from properlabels.evidence import Decision, Effect, Verdict
+from properlabels.evidence.verdict import Scale
 
 __all__ = ["Claim", "Finding", "Verdict"]
 
@@ -20,6 +21,16 @@ class Finding:
     """For an experiment, the direction and size of its main effect, in words."""
     decision: Decision | None = None
     """For an experiment, what was expected and the answer of each data set."""
+
+    @property
+    def scale(self) -> Scale | None:
+        """For an experiment that has run, whether its runs were the paper's or reduced ones."""
+        return self.decision.scale if self.decision and self.verdict is not Verdict.NOT_RUN else None
+
+    @property
+    def words(self) -> str:
+        """The verdict with its scale, such as "not seen in reduced runs"."""
+        return self.verdict.at(self.scale)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from properlabels.errors import RecordError
 from properlabels.evidence.effects import FEWEST_SEEDS, PRINTED_TRIALS, Effect, compared
 from properlabels.evidence.runs import Arm
 from properlabels.evidence.summaries import Cell, require_pair
+from properlabels.evidence.verdict import Scale
 from properlabels.papers import Metric, Paper
 from properlabels.records import Record, Run, Status
 
@@ -37,10 +38,21 @@ class _Block:
     """For each arm, by place and seed."""
     complete: bool
     lost: int
+    scale: Scale
 
     def effect(self, first: str, second: str, metric: Metric, value: Callable[[int], float]) -> Effect:
         by_seed = {seed: value(seed) for seed in self.seeds}
-        return Effect(self.dataset, first, second, metric, by_seed, self.places, self.complete, self.lost)
+        return Effect(
+            self.dataset,
+            first,
+            second,
+            metric,
+            by_seed,
+            self.places,
+            self.complete,
+            self.lost,
+            scale=self.scale,
+        )
 
 
 def contrast(first: Arm, second: Arm, metric: Metric) -> list[Effect]:
@@ -121,7 +133,10 @@ def _block(arms: Sequence[Arm], dataset: str, metric: Metric) -> _Block | None:
     plans = [{_key(run, paper) for run in arm.runs.planned if run.dataset == dataset} for arm in arms]
     complete = all(place in places and seed in seeds for place, seed in set.intersection(*plans))
     lost = sum(map(len, held)) - sum(map(len, scores))
-    return _Block(dataset, places, seeds, scores, complete, lost)
+    profiles = {record.run.profile for records in held for record in records.values()}
+    return _Block(
+        dataset, places, seeds, scores, complete, lost, "paper" if profiles == {"paper"} else "reduced"
+    )
 
 
 def _fullest_rectangle(keys: Sequence[tuple[Place, int]]) -> tuple[tuple[Place, ...], tuple[int, ...]]:

@@ -9,6 +9,7 @@ from typing import Any
 from scipy.special import stdtr, stdtrit
 
 from properlabels.errors import InputError
+from properlabels.evidence.verdict import Scale
 from properlabels.papers import Metric
 
 LEVEL = 0.95
@@ -56,6 +57,8 @@ class Effect:
     """The same contrast in the paper's tables."""
     second_error: float = 0.0
     """The standard error of ``second``, if that is a printed mean and so cannot be paired."""
+    scale: Scale = "paper"
+    """It is ``paper`` if every record behind it has that profile."""
     mean: float = field(init=False)
     error: float = field(init=False)
     """The standard error of ``mean``."""
@@ -183,6 +186,7 @@ def _merged(effects: Sequence[Effect], values: Mapping[int, float]) -> Effect:
         by_seed=values,
         cells=(),
         complete=all(effect.complete for effect in effects),
+        scale="paper" if all(effect.scale == "paper" for effect in effects) else "reduced",
         lost=sum(effect.lost for effect in effects),
         printed=one._in_unit(fmean(printed)) if len(printed) == len(effects) else None,
         second_error=fmean(effect.second_error for effect in effects),

@@ -1,8 +1,8 @@
 """From effects to a verdict. Both papers, and this book's own claims, are held to this rule.
 
 A data set is *for* a claim if every one of its effects is shown to be as claimed, and *against* it if one is
-shown not to be. Holm's correction over the data sets keeps the chance of any false "for" at ``ALPHA``, and
-that of any false "against" too.
+shown not to be. It is *negligible* if a claimed lead is shown to be too small to matter. Holm's correction
+over the data sets keeps the chance of any false answer of one kind at ``ALPHA``.
 """
 
 from collections import Counter
@@ -12,10 +12,10 @@ from enum import StrEnum
 from itertools import accumulate
 from typing import Literal
 
-from properlabels.evidence.effects import LEVEL, Effect, additive
-from properlabels.evidence.verdict import Verdict
+from properlabels.evidence.effects import LEVEL, Effect, additive, by_contrast, overall
+from properlabels.evidence.verdict import Scale, Verdict
 
-Answer = Literal["for", "against", "undecided", "missing"]
+Answer = Literal["for", "negligible", "against", "undecided", "missing"]
 
 ALPHA = (1 - LEVEL) / 2
 """Of each one-sided test, so that it agrees with a 95% interval until it is corrected."""
@@ -32,6 +32,9 @@ class Expect(StrEnum):
     SAME = "the same, to within the margin"
 
 
+_LEADS = (Expect.BETTER, Expect.WORSE, Expect.BETTER_BY_MARGIN)
+
+
 @dataclass(frozen=True)
 class Decision:
     """A verdict with all that it rests on."""
@@ -41,6 +44,7 @@ class Decision:
     effects: tuple[Effect, ...]
     answers: Mapping[str, Answer]
     """By data set."""
+    scale: Scale
 
 
 def decide(
@@ -55,53 +59,81 @@ def decide(
     """The verdict on the claim that every effect is as ``expect`` says, on each of ``datasets``.
 
     ``contrasts`` is how many effects a data set needs; by default, as many as there are kinds. ``large`` says
-    that the claim promises more than the margin, so that ruling this out counts against it. ``reduced`` says
-    that the runs only stand in for the paper's. That, or a missing run, rules out "reproduced".
+    that the claim promises more than the margin, so that finding no lead counts against it. The scale is that
+    of the effects' records, unless ``reduced`` says that they only stand in for the paper's runs. A missing
+    run rules out "reproduced".
     """
     effects = tuple(effects)
-    needed = contrasts or len({effect.contrast for effect in effects})
+    answers: dict[str, Answer] = dict.fromkeys(datasets, "missing")
+    answers |= _answers(effects, expect, contrasts or len(by_contrast(effects)))
+
+    # One data set seldom shows the sign of a small lead, so those with a small lead are taken together.
+    small = [effect for effect in effects if answers[effect.dataset] == "negligible"]
+    means = [overall(group) for group in by_contrast(small).values()]
+    promised = large or expect is Expect.BETTER_BY_MARGIN
+    if any((promised or mean.printed is not None) and _sign(mean, expect) * mean.mean <= 0 for mean in means):
+        answers |= {effect.dataset: "against" for effect in small}
+    real = all(_beyond(mean, expect, 0.0) < ALPHA for mean in means)
+
+    verdict = _verdict(Counter(answers.values()), real, all(effect.complete for effect in effects))
+    full = not reduced and all(effect.scale == "paper" for effect in effects)
+    return Decision(verdict, expect, effects, answers, "paper" if full else "reduced")
+
+
+def _answers(effects: Sequence[Effect], expect: Expect, needed: int) -> dict[str, Answer]:
+    """The answer of each data set that has effects. It needs ``needed`` of them to be for the claim."""
     groups: dict[str, list[Effect]] = {}
     for effect in effects:
         groups.setdefault(effect.dataset, []).append(effect)
-    supports, objections = [], []
+    tests: dict[Answer, list[float]] = {"against": [], "negligible": [], "for": []}
     for group in groups.values():
-        support, objection = zip(*(p_values(effect, expect, large=large) for effect in group), strict=True)
+        support, objection = zip(*(p_values(effect, expect) for effect in group), strict=True)
         # All must be shown, which needs no correction. Any one may object, which needs Bonferroni's.
-        supports.append(max(support) if len(group) >= needed else 1.0)
-        objections.append(min(1.0, len(group) * min(objection)))
-    answers: dict[str, Answer] = dict.fromkeys(datasets, "missing")
-    for dataset, p_for, p_against in zip(groups, holm(supports), holm(objections), strict=True):
-        answers[dataset] = "for" if p_for < ALPHA else "against" if p_against < ALPHA else "undecided"
-    whole = not reduced and all(effect.complete for effect in effects)
-    return Decision(_verdict(Counter(answers.values()), whole), expect, effects, answers)
+        tests["for"].append(max(support) if len(group) >= needed else 1.0)
+        tests["against"].append(len(group) * min(objection))
+        tests["negligible"].append(len(group) * min(_p_too_small(effect, expect) for effect in group))
+    adjusted = {answer: holm(values) for answer, values in tests.items()}
+    return {
+        dataset: next((answer for answer in adjusted if adjusted[answer][index] < ALPHA), "undecided")
+        for index, dataset in enumerate(groups)
+    }
 
 
-def p_values(effect: Effect, expect: Expect, *, large: bool = False) -> tuple[float, float]:
-    """The p-values for "it is as expected" and for "it is not", before any correction."""
+def p_values(effect: Effect, expect: Expect) -> tuple[float, float]:
+    """The p-values for "it is as expected" and for "it is the opposite", before any correction."""
     margin = additive(effect.metric.margin, effect.metric)
     if expect is Expect.SAME:  # two one-sided tests
         inside = max(effect.p_above(-margin), effect.p_below(margin))
         return inside, min(1.0, 2 * min(effect.p_above(margin), effect.p_below(-margin)))
+    if expect not in _LEADS:
+        return _beyond(effect, expect, -margin), _short_of(effect, expect, -margin)
+    needed = margin if expect is Expect.BETTER_BY_MARGIN else 0.0
+    return _beyond(effect, expect, needed), _short_of(effect, expect, 0.0)
 
-    upward = effect.metric.higher_is_better == (expect not in (Expect.WORSE, Expect.NO_BETTER))
 
-    def beyond(bound: float) -> float:
-        return effect.p_above(bound) if upward else effect.p_below(-bound)
+def _p_too_small(effect: Effect, expect: Expect) -> float:
+    """The p-value for "the lead is less than the margin, and less than the paper prints"."""
+    if expect not in _LEADS:
+        return 1.0
+    bound = additive(effect.metric.margin, effect.metric)
+    if effect.printed is not None and expect is not Expect.BETTER_BY_MARGIN:
+        bound = min(bound, max(0.0, _sign(effect, expect) * additive(effect.printed, effect.metric)))
+    return _short_of(effect, expect, bound)
 
-    def short_of(bound: float) -> float:
-        return effect.p_below(bound) if upward else effect.p_above(-bound)
 
-    if expect not in (Expect.BETTER, Expect.WORSE):
-        bound = margin if expect is Expect.BETTER_BY_MARGIN else -margin
-        return beyond(bound), short_of(bound)
+def _sign(effect: Effect, expect: Expect) -> int:
+    """1 if a higher effect favours the claim, and -1 if a lower one does."""
+    return 1 if effect.metric.higher_is_better == (expect not in (Expect.WORSE, Expect.NO_BETTER)) else -1
 
-    # No test can show that a lead is exactly zero. So a lead that is not shown also fails when it is shown to
-    # be less than was promised, and too small to matter.
-    promised = margin if large else 0.0
-    if effect.printed is not None:
-        promised = additive(effect.printed, effect.metric) * (1 if upward else -1)
-    support = beyond(0.0)
-    return support, 1.0 if support < ALPHA else short_of(min(max(promised, 0.0), margin))
+
+def _beyond(effect: Effect, expect: Expect, bound: float) -> float:
+    """The p-value for "the effect, in the claim's direction, is more than ``bound``"."""
+    return effect.p_above(bound) if _sign(effect, expect) > 0 else effect.p_below(-bound)
+
+
+def _short_of(effect: Effect, expect: Expect, bound: float) -> float:
+    """The p-value for "the effect, in the claim's direction, is less than ``bound``"."""
+    return effect.p_below(bound) if _sign(effect, expect) > 0 else effect.p_above(-bound)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -112,11 +144,14 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [adjusted[index] for index in range(len(order))]
 
 
-def _verdict(counts: Counter[Answer], whole: bool) -> Verdict:
+def _verdict(counts: Counter[Answer], real: bool, whole: bool) -> Verdict:
+    """``real`` says that the small leads are together above zero, and ``whole`` that no run is missing."""
     if counts["missing"] == counts.total():
         return Verdict.NOT_RUN
-    if counts["against"] > counts["for"]:
+    if counts["against"] > counts["for"] + real * counts["negligible"]:
         return Verdict.NOT_REPRODUCED
+    if real and counts["negligible"] > counts["for"] and counts["negligible"] >= counts["undecided"]:
+        return Verdict.NEGLIGIBLE
     if not counts["for"]:
         return Verdict.INCONCLUSIVE
     return Verdict.REPRODUCED if whole and counts["for"] == counts.total() else Verdict.PARTLY_REPRODUCED

@@ -1,6 +1,10 @@
 """The verdicts that a claim can get."""
 
 from enum import StrEnum
+from typing import Literal
+
+Scale = Literal["paper", "reduced"]
+"""Whether runs have the paper's networks and data, or smaller ones that stand in for them."""
 
 
 class Verdict(StrEnum):
@@ -15,6 +19,8 @@ class Verdict(StrEnum):
     PARTLY_REPRODUCED = "partly-reproduced"
     INCONCLUSIVE = "inconclusive"
     """It was run, and the intervals are too wide to say."""
+    NEGLIGIBLE = "negligible"
+    """The effect is real, and smaller than the margin."""
     NOT_REPRODUCED = "not-reproduced"
     NOT_RUN = "not-run"
 
@@ -22,3 +28,9 @@ class Verdict(StrEnum):
     def words(self) -> str:
         """For a sentence, such as "partly reproduced"."""
         return self.value.replace("-", " ")
+
+    def at(self, scale: Scale | None) -> str:
+        """The verdict with its scale. Reduced runs can neither reproduce a paper nor fail to."""
+        if scale == "reduced":
+            return f"{self.words.replace('reproduced', 'seen')} in reduced runs"
+        return f"{self.words} at the paper's scale" if scale else self.words

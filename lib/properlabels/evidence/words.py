@@ -11,6 +11,7 @@ from properlabels.papers import PAPERS, Metric
 _TITLES = {ALL: "Mean"} | {name: title for paper in PAPERS.values() for name, title in paper.datasets.items()}
 _ANSWERS = {
     "for": "shown on",
+    "negligible": "too small to matter on",
     "against": "contradicted on",
     "undecided": "undecided on",
     "missing": "not run on",

@@ -22,9 +22,9 @@ def finding(claim_id: str, records: _Records = None) -> Finding:
 
 
 def verdict(found: Finding) -> str:
-    """Such as "**partly reproduced** (shown on Letter; undecided on HAR)", in Markdown."""
+    """Such as "**partly seen in reduced runs** (shown on Letter; undecided on HAR)", in Markdown."""
     tally = f" ({words.tally(found.decision)})" if found.decision and found.effects else ""
-    return f"**{found.verdict.words}**{tally}"
+    return f"**{found.words}**{tally}"
 
 
 def phrase(effects: Sequence[Effect], dataset: str | None = None) -> str:

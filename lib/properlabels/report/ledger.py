@@ -13,6 +13,7 @@ _OF_EXPERIMENTS = (
     Verdict.REPRODUCED,
     Verdict.PARTLY_REPRODUCED,
     Verdict.INCONCLUSIVE,
+    Verdict.NEGLIGIBLE,
     Verdict.NOT_REPRODUCED,
     Verdict.NOT_RUN,
 )
@@ -24,7 +25,7 @@ def is_experiment(entry: Entry) -> bool:
 
 def linked(entry: Entry) -> str:
     """The verdict, as a link to the place in the book that decides it."""
-    words = entry["verdict"].replace("-", " ")
+    words = Verdict(entry["verdict"]).at(entry.get("scale"))
     return f'<span class="verdict {entry["verdict"]}">{_link(entry, words)}</span>'
 
 
