@@ -160,15 +160,16 @@ def compute(run: Run, context: Context) -> Outcome:
             )
             outcome = score(fit)
     else:
-        head = partial(train_head, criterion, width=settings["width"], link=link, **common)
+        asked = _joined(test, train) if study == HIDDEN_LABEL else test
+        fit = train_head(
+            criterion, train, validation, asked, schedule, width=settings["width"], link=link, **common
+        )
         if study == HIDDEN_LABEL:
-            fit = head(train, validation, _joined(test, train), schedule)
             outcome = _outcome.of_hidden_labels(fit, train.labels, validation.labels, test.labels)
         elif study == RECALIBRATED:
-            fit = head(train, validation, test, schedule)
             outcome = _outcome.of_recalibrated(fit, validation.labels, test.labels)
         else:
-            outcome = score(head(train, validation, test, schedule))
+            outcome = score(fit)
 
     # 4. Note any images that were left out.
     if settings.get("unreadable") == "skip":

@@ -4,10 +4,11 @@ from properlabels.data.classification.sources import SOURCES, Source
 from properlabels.experiments.base import Cost, GpuCost
 from properlabels.experiments.soft_labels import protocol
 from properlabels.records import Run
-from properlabels.training.mlp import Recipe
+from properlabels.training.mlp import SPARSE_WIDTH, Recipe
 
 _STACK_PARAMETERS = 200_000_000  # 3.2 GB on the device, with the gradient and Adam's moments
 _STACK_NETWORKS = 64  # bounds what an interruption costs
+_SPARSE_SHARE = 0.4  # of the time, in the wide, deep networks whose zeros the CPU trainer skips
 
 STEP_BYTES = 40
 """The stacked trainer's traffic for one weight: 4 forward, 4 back, 4 for its gradient, and 28 in Adam."""
@@ -38,7 +39,10 @@ def generator_seconds(run: Run) -> float:
 def training_seconds(source: Source, recipe: Recipe, rows: int) -> float:
     """The seconds that one core needs to train a network on some rows, and to predict the whole data set."""
     parameters = recipe.parameters(source.columns, source.classes)
-    return (recipe.epochs * rows + source.rows) * (1e-6 + 7e-11 * parameters)
+    sparse = len(recipe.hidden) > 1 and max(recipe.hidden) >= SPARSE_WIDTH
+    return (
+        (recipe.epochs * rows + source.rows) * (1e-6 + 7e-11 * parameters) * (_SPARSE_SHARE if sparse else 1)
+    )
 
 
 def on_gpu(run: Run) -> GpuCost:

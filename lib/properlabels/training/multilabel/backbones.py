@@ -151,22 +151,6 @@ def vit_weights_for_timm(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return renamed
 
 
-def augment(image: Image.Image, seed: int) -> Image.Image:
-    """The CMLL authors' augmentation of one image. Training does the like to whole batches, far faster."""
-    from torchvision import transforms
-
-    steps = [
-        transforms.RandomHorizontalFlip(),
-        transforms.RandomVerticalFlip(),
-        transforms.RandomRotation(10),
-        transforms.RandomAffine(0, translate=(0.1, 0.1)),
-        transforms.RandomResizedCrop(RESOLUTION, scale=(0.8, 1.0)),
-    ]
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        return transforms.Compose(steps)(image)
-
-
 def pixels(image: Image.Image, backbone: str) -> Tensor:
     """An RGB image squashed to a square, and normalised as the backbone's pretrained weights expect."""
     square = image.resize((RESOLUTION, RESOLUTION), Image.Resampling.BILINEAR)
