@@ -4,7 +4,7 @@ parts:
   - chapters:
       - file: book/start
       - file: notebooks/primer
-      - file: notebooks/how_claims_are_decided
+      - file: notebooks/ledger
   - caption: Soft labels
     chapters:
       - file: notebooks/soft_theory_decomposition
@@ -30,7 +30,6 @@ parts:
       - file: notebooks/cmll_experiment_best_chance
   - caption: Use it on your data
     chapters:
-      - file: notebooks/closing
       - file: notebooks/use_audit
       - file: notebooks/use_soft_labels
       - file: notebooks/use_losses
@@ -38,6 +37,9 @@ parts:
   - caption: Teach it
     chapters:
       - file: notebooks/labs
+  - caption: Appendices
+    chapters:
+      - file: notebooks/how_claims_are_decided
   - caption: Manual
     chapters:
       - file: docs/audit
@@ -53,11 +55,13 @@ parts:
       - file: docs/verdicts
       - file: docs/teaching
       - file: docs/performance
-      - file: docs/architecture
-      - file: docs/ci
-      - file: docs/chapters
-      - file: docs/publishing
   - caption: Reference
     chapters:
       - file: book/api
       - file: book/bibliography
+  - caption: For maintainers
+    chapters:
+      - file: docs/architecture
+      - file: docs/chapters
+      - file: docs/ci
+      - file: docs/publishing

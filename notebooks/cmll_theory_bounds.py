@@ -404,7 +404,7 @@ show.expect(at_scale > 1000 * ceiling, "thousands of times larger than the loss 
 # %% [markdown]
 # ## The checks
 #
-# These are the checks that the book's first page reports.
+# These are the checks that {doc}`the ledger <ledger>` reports.
 
 # %% tags=["hide-input"]
 verdicts = theory.checks(CLAIMS, "cmll_theory_bounds")

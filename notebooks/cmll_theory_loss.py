@@ -265,7 +265,7 @@ show.expect(np.median(ratio[1::2]) < np.median(ratio[::2]), "Random errors are g
 #
 # ## The checks
 #
-# These are the checks that the book's first page reports.
+# These are the checks that {doc}`the ledger <ledger>` reports.
 
 # %% tags=["hide-input"]
 verdicts = theory.checks(CLAIMS, "cmll_theory_loss")

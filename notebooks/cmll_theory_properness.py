@@ -472,7 +472,7 @@ show.expect(max(shares) <= 1, "stay within this allowance")
 #
 # ## The checks
 #
-# These are the checks that the book's first page reports.
+# These are the checks that {doc}`the ledger <ledger>` reports.
 
 # %% tags=["hide-input"]
 verdicts = theory.checks(CLAIMS, "cmll_theory_properness")

@@ -340,7 +340,7 @@ show.expect(joint_error < independent_error and float(saved) > 0, "Its joint pro
 #
 # ## The checks
 #
-# These are the checks that the book's first page reports. The second compares the library's loss with the theorem's KL divergence, computed
+# These are the checks that {doc}`the ledger <ledger>` reports. The second compares the library's loss with the theorem's KL divergence, computed
 # from tables found by root finding.
 
 # %% tags=["hide-input"]

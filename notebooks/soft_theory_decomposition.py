@@ -334,7 +334,7 @@ gap
 # %% [markdown]
 # ## The checks
 #
-# Apart from its proof, each claim has a check that tries to break it with numbers. The book's first page reports these same checks.
+# Apart from its proof, each claim has a check that tries to break it with numbers. {doc}`The ledger <ledger>` reports these same checks.
 # The cases have 2, 3, 5 or 10 classes, and include both ends of the weight's range. Many lie on the *edge of the simplex*, where some
 # class has probability 0. They are held as fractions, so a zero is exactly zero.
 

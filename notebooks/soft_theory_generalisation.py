@@ -603,7 +603,7 @@ show.expect(shares["Closest"].max() > 0.98, "almost no room to shrink")
 #
 # ## The checks
 #
-# These are the checks that the book's first page reports.
+# These are the checks that {doc}`the ledger <ledger>` reports.
 
 # %% tags=["hide-input"]
 verdicts = theory.checks(CLAIMS, "soft_theory_generalisation")

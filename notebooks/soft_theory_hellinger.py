@@ -240,7 +240,7 @@ show.expect(
 #
 # ## The checks
 #
-# These are the checks that the book's first page reports. A case is *on the edge of the simplex* if some class has probability 0.
+# These are the checks that {doc}`the ledger <ledger>` reports. A case is *on the edge of the simplex* if some class has probability 0.
 
 # %% tags=["hide-input"]
 verdicts = theory.checks(CLAIMS, "soft_theory_hellinger")

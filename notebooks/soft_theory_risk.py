@@ -359,7 +359,7 @@ show.expect(abs(closest - 1) < 1e-6, "Some dots reach the sharp curve and none c
 #
 # ## The checks
 #
-# Apart from its proof, each claim has a check that tries to break it with numbers. The book's first page reports these same checks.
+# Apart from its proof, each claim has a check that tries to break it with numbers. {doc}`The ledger <ledger>` reports these same checks.
 # A case is *on the edge of the simplex* if some class has probability exactly 0, which is where such formulas tend to fail.
 
 # %% tags=["hide-input"]

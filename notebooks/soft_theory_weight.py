@@ -230,7 +230,7 @@ sp.Tuple(*m)
 #
 # ## The checks
 #
-# These are the checks that the book's first page reports. A case is *on the edge of the simplex* if some class has probability 0.
+# These are the checks that {doc}`the ledger <ledger>` reports. A case is *on the edge of the simplex* if some class has probability 0.
 
 # %% tags=["hide-input"]
 verdicts = theory.checks(CLAIMS, "soft_theory_weight")

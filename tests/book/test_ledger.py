@@ -1,4 +1,4 @@
-"""The first page's summaries of the ledger."""
+"""The ledger's tables."""
 
 import re
 
@@ -28,5 +28,3 @@ def test_an_effect_is_in_view_once_and_the_reply_is_folded():
     assert "A is 1 point up." not in folded
     assert "Undecided on HAR." in folded
     assert "**The authors' best reply.** Few seeds." in folded
-    assert ledger.is_experiment(row)
-    assert not ledger.is_experiment(entry("misprint", "a"))

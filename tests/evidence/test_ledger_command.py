@@ -8,11 +8,11 @@ from dataclasses import replace
 import pytest
 
 from properlabels import claims, cli
+from properlabels.claims import ledger, text
 from properlabels.claims.cmll import contrasts as cmll
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import printed
 from properlabels.evidence import across_datasets
-from properlabels.report import ledger
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,15 @@ def test_the_ledger_is_whole_and_agrees_with_an_independent_reanalysis(entries):
     assert (gains.low, gains.high) == pytest.approx((-0.28, 2.02), abs=0.006)
     ratio = across_datasets(cmll.effects(cmll.heads(), "cmll", "bce", ["ace"]))
     assert (ratio.estimate, ratio.low, ratio.high) == pytest.approx((1.24, 1.06, 1.44), abs=0.006)
-    assert "later than BCE's in 71 of 80 pairs" in entries["cmll/dependence-helps"]["evidence"]
+
+
+def test_the_words_tell_the_scale_and_keep_our_claims_apart(entries):
+    theirs, _, ours = text.ledger(list(entries.values())).partition("What this book adds")
+    for name, entry in entries.items():
+        assert f"[{name}]" in (ours if entry["place"] == ledger.OWN else theirs)
+    assert "at the paper's scale. [soft/order-uci]" in theirs
+    assert "in reduced runs. [cmll/dependence-helps]" in theirs
+    assert "$" not in theirs + ours
 
 
 def test_the_printed_order_falls_only_to_a_clear_upset(monkeypatch):
@@ -72,6 +80,8 @@ def test_the_printed_order_falls_only_to_a_clear_upset(monkeypatch):
 
 def test_one_claim_can_be_named_and_a_typo_is_refused(capsys):
     assert cli.main(["claims", "cmll/table-1-cell"]) == 0
-    assert capsys.readouterr().out.startswith("cmll/table-1-cell  misprint\n  LDACE-CCL on VOC2012")
+    out = capsys.readouterr().out
+    assert out.startswith("What the CMLL paper claims: Theorems and printed tables\n")
+    assert "Verdict: misprint. [cmll/table-1-cell]" in out and "LDACE-CCL" in out
     assert cli.main(["claims", "soft/order-ucl"]) == 2
     assert "Did you mean 'soft/order-uci'?" in capsys.readouterr().err

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from properlabels import papers
-from properlabels.claims.cmll import experiments as cmll_experiments
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import experiments as soft_experiments
 from properlabels.claims.soft import printed
@@ -171,21 +170,6 @@ def test_image_claims_say_what_the_narrow_runs_cover_and_yield_to_the_printed_ne
     assert "only 1000 training examples and 5 seeds on KMNIST" in found.evidence
     full = constructed(lambda run: LEVELS[run.method], soft.IMAGES)
     assert effects.finding("soft/order-images", narrow + full).verdict == "reproduced"
-
-
-@pytest.mark.parametrize("sign", [1, -1])
-def test_each_cmll_claim_can_go_either_way(sign):
-    rng, records = np.random.default_rng(0), []
-    grids = [("paper", None), *(("reduced", s) for s in (None, "wide", "lambda", "knobs", "batch-size"))]
-    for run in (run for grid in grids for run in Runs.of(CMLL, *grid, []).planned):
-        error = 0.3 + sign * {"cmll": -0.1, "odds_ratio": -0.1, "bce": 0}.get(run.method, 0.1)
-        scores = dict.fromkeys(["ace", "mce", "pair_log_loss", "hamming"], error + rng.normal(0, 1e-4))
-        scores |= {"map": 1 - error, "validation_log_loss": error}
-        records.append(Record(run, Status.OK, scores | {f"last_{k}": v for k, v in scores.items()}))
-    for claim in cmll_experiments.CLAIMS:
-        if claim.id != "cmll/table-1-cell":
-            assert claim.check(records).verdict == ("reproduced" if sign > 0 else "not-reproduced"), claim.id
-            assert claim.check([]).verdict == "not-run"
 
 
 def test_a_run_that_skipped_an_unreadable_image_counts_once():

@@ -1,4 +1,4 @@
-"""Every claim with its verdict. ``properlabels claims --json`` and the book's first page both show this."""
+"""Every claim with its verdict. ``properlabels claims --json`` and the book's ledger both show this."""
 
 from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict
@@ -6,7 +6,12 @@ from typing import Any, NotRequired, TypedDict
 from properlabels.claims import Claim, Verdict, all_claims, get
 from properlabels.evidence import by_contrast, overall
 from properlabels.evidence.verdict import Scale
+from properlabels.papers import PAPERS, Paper, of_claim
 
+OWN = "This book"
+"""The place of a claim that neither paper makes."""
+
+_OF_MATHEMATICS = (Verdict.HOLDS, Verdict.HOLDS_WITH_CONDITIONS, Verdict.MISPRINT, Verdict.REFUTED)
 _AGAINST = (
     Verdict.HOLDS_WITH_CONDITIONS,
     Verdict.MISPRINT,
@@ -42,6 +47,31 @@ class Entry(TypedDict):
 def decide(ids: Sequence[str] = ()) -> list[Entry]:
     """Run every check, or those of the claims with these ids."""
     return [_entry(claim) for claim in (map(get, ids) if ids else all_claims())]
+
+
+def verdict(entry: Entry) -> str:
+    """The verdict in words, with an experiment's scale."""
+    return Verdict(entry["verdict"]).at(entry.get("scale"))
+
+
+def is_experiment(entry: Entry) -> bool:
+    """Whether runs decide the claim, and not mathematics or a printed table."""
+    return entry["verdict"] not in _OF_MATHEMATICS
+
+
+def of_paper(entries: Sequence[Entry], paper: Paper) -> dict[str, list[Entry]]:
+    """The claims that a paper makes, under a heading for each kind."""
+    claims = [entry for entry in entries if of_claim(entry["id"]) is paper and entry["place"] != OWN]
+    return {
+        "Theorems and printed tables": [entry for entry in claims if not is_experiment(entry)],
+        "Experiments": [entry for entry in claims if is_experiment(entry)],
+    }
+
+
+def of_this_book(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """The claims that this book adds, under the name of the paper that they concern."""
+    own = [entry for entry in entries if entry["place"] == OWN]
+    return {paper.name: [e for e in own if of_claim(e["id"]) is paper] for paper in PAPERS.values()}
 
 
 def _entry(claim: Claim) -> Entry:

@@ -2,31 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from properlabels.claims.ledger import Entry
-from properlabels.claims.model import Verdict
+from properlabels.claims.ledger import OWN, Entry, verdict
 from properlabels.report import show
-
-OWN = "This book"
-"""The place of a claim that neither paper makes."""
-
-_OF_EXPERIMENTS = (
-    Verdict.REPRODUCED,
-    Verdict.PARTLY_REPRODUCED,
-    Verdict.INCONCLUSIVE,
-    Verdict.NEGLIGIBLE,
-    Verdict.NOT_REPRODUCED,
-    Verdict.NOT_RUN,
-)
-
-
-def is_experiment(entry: Entry) -> bool:
-    return entry["verdict"] in _OF_EXPERIMENTS
 
 
 def linked(entry: Entry) -> str:
     """The verdict, as a link to the place in the book that decides it."""
-    words = Verdict(entry["verdict"]).at(entry.get("scale"))
-    return f'<span class="verdict {entry["verdict"]}">{_link(entry, words)}</span>'
+    return f'<span class="verdict {entry["verdict"]}">{_link(entry, verdict(entry))}</span>'
 
 
 def _link(entry: Entry, words: str) -> str:

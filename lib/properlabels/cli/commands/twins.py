@@ -7,7 +7,8 @@ from properlabels.cli.commands import Subparsers
 
 
 def register(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("twins", help="rewrite the .ipynb twins from their scripts")
+    # Without a `help`, this maintainers' command is not in the list of commands.
+    parser = subparsers.add_parser("twins", description="rewrite the .ipynb twins from their scripts")
     parser.add_argument("scripts", nargs="*", type=Path, metavar="SCRIPT", help="default: all of the book's")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a twin differs")
     parser.set_defaults(handler=handle)
