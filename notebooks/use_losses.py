@@ -11,7 +11,7 @@
 # loss's own *link* function, which is not always the sigmoid. Keep BCE as your baseline. It is *proper*: on average it is
 # least when the model predicts the true probabilities. CMLL is not ({doc}`cmll_theory_properness`).
 #
-# The {doc}`API reference </book/api>` has each loss's formula, and the {doc}`manual </docs/losses>` has its options and cost.
+# The {doc}`API reference </book/api>` has each loss's formula and options, and the {doc}`manual </docs/losses>` has its conventions and cost.
 #
 # ## One batch
 #
@@ -149,6 +149,9 @@ show.expect(abs(by_odds_ratio - observed) < abs(by_product - observed), "The odd
 # %% [markdown]
 # In this run, {{ observed }} test examples have both labels. The product predicts too few, {{ by_product:.0f }}. The odds
 # ratio comes closer, with {{ by_odds_ratio:.0f }}.
+#
+# Do not use it to fill in a hidden label from the known ones. For that, fit a logistic regression that is shown the other
+# labels: it did better on all three real data sets that we tried.
 #
 # ## Is your own loss proper?
 #

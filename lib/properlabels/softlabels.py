@@ -1,10 +1,13 @@
 """Soft labels from a hard label and extra supervision (Sugiyama and Uchida, sections 3 and 5.1).
 
-Classes are numbered from 0. Arguments may be arrays, tensors, data frames or lists, and results are float64
-arrays with one row an example and one column a class.
+Classes are numbered from 0. Arguments may be arrays, tensors, data frames or lists. A result has one row an
+example and one column a class. It is a float64 array or, if an argument is a tensor, a tensor on its device
+that carries no gradient.
 """
 
-from typing import Any
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +20,29 @@ _SUM_TOLERANCE = 1e-2  # lets rows through that were rounded or held in half pre
 _ROUNDING = 1e-12
 
 
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def _tensors_too(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Make a function of arrays answer tensors with a tensor, on their device and in their precision."""
+
+    @functools.wraps(function)
+    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Any:
+        result = function(*args, **kwargs)
+        tensors: list[Any] = [value for value in (*args, *kwargs.values()) if hasattr(value, "detach")]
+        if not tensors:
+            return result
+        import torch
+
+        tensor = torch.as_tensor(result)
+        precision = next((x.dtype for x in tensors if x.is_floating_point()), torch.get_default_dtype())
+        return tensor.to(tensors[0].device, precision if tensor.is_floating_point() else tensor.dtype)
+
+    return call
+
+
+@_tensors_too
 def one_hot(labels: ArrayLike, num_classes: int) -> NDArray[np.float64]:
     """The hard labels as distributions.
 
@@ -27,6 +53,7 @@ def one_hot(labels: ArrayLike, num_classes: int) -> NDArray[np.float64]:
     return (_labels(labels, num_classes)[:, None] == np.arange(num_classes)).astype(np.float64)
 
 
+@_tensors_too
 def uniform_other(labels: ArrayLike, num_classes: int) -> NDArray[np.float64]:
     """The uniform distribution on the classes other than the label. Mixing it in is label smoothing.
 
@@ -39,6 +66,7 @@ def uniform_other(labels: ArrayLike, num_classes: int) -> NDArray[np.float64]:
     return (1 - one_hot(labels, num_classes)) / (num_classes - 1)
 
 
+@_tensors_too
 def top_other(probs: ArrayLike, labels: ArrayLike, k: int) -> NDArray[np.float64]:
     """The uniform distribution on the ``k`` most probable classes other than the label.
 
@@ -58,6 +86,7 @@ def top_other(probs: ArrayLike, labels: ArrayLike, k: int) -> NDArray[np.float64
     return additional
 
 
+@_tensors_too
 def class_mean_hint(additional: ArrayLike, labels: ArrayLike) -> NDArray[np.float64]:
     """Each row's hint replaced by the mean hint of the rows with its label.
 
@@ -73,6 +102,7 @@ def class_mean_hint(additional: ArrayLike, labels: ArrayLike) -> NDArray[np.floa
     return hints
 
 
+@_tensors_too
 def shuffled_hint(additional: ArrayLike, labels: ArrayLike, rng: np.random.Generator) -> NDArray[np.float64]:
     """The hints dealt out afresh among the rows that share a label.
 
@@ -84,6 +114,7 @@ def shuffled_hint(additional: ArrayLike, labels: ArrayLike, rng: np.random.Gener
     return hints
 
 
+@_tensors_too
 def mix(labels: ArrayLike, additional: ArrayLike, weight: ArrayLike) -> NDArray[np.float64]:
     """Equation 1: ``weight * one_hot(labels) + (1 - weight) * additional``.
 
@@ -109,6 +140,7 @@ def mix(labels: ArrayLike, additional: ArrayLike, weight: ArrayLike) -> NDArray[
     return soft.clip(min=0)
 
 
+@_tensors_too
 def sample(probs: ArrayLike, rng: np.random.Generator) -> NDArray[np.int64]:
     """Draw one hard label from each row."""
     cumulative = as_distributions(probs, "probs").cumsum(axis=1)
@@ -122,6 +154,7 @@ def _rows_of_each_class(labels: ArrayLike, hints: NDArray[np.float64]) -> list[N
 
 
 def as_numbers(values: Any, name: str) -> NDArray[np.float64]:
+    """A float64 copy of any array-like, which must be finite. ``name`` is for the error message."""
     if hasattr(values, "detach"):  # a tensor, perhaps with a gradient or on a GPU
         values = values.detach().cpu().double().numpy()
     try:
@@ -134,6 +167,7 @@ def as_numbers(values: Any, name: str) -> NDArray[np.float64]:
 
 
 def as_distributions(values: ArrayLike, name: str) -> NDArray[np.float64]:
+    """A float64 copy of rows that must each sum to about 1, scaled to sum to exactly 1."""
     array = as_numbers(values, name)
     if array.ndim != 2:
         raise InputError(f"{name} must have shape (rows, classes); got {array.shape}.")
@@ -168,6 +202,3 @@ def _labels(values: ArrayLike, classes: int, rows: int | None = None) -> NDArray
     if (bad := np.flatnonzero((array != array.round()) | (array < 0) | (array >= classes))).size:
         raise InputError(f"Row {bad[0]} has label {array[bad[0]]:g}; classes run from 0 to {classes - 1}.")
     return array.astype(np.int64)
-
-
-_distributions, _numbers = as_distributions, as_numbers  # until theory.soft imports the public names

@@ -209,3 +209,54 @@ def test_importing_loads_nothing_beyond_torch():
         "print(*{m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["properlabels"]
+
+
+@every_loss
+def test_the_target_minus_100_is_unknown(name):
+    logits, targets, mask = batch()
+    expected = run(name, logits, targets, mask)
+    torch.testing.assert_close(run(name, logits, targets.long().where(mask, -100)), expected)
+    some = mask | (torch.arange(5) < 2)
+    torch.testing.assert_close(run(name, logits, targets.where(mask | ~some, -100), some), expected)
+    with pytest.raises(InputError, match="-1/1"):
+        run(name, logits, (2 * targets - 1).where(mask, -100))
+
+
+def built(name):
+    method, options = VARIANTS[name]
+    criterion = losses.LOSSES[method].build(5, **options)
+    if isinstance(criterion, torch.nn.Module):
+        criterion.association.data = torch.linspace(-3, 2, 10)
+    return criterion
+
+
+@every_loss
+def test_vmap_gives_each_batchs_loss_and_gradient(name):
+    logits, targets, mask = (part.view(3, 4, 5) for part in batch(12))
+
+    def loss(logits, targets, mask):
+        return built_once(logits, targets, mask=mask)
+
+    built_once = built(name)
+    gradients, values = torch.vmap(torch.func.grad_and_value(loss))(logits, targets, mask)
+    for k in range(3):
+        built_once, own = built(name), logits[k].clone().requires_grad_()
+        value = loss(own, targets[k], mask[k])
+        torch.testing.assert_close((values[k], gradients[k]), (value, torch.autograd.grad(value, own)[0]))
+    assert torch.vmap(built(name))(logits, 2 * targets - 1).isnan().all()
+
+
+@every_loss
+def test_a_loss_compiles_to_one_graph(name):
+    torch.compiler.reset()
+    logits, targets, mask = batch()
+    eager, criterion = built(name), built(name)
+    compiled = torch.compile(lambda z, y: criterion(z, y), fullgraph=True, backend="eager")
+    with torch.compiler.set_stance("default"):
+        compiled(logits, targets), eager(logits, targets)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        torch.testing.assert_close(compiled(logits, targets), eager(logits, targets))
+        torch.testing.assert_close(
+            compiled(logits, targets.where(mask, -100)), eager(logits, targets, mask=mask)
+        )
+        assert compiled(logits, 2 * targets - 1).isnan()

@@ -56,3 +56,17 @@ def test_samples_follow_their_distribution():
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_tensors_give_tensors_in_their_precision():
+    probs, labels = torch.tensor([[0.5, 0.1, 0.4]], dtype=torch.float64), torch.tensor([0])
+    soft = softlabels.mix(labels, softlabels.top_other(probs, labels, 1), 0.75)
+    torch.testing.assert_close(soft, torch.tensor([[0.75, 0, 0.25]], dtype=torch.float64))
+    torch.testing.assert_close(softlabels.one_hot(labels, 2), torch.tensor([[1.0, 0]]))
+    torch.testing.assert_close(softlabels.sample(torch.eye(2), np.random.default_rng(0)), torch.arange(2))
+    assert isinstance(softlabels.one_hot([0], 2), np.ndarray)
+
+
+@pytest.mark.cuda
+def test_a_tensor_stays_on_its_device():
+    assert softlabels.uniform_other(torch.tensor([0], device="cuda"), 3).is_cuda

@@ -2,7 +2,8 @@ r"""Multi-label losses, each with its link from logits to probabilities.
 
 Every loss is called as ``loss(logits, targets, mask=None)`` on tensors of shape (examples, labels) and
 returns a scalar. ``mask`` is true where a label is known; other entries, whatever they hold, change neither
-the value nor the gradient. Half-precision logits are computed, and their loss returned, in float32.
+the value nor the gradient. A target of -100 is unknown too. Half-precision logits are computed, and their
+loss returned, in float32.
 
 In the formulas, :math:`z` is a logit, :math:`y` its target, :math:`\sigma` the sigmoid, and
 :math:`p = \sigma(z)`.

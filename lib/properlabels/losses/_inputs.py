@@ -10,6 +10,8 @@ from properlabels.errors import InputError, unknown
 
 Reduction = Literal["mean", "sum", "none"]
 
+_IGNORE_INDEX = -100  # the target by which PyTorch marks what is unknown
+
 
 def widen(logits: Tensor) -> Tensor:
     """``logits`` in float32, unless they are in float64."""
@@ -27,7 +29,8 @@ def prepare(
 ) -> tuple[Tensor, Tensor, Tensor | None]:
     """Check a batch, and return it in one floating type with its masked entries set to zero.
 
-    The mask comes back as zeros and ones, or on the CPU as ``None`` when it hides nothing.
+    The mask comes back as zeros and ones, or on the CPU as ``None`` when it hides nothing. A target of
+    -100 is masked too.
     """
     logits = widen(logits)
     if logits.ndim != 2 or not logits.numel():
@@ -38,6 +41,21 @@ def prepare(
     _check_like("targets", targets, logits)
     if mask is not None:
         _check_like("mask", mask, logits)
+    if torch.compiler.is_compiling():
+        return _without_reading(logits, targets, mask, soft)
+    try:
+        return _checked(logits, targets, mask, soft)
+    except RuntimeError as error:
+        if "vmap" not in str(error):  # PyTorch has no public way to ask whether vmap is at work
+            raise
+        return _without_reading(logits, targets, mask, soft)
+
+
+def _checked(
+    logits: Tensor, targets: Tensor, mask: Tensor | None, soft: bool
+) -> tuple[Tensor, Tensor, Tensor | None]:
+    """The batch, after a look at its values. Any that are wrong raise an error."""
+    if mask is not None:
         if mask.dtype is not torch.bool:
             if not _is_binary(mask.double() if mask.is_cpu else mask.float()):
                 raise InputError("mask must be true or 1 for a known label, false or 0 for an unknown one.")
@@ -48,10 +66,32 @@ def prepare(
             # Selecting rather than multiplying keeps a NaN under the mask out of the gradient.
             logits = logits.where(mask, 0.0)
             targets = targets.masked_fill(~mask, 0)
-            mask = mask.to(logits.dtype)
     if targets.dtype is not torch.bool:
-        _check_targets(targets if targets.is_floating_point() else targets.float(), soft)
-    return logits, targets.to(logits.dtype), mask
+        values = targets if targets.is_floating_point() else targets.float()
+        if cause := _fault(values, soft):
+            if (known := values != _IGNORE_INDEX).all():
+                raise InputError(cause)
+            return _checked(logits, targets, known if mask is None else known & mask, soft)
+    return logits, targets.to(logits.dtype), None if mask is None else mask.to(logits.dtype)
+
+
+def _without_reading(
+    logits: Tensor, targets: Tensor, mask: Tensor | None, soft: bool
+) -> tuple[Tensor, Tensor, Tensor | None]:
+    """The batch under ``torch.compile`` or ``torch.vmap``, where no value can be read.
+
+    A wrong target or mask cannot raise an error there, so it makes the loss NaN.
+    """
+    if mask is None and targets.dtype is torch.bool:
+        return logits, targets.to(logits.dtype), None
+    targets = targets.to(logits.dtype)
+    known = targets != _IGNORE_INDEX
+    if mask is not None:
+        known = known & (mask != 0)
+        targets = targets.where((mask == 0) | (mask == 1), math.nan)
+    logits, targets = logits.where(known, 0.0), targets.where(known, 0.0)
+    sound = (targets >= 0) & (targets <= 1) if soft else (targets == 0) | (targets == 1)
+    return logits * torch.where(sound.all(), 1.0, math.nan), targets, known.to(logits.dtype)
 
 
 def _check_like(name: str, value: Tensor, logits: Tensor) -> None:
@@ -70,25 +110,26 @@ def _is_binary(values: Tensor) -> bool:
     return not torch.count_nonzero(torch.addcmul(values, values, values, value=-1))
 
 
-def _check_targets(targets: Tensor, soft: bool) -> None:
+def _fault(targets: Tensor, soft: bool) -> str | None:
+    """What is wrong with the targets, as a message, or None."""
     if not soft and _is_binary(targets):
-        return
+        return None
     low, high = (bound.item() for bound in torch.aminmax(targets))
     if low >= 0 and high <= 1:
         if soft:
-            return
-        raise InputError(
+            return None
+        return (
             "This loss needs targets that are 0 or 1, and some lie in between. "
             "Soft targets are not rounded; bce, spa and cmll accept them."
         )
     if math.isnan(low):
-        raise InputError("targets contain NaN. For unknown labels pass mask=~targets.isnan().")
+        return "targets contain NaN. For unknown labels pass mask=~targets.isnan()."
     if low == -1 and high <= 1:
-        raise InputError(
+        return (
             "targets must be coded 0/1, but contain -1. If they are coded -1/1, pass targets > 0, "
             "with mask=targets != 0 if 0 means unspecified. If -1 means unknown, pass mask=targets >= 0."
         )
-    raise InputError(f"targets must be coded 0/1, but range from {low:g} to {high:g}.")
+    return f"targets must be coded 0/1, but range from {low:g} to {high:g}."
 
 
 def reduce(entries: Tensor, mask: Tensor | None, reduction: Reduction) -> Tensor:

@@ -13,6 +13,25 @@ from properlabels.losses._inputs import check_count, prepare, reduce, widen
 _LIMIT = 5.0  # on |log odds ratio|; beyond it, _dependence loses too many of float32's digits
 
 
+# As an operator, the draw is one step to torch.compile and torch.vmap, which cannot follow a Generator.
+torch.library.define("properlabels::shuffle", "(Tensor(a!) sequence, int count, bool advance) -> Tensor")
+
+
+@torch.library.impl("properlabels::shuffle", "cpu")
+def _shuffle(sequence: Tensor, count: int, advance: bool) -> Tensor:
+    """The next permutation in a sequence, which is a seed and a count of draws; or else its fixed one."""
+    sequence[1] += int(advance)
+    seed, draws = sequence.tolist()
+    # The generator reads 32 bits of its seed. The odd multiplier sets neighbouring seeds far apart.
+    generator = torch.Generator().manual_seed((seed * 0x9E3779B1 + draws * advance) % 2**32)
+    return torch.randperm(count, generator=generator, device="cpu")
+
+
+@torch.library.register_fake("properlabels::shuffle")
+def _shuffle_shape(sequence: Tensor, count: int, advance: bool) -> Tensor:
+    return sequence.new_empty(count)
+
+
 class OddsRatioLoss(nn.Module):
     r"""The likelihood of label pairs, with the model's marginals and one learned odds ratio a pair.
 
@@ -59,8 +78,8 @@ class OddsRatioLoss(nn.Module):
         if not hasattr(seed, "__index__"):
             raise InputError(f"seed must be a whole number, not {seed!r}.")
         self.num_labels, self.pairs = int(num_labels), pairs
-        self._seed, self._draws = int(seed) % 2**32, 0
-        self._generator = torch.Generator()
+        # The seed and the number of draws so far. It is no buffer, so that it stays on the CPU.
+        self._sequence = torch.tensor([int(seed) % 2**32, 0], device="cpu")
         ends = torch.triu_indices(num_labels, num_labels, 1)
         position = torch.zeros(num_labels, num_labels, dtype=torch.long)
         position[ends[0], ends[1]] = torch.arange(ends.shape[1])
@@ -110,23 +129,18 @@ class OddsRatioLoss(nn.Module):
         return reduce(terms, None if mask is None else mask.T[self._ends].prod(0), "mean")
 
     def get_extra_state(self) -> Tensor:
-        return torch.tensor([self._seed, self._draws])
+        return self._sequence.clone()
 
     def set_extra_state(self, state: Tensor) -> None:
-        self._seed, self._draws = state.tolist()
+        self._sequence = state.to("cpu", copy=True)
 
     def extra_repr(self) -> str:
         return f"{self.num_labels}, pairs={self.pairs!r}"
 
     def _split(self) -> Tensor:
         """Disjoint pairs, as two rows of label indices. With an odd number of labels, one sits out."""
-        draw = 0
-        if self.training:
-            draw = self._draws = self._draws + 1
-        # The generator reads 32 bits of its seed. The odd multiplier sets neighbouring seeds far apart.
-        self._generator.manual_seed((self._seed * 0x9E3779B1 + draw) % 2**32)
+        order = torch.ops.properlabels.shuffle(self._sequence, self.num_labels, self.training)
         half = self.num_labels // 2
-        order = torch.randperm(self.num_labels, generator=self._generator)
         return order[: 2 * half].view(2, half).to(self._position.device, non_blocking=True)
 
     def _check_labels(self, logits: Tensor) -> None:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from properlabels import softlabels
 from properlabels.errors import InputError
-from properlabels.softlabels import _distributions
+from properlabels.softlabels import as_distributions
 from properlabels.theory.soft.divergences import Array
 
 
@@ -17,7 +17,7 @@ def expected_label(probs: ArrayLike, k: int, weight: ArrayLike) -> Array:
     >>> expected_label([[0.75, 0.25]], 1, 0.25).tolist()
     [[0.375, 0.625]]
     """
-    truth = _distributions(probs, "probs")
+    truth = as_distributions(probs, "probs")
     mean = np.zeros_like(truth)
     for label in range(truth.shape[1]):
         labels = np.full(len(truth), label)
@@ -33,7 +33,7 @@ def best_constant_weight(probs: ArrayLike) -> float:
     >>> best_constant_weight([[0.5, 0.5], [1.0, 0.0]])
     0.75
     """
-    truth = _distributions(probs, "probs")
+    truth = as_distributions(probs, "probs")
     if not len(truth):
         raise InputError("probs has no rows.")
     return float((truth**2).sum(axis=1).mean())

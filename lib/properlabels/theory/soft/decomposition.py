@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from properlabels import softlabels
 from properlabels.errors import InputError
-from properlabels.softlabels import _distributions
+from properlabels.softlabels import as_distributions
 from properlabels.theory.soft.divergences import Array, kl
 
 
@@ -30,7 +30,7 @@ def decompose(probs: ArrayLike, labels: ArrayLike, additional: ArrayLike, weight
     >>> parts.bias.tolist(), parts.variance.tolist(), parts.best_weight.tolist()
     ([inf], [0.0], [0.5])
     """
-    truth, side = _distributions(probs, "probs"), _distributions(additional, "additional")
+    truth, side = as_distributions(probs, "probs"), as_distributions(additional, "additional")
     if truth.shape != side.shape:
         raise InputError(f"probs has shape {truth.shape} and additional has {side.shape}; they must match.")
     soft = softlabels.mix(labels, side, weight)

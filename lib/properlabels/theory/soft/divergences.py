@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import kl_div
 
 from properlabels.errors import InputError
-from properlabels.softlabels import _distributions, _numbers
+from properlabels.softlabels import as_distributions, as_numbers
 
 Array = NDArray[np.float64]
 
@@ -50,7 +50,7 @@ def _pair(p: ArrayLike, q: ArrayLike) -> tuple[Array, Array]:
 
 
 def _along_last_axis(values: ArrayLike, name: str) -> Array:
-    array = _numbers(values, name)
+    array = as_numbers(values, name)
     if array.ndim == 0 or array.shape[-1] == 0:
         raise InputError(f"{name} must hold probabilities along its last axis; got shape {array.shape}.")
-    return _distributions(array.reshape(-1, array.shape[-1]), name).reshape(array.shape)
+    return as_distributions(array.reshape(-1, array.shape[-1]), name).reshape(array.shape)
