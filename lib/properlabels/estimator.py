@@ -1,7 +1,5 @@
 """A scikit-learn classifier that trains on soft labels."""
 
-import inspect
-import traceback
 from typing import Any, Self
 
 import numpy as np
@@ -23,17 +21,11 @@ from sklearn.utils.validation import (
 
 from properlabels._shared import frames
 from properlabels._shared.names import match_names
-from properlabels.errors import InputError
+from properlabels.errors import InputError, unknown
+from properlabels.files.cells import as_text
 from properlabels.softlabels import as_distributions
 
 __all__ = ["SoftLabelClassifier", "neg_soft_log_loss"]
-
-_WAY_THAT_WORKS = (
-    "Give it hard labels as y, such as soft.idxmax(axis=1), and the soft labels as a parameter of fit: "
-    "params={'soft_labels': soft}, or search.fit(X, y, soft_labels=soft). In a Pipeline the parameter is "
-    "STEP__soft_labels."
-)
-_HARD_METRICS = ("sklearn.metrics._classification", "sklearn.metrics._ranking")
 
 
 class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
@@ -48,6 +40,7 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
 
     Args:
         estimator: An unfitted classifier with ``predict_proba``. The default is logistic regression.
+            Its ``class_weight`` names classes as the labels do.
 
     Attributes:
         classes_: The soft labels' column names, or their positions if they have none.
@@ -83,25 +76,28 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
             )
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if soft_labels is None:
+            _refuse_ranks(y)
         y = _targets(X, y)
         features = self._features(X, reset=True)
         if _is_soft(y) or soft_labels is not None:
             if soft_labels is None:
-                _refuse_callers_that_need_hard_labels(y)
-                self.classes_, soft = _class_names(y), as_distributions(y, "y")
+                names, soft = _class_names(y), as_distributions(y, "y")
+                self.classes_ = names
             else:
-                self.classes_, soft = _beside_hard_labels(_targets(X, soft_labels), y)
+                names, self.classes_, soft = _beside_hard_labels(_targets(X, soft_labels), y)
             rows, codes = np.nonzero(soft)
             weights = soft[rows, codes]
         else:
             hard = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
             check_classification_targets(hard)
-            self.classes_, codes = np.unique(hard, return_inverse=True)
+            names, codes = np.unique(hard, return_inverse=True)
+            self.classes_ = names
             rows, weights = np.arange(len(codes)), np.ones(len(codes))
         check_consistent_length(features, y)
         if sample_weight is not None:
             weights = weights * _weights(sample_weight, features.shape[0])[rows]
-        self.estimator_ = clone(base).fit(features[rows], codes, sample_weight=weights)
+        self.estimator_ = _for_positions(base, names, codes).fit(features[rows], codes, sample_weight=weights)
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -160,54 +156,54 @@ def neg_soft_log_loss(estimator: Any, X: ArrayLike, y: ArrayLike) -> float:
     return float(special.xlogy(soft, probs.clip(min=np.finfo(float).eps)).sum(axis=1).mean())
 
 
-def _beside_hard_labels(soft_labels: Any, y: Any) -> tuple[NDArray[Any], NDArray[np.float64]]:
-    """The sorted classes, and the soft labels in that order."""
+def _for_positions(base: Any, names: NDArray[Any], present: NDArray[np.intp]) -> Any:
+    """A copy of the classifier for classes that are numbered by their positions in ``names``.
+
+    Any ``class_weight`` is numbered likewise, and keeps only the positions that are ``present``.
+    """
+    model, position = clone(base), {name: k for k, name in enumerate(as_text(names))}
+    for parameter, weights in model.get_params().items():
+        if parameter.rpartition("__")[2] == "class_weight" and isinstance(weights, dict):
+            by_name = dict(zip(as_text(weights), weights.values(), strict=True))
+            if strangers := [name for name in by_name if name not in position]:
+                raise unknown("class in class_weight", strangers[0], position)
+            kept = {position[name]: weight for name, weight in by_name.items() if position[name] in present}
+            model.set_params(**{parameter: kept})
+    return model
+
+
+def _beside_hard_labels(soft_labels: Any, y: Any) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.float64]]:
+    """The sorted names of the classes, those classes as ``y`` writes them, and the soft labels in order."""
     if _is_soft(y):
         raise InputError("With soft_labels, y must be a vector of hard labels.")
     soft, names, seen = as_distributions(soft_labels, "soft_labels"), _class_names(soft_labels), np.unique(y)
     check_consistent_length(soft, y)
     if not frames.is_pandas(soft_labels) and len(seen) == len(names):
         names = seen
-    encoded = _caller("_fit_and_predict")  # its y holds positions among the sorted hard labels
-    if encoded.get("method", "predict") != "predict":
-        if (present := len(np.unique(encoded["y"]))) != len(names):
-            raise InputError(
-                f"cross_val_predict needs each of the {len(names)} classes to be some row's hard label, and "
-                f"y has {present}. Drop the other columns, or loop over the folds yourself."
-            )
-    elif strangers := sorted(set(seen.tolist()) - set(names.tolist())):
-        raise InputError(
-            f"y holds {strangers[0]!r}, which is not among the columns of soft_labels: {names.tolist()[:10]}."
-        )
     order = np.argsort(names)
-    return names[order], soft[:, order]
+    names, soft = names[order], soft[:, order]
+    if not (strangers := sorted(set(seen.tolist()) - set(names.tolist()))):
+        return names, names, soft
+    # cross_val_predict replaces the hard labels by their positions among the sorted classes.
+    if set(seen.tolist()) <= set(range(len(names))) and np.mean(soft.argmax(axis=1) == np.ravel(y)) >= 0.5:
+        return names, np.arange(len(names)), soft
+    raise InputError(
+        f"y holds {strangers[0]!r}, which is not among the columns of soft_labels: {names.tolist()[:10]}. "
+        "For cross_val_predict, each column must also be some row's hard label."
+    )
 
 
-def _refuse_callers_that_need_hard_labels(y: Any) -> None:
-    """scikit-learn has no tag for soft labels, so its callers are found on the stack.
+def _refuse_ranks(y: Any) -> None:
+    """Refuse a matrix of integers, which is what ``cross_val_predict`` makes of soft labels.
 
-    ``cross_val_predict`` replaces each column of ``y`` by its ranks, which can look exactly like one-hot
-    labels. The built-in scorers fail only after training, where a search records NaN and goes on.
+    It replaces each column by its ranks, which can look exactly like one-hot labels.
     """
-    if _caller("_fit_and_predict").get("method", "predict") != "predict":
-        raise InputError(f"cross_val_predict turns soft labels into ranks before training. {_WAY_THAT_WORKS}")
-    scorer = _caller("_fit_and_score").get("scorer")
-    for each in getattr(scorer, "_scorers", {"score": scorer}).values():
-        metric = getattr(each, "_score_func", None)
-        if metric and getattr(metric, "__module__", None) in _HARD_METRICS and not np.isin(y, (0, 1)).all():
-            raise InputError(
-                f"scikit-learn's {metric.__name__} cannot score soft labels. {_WAY_THAT_WORKS} Or score the "
-                "soft labels with scoring=properlabels.estimator.neg_soft_log_loss."
-            )
-
-
-def _caller(function: str) -> dict[str, Any]:
-    """The local variables of that function of scikit-learn's cross-validation, if it led to this call."""
-    for frame, _ in traceback.walk_stack(inspect.currentframe()):
-        module = frame.f_globals.get("__name__", "")
-        if frame.f_code.co_name == function and module.startswith("sklearn.model_selection"):
-            return dict(frame.f_locals)
-    return {}
+    if isinstance(y, np.ndarray) and y.dtype == np.int_ and _is_soft(y):
+        raise InputError(
+            "y is a matrix of integers. If it is one-hot, pass y.astype(float); if it counts votes, divide "
+            "each row by its sum. cross_val_predict turns soft labels into such a matrix: give it hard "
+            "labels as y, and params={'soft_labels': soft}. In a Pipeline the parameter is STEP__soft_labels."
+        )
 
 
 def _detached(values: Any) -> Any:

@@ -5,7 +5,7 @@ import torch
 from pytest import approx
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -88,10 +88,22 @@ def test_cross_val_predict_is_refused_and_the_way_that_it_names_works(classes):
     assert probs == approx(soft, abs=0.005)
 
 
-def test_built_in_scorers_are_refused_with_soft_y():
-    for scoring in ("neg_log_loss", ["accuracy"]):
-        with pytest.raises(ValueError, match="soft_labels"):
-            GridSearchCV(SoftLabelClassifier(), {}, scoring=scoring, refit=False, cv=2).fit(FEATURES, SOFT)
+@pytest.mark.filterwarnings("ignore:Scoring failed")
+def test_a_built_in_scorer_gives_no_number_for_soft_y():
+    for scoring in ("neg_log_loss", "accuracy"):
+        assert np.isnan(cross_val_score(SoftLabelClassifier(), FEATURES, SOFT, scoring=scoring, cv=2)).all()
+
+
+@pytest.mark.parametrize("names", [[1, 2, 3], ["c", "a", "b"]])
+def test_class_weight_names_the_classes_as_the_labels_do(names):
+    hard, base = np.array(names)[FEATURES.argmax(axis=1)], LogisticRegression(class_weight={names[0]: 8})
+    expected = pd.DataFrame(base.fit(FEATURES, hard).predict_proba(FEATURES), columns=base.classes_)
+    one_hot = pd.get_dummies(hard)[names]
+    for y, extra in ((hard, {}), (one_hot, {}), (hard, {"soft_labels": one_hot})):
+        model = SoftLabelClassifier(base).fit(FEATURES, y, **extra)
+        assert model.predict_proba(FEATURES) == approx(expected[model.classes_].to_numpy(), abs=1e-3)
+    with pytest.raises(InputError, match="class in class_weight '0'"):
+        SoftLabelClassifier(LogisticRegression(class_weight={0: 8})).fit(FEATURES, hard)
 
 
 def test_scorers_agree_with_a_plain_loop_whatever_the_order_of_the_columns():
