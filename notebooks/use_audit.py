@@ -176,14 +176,21 @@ for pair in result.pairs.worst[:3]:
 # *Recalibration* passes each label's predictions through a rising function, fitted on rows that are kept apart for this.
 # *Temperature scaling* divides the logit by a number {cite}`guo2017`. *Platt scaling* also shifts it {cite}`platt1999`.
 # *Isotonic regression* fits any rising function, and so needs the most rows {cite}`zadrozny2002`.
+# With no method named, the library chooses by cross-validation on the fitting rows.
 
 # %%
+import textwrap
+
 val_probs, val_targets = tagger(2000, seed=1)
 
 mended = {"none": probs}
 for method in ["temperature", "platt", "isotonic"]:
     fitted = calibration.fit_recalibrator(val_probs, val_targets, method)
     mended[method] = fitted.apply(probs)
+
+chosen = calibration.fit_recalibrator(val_probs, val_targets)
+mended["default"] = chosen.apply(probs)
+print(textwrap.fill(chosen.reason, 70))
 
 # %% tags=["hide-input"]
 errors = pd.DataFrame(
@@ -199,7 +206,9 @@ show.table(
 # %% [markdown]
 # In this run a temperature lowers the ECE of `cat` from {{ cat_before:.3f }} to {{ cat_tempered:.3f }}. It leaves `dog`
 # at {{ dog_tempered:.3f }}, because it cannot shift. Platt scaling can, and brings `dog` down to {{ dog_platt:.3f }}.
-# These faults are a scale and a shift, so they suit Platt scaling by construction. On your own data, compare.
+# These faults are a scale and a shift, so they suit Platt scaling by construction. On real models, each named method
+# sometimes does harm, above all with few rows to fit on. So prefer the default, which leaves a model alone unless a map
+# clearly helps. {doc}`The manual </docs/audit>` has the comparison.
 #
 # ## Is model B better than model A?
 #
@@ -211,7 +220,7 @@ show.table(
 # prediction and label. Lower is better for all of them.
 
 # %%
-comparison = calibration.compare(probs, mended["platt"], targets)
+comparison = calibration.compare(probs, mended["default"], targets)
 
 for name in ["ece", "log_loss", "brier"]:
     found = comparison.metrics[name]
@@ -219,7 +228,7 @@ for name in ["ece", "log_loss", "brier"]:
     print(f"{name:8} {found.difference:+.3f} ({interval}) {found.verdict}")
 
 # %% [markdown]
-# In this run all three intervals lie below 0, so Platt scaling improved the tagger by more than chance explains. An
+# In this run all three intervals lie below 0, so recalibration improved the tagger by more than chance explains. An
 # interval that holds 0 is `undecided`, which does not show that the models are equally good. The intervals cover the luck
 # of the test rows, and not that of training: to compare two *methods*, train each with several seeds.
 #
@@ -252,14 +261,14 @@ for name, part in {"all": report, **report.groups}.items():
 # `by` audits each subgroup as well. In this run the sketches have an ECE of {{ sketch_before:.3f }}, and the
 # photographs dilute it to {{ all_before:.3f }} in the whole set. A smaller group has a higher floor, so read each against its own.
 #
-# The labels may also be names, one-hot rows, or counts of several people's votes. Do not leave out `task`: each logit
-# would then go through its own sigmoid, and the audit would warn that the labels look multi-class.
+# The labels may also be names, one-hot rows, or counts of several people's votes. Logits mean different things in the
+# two tasks, so without `task` the audit would refuse these.
 #
 # For this task, temperature scaling divides all of a row's logits by one number, so the top class stays the same.
 
 # %%
 val_logits, val_classes, _ = classifier(4000, seed=1)
-fitted = calibration.fit_recalibrator(val_logits, val_classes, task="multiclass", logits=True)
+fitted = calibration.fit_recalibrator(val_logits, val_classes, "temperature", task="multiclass", logits=True)
 tempered = calibration.audit(fitted.apply(logits), classes, task="multiclass", by=kind)
 
 for name, part in {"all": tempered, **tempered.groups}.items():
@@ -279,7 +288,7 @@ before, after = (
 )
 show.values(
     worst_before=errors.loc["none", worst],
-    worst_after=errors.loc["platt", worst],
+    worst_after=errors.loc["default", worst],
     excess=together.observed / together.expected,
     cat_before=errors.loc["none", "cat"],
     cat_tempered=errors.loc["temperature", "cat"],
@@ -291,7 +300,7 @@ show.values(
     photo_before=before["photograph"].value,
     photo_after=after["photograph"].value,
 )
-show.expect(errors.loc["platt", worst] < errors.loc["none", worst], "cuts the worst label's error")
+show.expect(errors.loc["default", worst] < errors.loc["none", worst], "cuts the worst label's error")
 show.expect(together.mismatched and together.observed > together.expected, "in this run still meet")
 show.expect(errors.loc["temperature", "cat"] < errors.loc["none", "cat"], "lowers the ECE of `cat`")
 show.expect(errors.loc["platt", "dog"] < errors.loc["temperature", "dog"] / 2, "brings `dog` down")
@@ -323,11 +332,11 @@ show.expect(after["photograph"].above_noise and after["sketch"].above_noise, "ca
 # properlabels compare test.csv mended.csv labels.csv --fail-if-worse log_loss
 # ```
 #
-# `report.html` is one self-contained page with a diagram for each label, and `--json` prints every number. The last
+# `report.html` is one self-contained page. It opens with the labels that are off and the next command, and `--json` prints every number. The last
 # command exits with status 1 if the whole interval says that the second model is worse, so it can guard a release. Add
 # `--task multiclass` for one class a row, and `--logits` if your file holds logits: neither is ever guessed.
 #
-# {doc}`The manual </docs/audit>` has every option, the light install, and a torchmetrics `Metric` for a training loop.
+# {doc}`The manual </docs/audit>` has the file formats, the light install, and a torchmetrics `Metric` for a training loop.
 #
 # ## Exercises
 #

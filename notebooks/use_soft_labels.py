@@ -8,7 +8,7 @@
 # table whether the runners-up are worth asking for. A scikit-learn classifier that takes sample weights can train on the result.
 #
 # **You need** a table with a label for each example. Real people's runners-up bought little in {doc}`our study <soft_labels_human>`,
-# so check yours before you collect many. The {doc}`manual </docs/soften>` has every option.
+# so check yours before you collect many. The {doc}`manual </docs/soften>` has the other layouts and the rules.
 #
 # ## Five rows by hand
 #
@@ -90,11 +90,12 @@ show.table(
 # %% [markdown]
 # A rating of 5 means certain, and 1 a toss-up with the runner-up. So on item a7, Ann gives the cat everything and Bob gives it half.
 # All annotators count alike. To estimate their skill and weigh them by it, use [crowd-kit](https://github.com/Toloka/crowd-kit),
-# which reads the same `task`, `worker` and `label`. For a table with a column of votes for each class, pass `counts=True`.
+# which reads the same `task`, `worker` and `label`. A table may also have a column for each rater, or with `counts=True` a
+# column of votes for each class.
 #
 # ## Are the runners-up worth asking for?
 #
-# If a few hundred items have several annotators, each annotator's label can be scored by how well it predicts the others' answers.
+# If some items have several annotators, each annotator's label can be scored by how well it predicts the others' answers.
 # That needs no features and no training. The score is the Brier score: the squared distance from the soft label to another
 # annotator's hard label, so lower is better.
 #
@@ -120,7 +121,7 @@ informed.verdict, guessed.verdict
 titles = {
     "hard": "Hard",
     "smoothed": "Smoothed",
-    "class-level": "Class's mean runner-up",
+    "confusion": "Confusion matrix",
     "runner-up": "Own runner-up",
     "two-smoothed": "Two annotators, smoothed",
 }
@@ -138,13 +139,14 @@ show.table(
 
 # %% tags=["remove-input"]
 show.values(informed_weight=informed.weight)
-show.expect(informed.verdict == "worth-asking", "the informed runners-up beat both")
-show.expect(guessed.difference("runner-up", "smoothed").low > 0, "The random ones do worse than smoothing")
+show.expect(informed.verdict == "worth-asking", "the informed runners-up beat it")
+show.expect(guessed.difference("runner-up", "confusion").low > 0, "The random ones do worse")
 
 # %% [markdown]
-# A runner-up has to beat two cheaper labels. Smoothing needs no question at all, and the mean runner-up of each class needs it
-# for only a sample of the items. In this run, the informed runners-up beat both, at $\lambda = {{ informed_weight:.2f }}$. The random
-# ones do worse than smoothing. `print(informed)` gives the whole report with its intervals, and so does the command:
+# A runner-up has to beat the best label that needs no second question. The first choices alone show which classes people confuse,
+# and a *confusion matrix* of them makes a soft label for free. In this run, the informed runners-up beat it, at
+# $\lambda = {{ informed_weight:.2f }}$. The random ones do worse. `print(informed)` gives the whole report with its intervals, and says
+# how many more items an undecided case needs. So does the command:
 #
 # <!-- not run: needs your own table -->
 # ```sh
@@ -242,6 +244,18 @@ cross_val_score(model, images[few.index], few["label"], scoring="neg_log_loss", 
 
 # %% [markdown]
 # In PyTorch, give the soft labels to `torch.nn.functional.cross_entropy` as its target.
+#
+# A Hugging Face classifier takes float labels for a multi-label task, and silently switches to a sigmoid for each class. Setting
+# `problem_type` does not mend that, since the single-label loss wants class numbers. Set the trainer's `compute_loss_func`:
+#
+# <!-- not run: needs transformers and your own model -->
+# ```python
+# def soft_loss(outputs, labels, num_items_in_batch=None):
+#     return torch.nn.functional.cross_entropy(outputs.logits, labels)
+#
+#
+# trainer = transformers.Trainer(model, args, train_dataset=data, compute_loss_func=soft_loss)
+# ```
 #
 # ## Exercises
 #

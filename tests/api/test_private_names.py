@@ -8,11 +8,6 @@ from pathlib import Path
 
 KNOWN = {
     "benchmarks/_limits.py",
-    "lib/properlabels/cli/commands/compare.py",
-    "lib/properlabels/hints/_assess.py",
-    "lib/properlabels/hints/_curves.py",
-    "lib/properlabels/report/audit_report/_comparison.py",
-    "lib/properlabels/report/audit_report/_words.py",
 }
 """Files whose crossings are yet to be mended."""
 

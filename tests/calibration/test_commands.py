@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -36,13 +37,57 @@ def test_json_is_the_python_result(splits, capsys):
 def test_the_table_starts_with_the_worst_label(splits, capsys):
     assert main(["audit", "test_p.csv", "test_y.csv", "--top", "1", "--html", "report.html"]) == 0
     lines = capsys.readouterr().out.splitlines()
-    first = lines.index("Labels, worst ECE first") + 2
+    first = lines.index("Labels, worst first") + 2
     assert lines[first].split()[::3][:2] == [
         "bold",
         f"{cal.ece(*(splits[k]['bold'] for k in ('test_p', 'test_y'))):.4f}*",
     ]
     assert lines[first + 1] == "... and 1 more"
     assert Path("report.html").read_text().count("<svg") == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "direction"),
+    [
+        ({"shift": 1}, "too high"),
+        ({"shift": -1}, "too low"),
+        ({"sharpen": 3, "shift": 1}, "too sure"),
+        ({"sharpen": 0.3, "shift": -0.5}, "too hesitant"),
+    ],
+)
+def test_a_report_opens_with_the_label_that_is_off_and_its_direction(simulate, fault, direction):
+    (good, targets), (bad, _) = simulate(2000, 2), simulate(2000, 2, **fault)
+    found = cal.audit(np.c_[good[:, 0], bad[:, 1]], targets, names=["good", "bad"], resamples=40)
+    opening = audit_report.text(found).split("\n\n")[0]
+    assert f"bad: {direction} (" in opening and "good" not in opening and "fit_recalibrator" in opening
+    assert f"bad</bdi></b>: {direction} (" in audit_report.html(found).split("<h2>")[0]
+    assert "no reason to recalibrate" in audit_report.text(cal.audit(good[:, 0], targets[:, 0], resamples=40))
+
+
+def test_the_next_commands_run(splits, capsys):
+    def follow(command):
+        assert main(command) == 0
+        return next(line for line in capsys.readouterr().out.splitlines() if "properlabels " in line)
+
+    advised = follow(["audit", "test_p.csv", "test_y.csv", "--missing=-1", "--id", "id"])
+    assert main(shlex.split(advised.replace("VAL_PREDICTIONS VAL_LABELS", "fit_p.csv fit_y.csv"))[1:]) == 0
+    assert "Chose" in capsys.readouterr().err
+    assert main(shlex.split(follow(["compare", "test_p.csv", "mended.csv", "test_y.csv"]))[1:]) == 0
+    assert main(["compare", "mended.csv", "test_p.csv", "test_y.csv"]) == 0
+    assert "Keep A." in (out := capsys.readouterr().out) and "bold: B is worse" in out
+
+
+def test_a_subgroup_that_is_off_is_named_in_the_opening(simulate):
+    probs, targets = simulate(2000, 1, shift=np.repeat([[1], [-1]], 1000, axis=0))
+    found = cal.audit(probs, targets, by=["north"] * 1000 + ["south"] * 1000, resamples=40)
+    assert "Subgroup north: ECE" in audit_report.text(found).split("\n\n")[0]
+
+
+def test_a_label_within_its_noise_ranks_below_one_beyond_it(simulate):
+    probs, targets = simulate(4000, 2, shift=np.array([0, 0.3]))
+    found = cal.audit(probs, targets, mask=np.c_[np.arange(4000) < 30, np.ones(4000)], names=["few", "off"])
+    assert found.labels["few"].ece.value > found.labels["off"].ece.value
+    assert found.worst_first() == ["off", "few"]
 
 
 def test_names_stay_text_and_the_page_fetches_nothing():

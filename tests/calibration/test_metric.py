@@ -54,6 +54,25 @@ def test_bad_batches_are_refused():
         metric.compute()
 
 
+@pytest.mark.parametrize("narrow", [lambda m: m.set_dtype(torch.bfloat16), lambda m: m.to(torch.bfloat16)])
+def test_half_precision_does_not_round_class_numbers(narrow):
+    metric = narrow(CalibrationSummary("multiclass"))
+    metric.update(torch.eye(1001, dtype=torch.bfloat16), torch.arange(1001))
+    assert metric.compute()["accuracy"] == 1
+
+
+def test_earlier_batches_outlive_an_empty_or_a_bad_one():
+    logits, targets, _ = sample("multiclass")
+    probs, metric = logits.softmax(1), CalibrationSummary("multiclass")
+    metric(probs[:50], targets[:50])
+    assert metric(probs[:0], targets[:0]) == {} == metric(probs[:4], torch.full((4,), -100))
+    for bad in (probs[:4, :3], logits[:4]):
+        with pytest.raises(InputError):
+            metric(bad, targets[:4])
+    metric(probs[50:], targets[50:])
+    assert numbers(metric.compute()) == approx(cal.summary(probs, targets, task="multiclass"))
+
+
 def work(rank, rows, store, results):
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     torch.set_num_threads(1)

@@ -1,6 +1,7 @@
 """Multi-class predictions, against scikit-learn, torchmetrics and a real network's published figures."""
 
 import json
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -83,9 +84,65 @@ def test_numbers_are_names_before_they_are_positions():
     assert audit([[0.9, 0.1], [0.2, 0.8]], [False, True]).accuracy == 1
 
 
+def test_headings_that_hold_numbers_are_matched_by_them():
+    sure = np.full((3, 3), 0.1) + 0.7 * np.eye(3)
+    assert audit(sure, [2, 0, 1], names=["LABEL_2", "LABEL_0", "LABEL_1"]).accuracy == 1
+    assert audit(sure, [1, 10, 2], names=["prob_1", "prob_10", "prob_2"]).accuracy == 1
+    assert audit(sure, [1, 2, 3], names=["V1", "V2", "V3"]).accuracy == 1
+    assert audit(sure, [0, 1, 2], names=["V1", "V2", "V3"]).accuracy == 1
+    with pytest.raises(InputError, match="'0' is not a class"):
+        audit(sure, [0, 1, 2], names=["prob_1", "prob_10", "prob_2"])
+
+
+def test_a_numbering_that_the_predictions_contradict_is_refused():
+    probs = (np.full((3, 3), 0.1) + 0.7 * np.eye(3))[[0, 1, 0]]
+    with pytest.raises(InputError, match="count from 0 or from 1"):
+        audit(probs, [1, 2, 1])
+    assert audit(probs, [1, 2, 1], names=[1, 2, 3]).accuracy == 1
+    assert audit(probs, [1, 2, 1], names=[0, 1, 2]).accuracy == 0
+    assert audit(probs, torch.tensor([1, 2, 1])).accuracy == 0
+    assert audit(np.roll(probs, 1, axis=1), [1, 2, 1]).accuracy == 1
+
+
+def test_many_classes_rounded_to_two_decimals_need_not_sum_to_one():
+    probs = np.array([[0.9] + [0.1 / 99] * 99]).round(2)
+    assert audit(probs, [0]).top_label.ece.value == approx(0.1)
+
+
+@pytest.mark.parametrize("task", ["multilabel", "multiclass"])
+def test_probabilities_passed_as_logits_are_refused(task):
+    logits, classes = classifier(100)
+    probs, targets = softmax(logits, axis=1), np.eye(4)[classes]
+    for work in (cal.audit, cal.summary, cal.fit_recalibrator):
+        with pytest.raises(InputError, match=r"lies in \[0, 1\]"):
+            work(probs, targets, task=task, logits=True)
+    with pytest.raises(InputError, match=r"lies in \[0, 1\]"):
+        cal.fit_recalibrator(logits, targets, "platt", task=task, logits=True).apply(probs)
+    assert cal.summary(0 * logits, targets, task=task, logits=True)["brier"] > 0  # an untrained model
+
+
+@pytest.mark.parametrize(("work", "inputs"), [("audit", 1), ("compare", 2), ("recalibrate", 1)])
+def test_many_classes_are_not_copied_whole_many_times(work, inputs):
+    rng = np.random.default_rng(0)
+    logits, classes = rng.standard_normal((12_000, 500), np.float32), rng.integers(500, size=12_000)
+    options = {"task": "multiclass", "logits": True}
+    tracemalloc.start()
+    if work == "recalibrate":
+        cal.fit_recalibrator(logits, classes, "temperature", **options).apply(logits)
+    else:
+        getattr(cal, work)(*[logits] * inputs, classes, resamples=0, **options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * inputs * logits.nbytes
+
+
 def test_unknown_classes_affect_nothing():
     probs = [[0.75, 0.25], [np.nan, np.nan], [0.5, 0.5]]
-    for targets, mask in (([0, None, np.nan], None), ([0, -100, 1], [True, False, False])):
+    for targets, mask in (
+        ([0, None, np.nan], None),
+        (torch.tensor([0, -100, -100]), None),
+        ([0, -100, 1], [True, False, False]),
+    ):
         found = audit(probs, targets, mask=mask)
         assert (found.rows, found.top_label.known, found.top_label.ece.value) == (3, 1, 0.25)
     assert "2 missing labels" in audit_report.text(found)
@@ -134,14 +191,23 @@ def test_bad_input_names_its_cause(probs, targets, message):
         audit(probs, targets)
 
 
-def test_multiclass_input_given_as_multilabel_is_pointed_out(tmp_path, monkeypatch, capsys):
+def test_multiclass_input_given_as_multilabel_is_refused_until_the_task_is_given(
+    tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(tmp_path)
     logits, classes = classifier(100)
     np.savez("run.npz", logits=logits, labels=np.eye(4)[classes], classes_=classes)
     command = ["audit", "run.npz", "run.npz", "--logits", "--resamples", "0"]
-    assert main([*command, "--html", "report.html"]) == 0
-    assert "look multi-class" in capsys.readouterr().err
-    assert "--task multiclass" in (tmp_path / "report.html").read_text()
+    for unsettled in (
+        command,
+        ["compare", "run.npz", *command[1:]],
+        ["recalibrate", "run.npz", "--fit", *command[1:4]],
+    ):
+        assert main(unsettled) == 2
+        out, err = capsys.readouterr()
+        assert not out and "--task multiclass" in err and "--task multilabel" in err
+        assert main([*unsettled, "--task", "multilabel"]) == 0
+        assert "multi-class" not in capsys.readouterr().err
     assert main([*command, "--task", "multiclass", "--html", "report.html"]) == 0
     assert capsys.readouterr().err == ""
     assert (tmp_path / "report.html").read_text().count("<svg") == 5
@@ -155,7 +221,7 @@ def test_multiclass_input_given_as_multilabel_is_pointed_out(tmp_path, monkeypat
 
 def test_one_temperature_is_found_and_keeps_sums_and_top_classes():
     logits, classes = classifier(10_000, sharpen=3)
-    fitted = cal.fit_recalibrator(logits, classes, task="multiclass", logits=True)
+    fitted = cal.fit_recalibrator(logits, classes, "temperature", task="multiclass", logits=True)
     assert fitted.parameters[0]["temperature"] == approx(3, rel=0.05)
     logits[0] = [-np.inf, 900, 901, 0]
     mended = fitted.apply(logits)

@@ -123,4 +123,5 @@ def test_masked_entries_affect_nothing(simulate, logits):
     spoilt = np.where(mask, probs, np.nan), np.where(mask, targets, -1)
     assert cal.audit(*spoilt, mask=mask, logits=logits).to_dict() == clean
     assert cal.audit(probs, np.where(mask, targets, np.nan), logits=logits).to_dict() == clean
+    assert cal.audit(probs, np.where(mask, targets, -100), logits=logits).to_dict() == clean
     assert cal.correlation(spoilt[1], mask) == approx(cal.correlation(targets, mask))

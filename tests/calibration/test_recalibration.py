@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy.special import logit
+from scipy.special import expit, logit, softmax
 from sklearn.calibration import _sigmoid_calibration
 
 from properlabels import calibration as cal
+from properlabels.calibration import _choice
 from properlabels.errors import InputError
 
 METHODS = ["temperature", "platt", "isotonic"]
@@ -21,7 +22,7 @@ def test_each_label_gets_its_own_temperature(simulate):
 def test_platt_is_scikit_learns_sigmoid(simulate):
     probs, targets = simulate(200, 1, sharpen=2, shift=1)
     a, b = _sigmoid_calibration(logit(probs[:, 0]), targets[:, 0])
-    fit = cal.fit_recalibrator(logit(probs), targets, logits=True).parameters[0]
+    fit = cal.fit_recalibrator(logit(probs), targets, "platt", logits=True).parameters[0]
     assert fit == approx({"slope": -a, "intercept": -b}, abs=1e-4)
 
 
@@ -30,7 +31,7 @@ def test_isotonic_pools_violators():
     assert fitted.apply([0, 0.2, 0.3, 1]).tolist() == [0, 0.5, 0.5, 1]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [None, *METHODS])
 def test_fitting_on_one_split_mends_another_and_survives_saving(simulate, method):
     fitted = cal.fit_recalibrator(*simulate(4000, 3, sharpen=3), method)
     probs, targets = simulate(4000, 3, sharpen=3, seed=1)
@@ -76,17 +77,85 @@ def test_platt_keeps_the_ranking_of_a_label_with_an_unlucky_positive(simulate):
     held_out, targets = np.linspace(0.01, 0.5, 200), np.arange(200) == 20
     probs, truth = simulate(500, 1)
     with pytest.warns(cal.CalibrationWarning, match="no positive slope for '0'"):
-        mended = cal.fit_recalibrator(held_out, targets).apply(probs)
+        mended = cal.fit_recalibrator(held_out, targets, "platt").apply(probs)
     assert cal.mean_average_precision(mended, truth) == cal.mean_average_precision(probs, truth)
     assert mended == approx(0.008, abs=0.001)  # the mean of Platt's smoothed targets
-    assert cal.fit_recalibrator(held_out, targets, keep_ranking=False).parameters[0]["slope"] < 0
+    assert cal.fit_recalibrator(held_out, targets, "platt", keep_ranking=False).parameters[0]["slope"] < 0
 
 
 def test_maps_of_format_1_still_apply(simulate):
     saved = {"format": 1, "method": "isotonic", "logits": True, "names": None}
     fitted = cal.Recalibrator.from_dict(saved | {"parameters": [{"x": [0.25, 0.75], "y": [0.0, 0.5]}]})
     assert fitted.apply([0.0, 9.0]).tolist() == [0.25, 0.5]
-    assert set(cal.fit_recalibrator(*simulate(50, 1)).to_dict()) == {*saved, "parameters"}
+    assert set(cal.fit_recalibrator(*simulate(50, 1), "platt").to_dict()) == {*saved, "parameters"}
+
+
+def test_maps_of_format_2_still_apply():
+    saved = {"format": 2, "task": "multiclass", "logits": False, "names": None}
+    tempered = cal.Recalibrator.from_dict(
+        saved | {"method": "temperature", "parameters": [{"temperature": 2.0}] * 3}
+    )
+    assert tempered.apply([[0.8, 0.2, 0]])[0] == approx(
+        np.sqrt([0.8, 0.2, 2.0**-52]) / (3 * 0.2**0.5 + 2.0**-26), rel=1e-12
+    )
+    curves = [{"x": [0.0, 1.0], "y": [0.1, 0.9]}, None]
+    mapped = cal.Recalibrator.from_dict(saved | {"method": "isotonic", "parameters": curves})
+    assert mapped.apply([[0.75, 0.25]])[0] == approx([0.7 / 0.95, 0.25 / 0.95])
+
+
+def forest(rows, seed):
+    """Calibrated predictions, as a forest's are, but for an exact 0 or 1 that is wrong one time in 100."""
+    rng = np.random.default_rng(seed)
+    probs = rng.choice([0, 0, 0.2, 0.5, 0.8, 1, 1], rows)
+    return probs, (rng.random(rows) < probs.clip(0.01, 0.99)).astype(int)
+
+
+@pytest.mark.parametrize("method", [None, *METHODS])
+@pytest.mark.parametrize("task", ["multilabel", "multiclass"])
+def test_exact_zeros_and_ones_do_not_spoil_a_calibrated_model(method, task):
+    probs, targets = forest(4000, 0)
+    if task == "multiclass":
+        fitted = cal.fit_recalibrator(np.c_[1 - probs, probs], targets, method, task=task)
+        mended = fitted.apply([[0.8, 0.2], [0.2, 0.8], [0, 1]])[:, 1]
+    else:
+        mended = cal.fit_recalibrator(probs, targets, method).apply([0.2, 0.8, 1])
+    assert mended == approx([0.2, 0.8, 0.99], abs=0.04)
+
+
+@pytest.mark.parametrize("method", [None, *METHODS])
+def test_subnormal_probabilities_give_rows_that_sum_to_one(method):
+    rng = np.random.default_rng(0)
+    tiny = rng.integers(1, 1000, 400) * 5e-324
+    probs = np.c_[tiny, 1 - tiny]
+    fitted = cal.fit_recalibrator(probs[::2], tiny[::2] < 2e-321, method, task="multiclass")
+    assert fitted.apply(np.c_[np.arange(1000) * 5e-324, np.ones(1000)]).sum(axis=1) == approx(1)
+
+
+def test_the_default_seldom_touches_a_calibrated_model(simulate):
+    fits = [cal.fit_recalibrator(*simulate(100, 2, seed=seed)) for seed in range(20)]
+    assert sum(fit.method != "none" for fit in fits) <= 2
+    alone = next(fit for fit in fits if fit.method == "none")
+    assert "Left the model as it is" in alone.reason and not alone.skipped
+    assert cal.Recalibrator.from_dict(alone.to_dict()).apply([[0, 0.3]]).tolist() == [[0, 0.3]]
+    assert cal.fit_recalibrator([0.9] * 10, [1] * 10).method == "none"  # which happens one time in three
+
+
+def test_the_default_mends_one_label_among_many_and_skips_what_is_unknown(simulate):
+    shift = np.r_[1.5, np.zeros(19)]
+    probs, targets = simulate(600, 20, shift=shift)
+    known = np.c_[np.ones((600, 19)), np.zeros(600)]
+    fitted = cal.fit_recalibrator(np.where(known, probs, np.nan), targets, mask=known)
+    moved = np.abs(fitted.apply(probs) - expit(logit(probs) - shift)).mean(axis=0)
+    assert moved.max() < 0.06 and fitted.skipped == ("19",)
+
+
+def test_the_default_judges_large_input_on_one_split(monkeypatch):
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (3000, 6)).astype(np.float32)
+    classes = np.where(np.arange(3000) % 7, (logits + rng.gumbel(size=logits.shape)).argmax(axis=1), -100)
+    monkeypatch.setattr(_choice, "_FOLDED_ENTRIES", 1000)
+    mended = cal.fit_recalibrator(3 * logits, classes, task="multiclass", logits=True).apply(3 * logits)
+    assert np.abs(mended - softmax(logits, axis=1)).mean() < 0.02
 
 
 def test_apply_keeps_gaps_and_checks_its_input(simulate):
@@ -98,7 +167,16 @@ def test_apply_keeps_gaps_and_checks_its_input(simulate):
         fitted.apply([[0.1, 2.0]])
 
 
-@pytest.mark.parametrize("damage", [{"format": 2}, {"method": "isotonic"}, {"parameters": [{"slope": "x"}]}])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"format": 2},
+        {"method": "isotonic"},
+        {"method": "none"},
+        {"parameters": [{"slope": "x"}]},
+        {"parameters": [{"slope": 1, "intercept": 0, "share": 2}]},
+    ],
+)
 def test_a_damaged_recalibrator_is_refused(simulate, damage):
     with pytest.raises(InputError, match="not a saved recalibrator"):
-        cal.Recalibrator.from_dict(cal.fit_recalibrator(*simulate(50, 1)).to_dict() | damage)
+        cal.Recalibrator.from_dict(cal.fit_recalibrator(*simulate(50, 1), "platt").to_dict() | damage)

@@ -125,4 +125,4 @@ def test_soften_and_hints_take_cifar10s_as_a_table(real_data):
         soft = soften(table, drop_contradictions=True, **options)
         found = assess(table, drop_contradictions=True, **options)
     assert list(soft.index) == list(by_image) and soft.shape == (1000, 10)
-    assert found.verdict == "ask-on-a-sample" and found.difference("two-annotators", "runner-up").high < 0
+    assert found.verdict == "not-worth-asking" and found.difference("two-annotators", "runner-up").high < 0

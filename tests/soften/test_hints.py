@@ -1,6 +1,7 @@
 """`properlabels hints`, on constructed annotators whose second choices are of a known kind."""
 
 import json
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -8,9 +9,10 @@ import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
+from scipy.optimize import minimize
 
 from properlabels.annotations import soften
-from properlabels.hints import assess
+from properlabels.hints import _mixtures, assess
 
 CLASSES = 6
 
@@ -48,9 +50,61 @@ def test_nothing_is_found_in_random_hints():
     assert sum(gap.low < 0 < gap.high for gap in against_chance) >= 17
 
 
-def test_hints_that_know_only_the_class_need_only_a_sample():
+def test_hints_that_know_only_the_class_add_nothing_to_the_confusion_matrix():
     found = assess(crowd("by-class"))
-    assert found.verdict == "ask-on-a-sample" and "--class-level" in str(found)
+    assert found.difference("class-level", "smoothed").high < 0  # which once earned them the credit
+    assert abs(found.difference("confusion+runner-up", "confusion").difference) < 0.005
+    assert found.verdict == "not-worth-asking"
+    assert "--class-level" not in str(found) and "--weight" not in str(found)
+
+
+def test_the_confusion_label_equals_a_loop_and_a_general_optimiser():
+    table, eye = crowd("by-class", items=15, annotators=3), np.eye(CLASSES)
+    pairs = [pair for _, item in table.groupby("task") for pair in permutations(item.itertuples(), 2)]
+
+    def parts(a):
+        seen = [eye[judge.label] for b, judge in pairs if b.label == a.label and b.task != a.task]
+        hard = eye[a.label]
+        return [hard, (1 - hard) / (CLASSES - 1), np.mean(seen, axis=0) if seen else hard, eye[a.runner_up]]
+
+    each, judged = np.array([parts(a) for a, _ in pairs]), eye[[judge.label for _, judge in pairs]]
+    tasks, found = np.array([a.task for a, _ in pairs]), assess(table, classes=range(CLASSES))
+
+    def score(weights, rows):
+        return np.square(weights @ each[rows, : len(weights)] - judged[rows]).sum(axis=1).mean()
+
+    for name, count in (("confusion", 3), ("confusion+runner-up", 4)):
+        simplex = {"bounds": [(0, 1)] * count, "constraints": {"type": "eq", "fun": lambda w: w.sum() - 1}}
+        best = [
+            minimize(score, np.ones(count) / count, (tasks != t,), tol=1e-12, **simplex).x for t in range(15)
+        ]
+        assert found.scores[name].brier == approx(
+            np.mean([score(best[t], tasks == t) for t in range(15)]), abs=1e-5
+        )
+
+
+def test_an_undecided_case_says_how_many_more_items_decide_it():
+    def pilot(items, seed):
+        table, wrong = crowd("planted", seed, items), crowd("random", seed, items)
+        return assess(table.assign(runner_up=table.runner_up.where(table.index % 5 > 1, wrong.runner_up)))
+
+    # A pilot of 40 items that happens to show the true difference, which many items give.
+    large = pilot(8000, 0)
+    gap, stretch = large.difference("runner-up", "confusion"), np.sqrt(8000 / 40)
+    ends = [gap.difference + stretch * (end - gap.difference) for end in (gap.low, gap.high)]
+    small = replace(large, items=40, differences=[replace(gap, low=ends[0], high=ends[1])])
+    assert small.verdict == "undecided" and f"About {small.to_dict()['more_items']:,} more items" in str(
+        small
+    )
+    decided = [pilot(40 + small.more_items, seed).verdict != "undecided" for seed in range(1, 31)]
+    assert 0.6 <= np.mean(decided) < 1
+
+
+def test_many_classes_are_scored_in_batches_with_the_same_result(monkeypatch):
+    table = crowd("planted", items=40).sample(frac=1, random_state=0)
+    whole = assess(table)
+    monkeypatch.setattr(_mixtures, "_ENTRIES_AT_ONCE", 100)
+    assert assess(table).differences == whole.differences
 
 
 def test_with_two_classes_a_runner_up_is_smoothing():
@@ -99,7 +153,7 @@ def test_every_score_equals_a_loop_over_annotators(blank):
             curves.setdefault(name, []).append(np.mean(values, axis=0))
 
     found = assess(table, blank=blank, classes=range(CLASSES))
-    assert found.scores.keys() == curves.keys()
+    assert found.scores.keys() == {*curves, "confusion", "confusion+runner-up"}
     for name, each in curves.items():
         total, score = np.sum(each, axis=0), found.scores[name]
         held_out = [curve[(total - curve).argmin()] for curve in each]
@@ -131,7 +185,8 @@ def test_counts_score_as_the_same_votes_one_a_row():
 
 
 def test_a_few_items_decide_nothing():
-    assert assess(crowd("planted", items=29)).verdict == "undecided"
+    found = assess(crowd("planted", items=29))
+    assert found.verdict == "undecided" and found.more_items >= 1
 
 
 def test_the_command(run):

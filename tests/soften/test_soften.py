@@ -7,7 +7,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import rel_entr
 
 from properlabels import softlabels
-from properlabels.annotations import AnnotationWarning, soften
+from properlabels.annotations import soften
+from properlabels.errors import InputError
 
 TABLE = (
     "id,label,runner_up,runner_up_2,confidence\n007,cat,dog,,\n7,dog,cat,émeu,0.6\nx,émeu,,,\ny,cat,,,0.8\n"
@@ -91,15 +92,42 @@ def test_a_weight_that_can_flip_the_class_draws_a_warning(run, row, weight, flip
 
 
 @pytest.mark.parametrize("other", ["Big Cat", "big_cat", "big cat.", "ｂig cat"])
-def test_classes_spelt_alike_draw_a_warning(other):
-    with pytest.warns(AnnotationWarning, match="spelt alike"):
-        assert soften({"label": ["big cat"], "runner_up": [other]}).shape == (1, 2)
+def test_classes_spelt_alike_are_refused_until_they_are_merged_or_kept_apart(other):
+    table = {"label": ["big cat", other, "dog"], "runner_up": ["dog", "dog", None]}
+    with pytest.raises(InputError, match=r"spelt alike.*--classes"):
+        soften(table)
+    assert soften(table, classes=["big cat", "dog"])["big cat"].tolist() == [0.9, 0.9, 0]
+    assert soften(table, classes=["big cat", other, "dog"])["big cat"].tolist() == [0.9, 0, 0]
+
+
+@pytest.mark.parametrize("joined", ["joy#anger", "joy|fear", '"joy, anger"', "anger; joy", "joy/anger"])
+def test_joined_labels_are_refused(run, joined):
+    status, out, err = run(f"id,label\na,{joined}\nb,joy\nc,anger\n")
+    assert (status, out) == (2, "") and "row 2" in err and "several labels joined" in err
+
+
+def test_a_mark_inside_a_name_joins_nothing():
+    assert soften({"label": ["C#", "R&B", "Sci/Tech", "1-2", "12"], "runner_up": [None] * 5}).shape == (5, 5)
+
+
+def test_a_row_with_no_label_is_left_out_and_counted(run):
+    status, out, err = run(TABLE.replace("007,cat", "007,"))
+    assert (status, out) == (0, SOFT.replace("007,0.9,0.1,0.0\n", ""))
+    assert "Left out 1 of 4 rows" in err and "'007'" in err
+    assert run("label,runner_up\na,b\nNA,a\nb,a\n", "--missing=NA")[1] == "id,a,b\n1,0.9,0.1\n3,0.1,0.9\n"
+    with pytest.warns(UserWarning, match="Left out 1 of 3"):
+        soft = soften(pd.DataFrame({"label": [1, None, 2], "runner_up": [2, None, 1]}, index=[7, 8, 9]))
+    assert soft.to_dict("index") == {7: {1: 0.9, 2: 0.1}, 9: {1: 0.1, 2: 0.9}}
 
 
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (TABLE.replace("007,cat", "007,"), [], "a.csv, row 2: the label is blank"),
+        ("id,label\na,\nb,\n", [], "every label is blank"),
+        ("id,label\na,1\nb,NA\nc,2\n", [], "row 3: 'NA' stands among numbered classes"),
+        (TABLE, ["--confidence-scale", "0-100"], "no confidence is above 1 in 100"),
+        ('{"id": 1, "label": "cat"}\n{"id": 2, "label": "dog"}\n', [], "a.csv is JSON"),
+        ('[\n  {\n    "label": "cat"\n  }\n]\n', [], "a.csv is JSON"),
         (TABLE.replace("007,cat", "007,dog"), [], "a.csv, row 2: 'dog' is named twice"),
         (TABLE.replace("007", "7"), [], "a.csv, row 3: the id '7' is already in row 2"),
         (TABLE.replace("0.6", "60"), [], "a.csv, row 3: the confidence '60' is not a probability"),
@@ -125,10 +153,10 @@ def test_a_declared_word_is_a_blank(run):
     assert run(TABLE.replace("émeu,,", "émeu,NA,"), "--missing", "NA")[1] == SOFT
 
 
-def test_a_frequent_runner_up_that_is_never_a_label_draws_a_warning(run):
+def test_a_frequent_runner_up_that_is_never_a_label_is_refused(run):
     table = "label,runner_up\ncat,NotAva\ndog,NotAva\ncat,dog\n"
     status, _, err = run(table)
-    assert status == 0 and "2 of 3 rows" in err and "--missing=NotAva" in err
+    assert status == 2 and "2 of 3 rows" in err and "--missing=NotAva" in err
     assert run(table, "--missing=NotAva") == (0, "id,cat,dog\n1,1.0,0.0\n2,0.0,1.0\n3,0.9,0.1\n", "")
     assert run(table, "--classes", "cat,dog,NotAva")[2] == ""
 

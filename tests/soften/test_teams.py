@@ -120,11 +120,58 @@ def test_class_level_hints_reach_the_rows_that_were_not_asked():
         VOTES.replace("id,", "image,"),
         VOTES.replace("id,", ","),
         "id,cat,dog,fox,Total\n007,3,1,0,4\nb7,0,0,2,2\nTotal,3,1,2,6\n",
+        "id,cat,dog,fox,n_annotators\n007,3,1,0,4\nb7,0,0,2,2\n",
+        "id,cat,Remarks,dog,fox\n007,3,blurred,1,0\nb7,0,no,0,2\n",
         "cat;dog;ID;fox\n3,0;1;007;NA\n0;0;b7;2\n",
     ],
 )
 def test_counts_become_shares(run, table):
     assert run(table, "--counts")[:2] == (0, SHARES)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("total", [4, 3]),
+        ("Number of votes", [5, 2]),
+        ("people", [4, 2]),
+        ("gold", [0, 2]),
+        ("entropy", [0.56, 0]),
+        ("spread", [0.56, 0]),
+        ("batch_id", [7, 7]),
+    ],
+)
+def test_a_column_that_may_not_be_votes_is_refused_until_the_classes_are_listed(run, heading, cells):
+    table = f"id,cat,dog,fox,{heading}\n007,3,1,0,{cells[0]}\nb7,0,0,2,{cells[1]}\n"
+    status, out, err = run(table, "--counts")
+    assert (status, out) == (2, "") and repr(heading) in err and "--classes" in err
+    assert run(table, "--counts", "--classes", "cat,dog,fox")[:2] == (0, SHARES)
+
+
+def test_a_class_called_n_is_a_class(run):
+    assert rows(run("id,e,n,c\na,1,3,0\nb,2,0,2\n", "--counts")[1])["a"] == [0.25, 0.75, 0]
+
+
+def test_counts_may_name_their_annotator(run):
+    assert (
+        run("id,rater_id,joy,anger\na,17,1,0\nb,42,0,1\n", "--counts")[1]
+        == "id,joy,anger\na,1.0,0.0\nb,0.0,1.0\n"
+    )
+    _, out, err = run("id,rater_id,joy,anger\na,17,1,0\na,42,1,1\na,5,0,0\nb,42,0,1\n", "--counts")
+    assert rows(out) == {"a": [0.75, 0.25], "b": [0, 1]} and "1 of 4 rows" in err
+
+
+def test_a_column_for_each_rater(run):
+    table, expected = "id,rater1,rater2,rater3\na,0,0,2\nb,1,,1\n", {"a": [2 / 3, 0, 1 / 3], "b": [0, 1, 0]}
+    assert rows(run(table)[1]) == expected
+    assert rows(run(table.replace(",,", ",NA,"), "--missing=NA")[1]) == expected
+    assert (
+        rows(run(table.replace("rater1,rater2,rater3", "ann,bob,cy"), "--raters", "ann,bob,cy")[1])
+        == expected
+    )
+    assert rows(run("Coder A,Coder B\ncat,dog\ndog,dog\n")[1]) == {"1": [0.5, 0.5], "2": [0, 1]}
+    frame = pd.DataFrame({"rater1": [0, 1], "rater2": [2, 1]}, index=[30, 4])
+    assert soften(frame).to_dict("index") == {30: {0: 0.5, 1: 0, 2: 0.5}, 4: {0: 0, 1: 1, 2: 0}}
 
 
 def test_counts_equal_the_same_votes_one_a_row(run):
@@ -164,6 +211,12 @@ def test_counts_with_no_header_keep_their_first_row(run):
         ("label,confidence\na,3\n", [], "--confidence-scale 1-5"),
         (TEAM, ["--counts"], "leave out --counts"),
         (VOTES, [], "pass --counts"),
+        ("id,ann,bob\na,cat,dog\n", [], "--raters"),
+        ("id,ann,bob\na,cat,dog\n", ["--counts"], "--raters"),
+        ("id,rater1,rater2\na,0,2\nb,1,1\n", ["--counts"], "Leave out --counts"),
+        ("id,rater1,rater2\na,cat,NA\nb,dog,dog\n", [], "--missing=NA"),
+        ("text,worker,label\nhello,ann,cat\nhello,bob,dog\n", [], "--column id=HEADING"),
+        (VOTES + "Total,3,1,3\n", ["--counts"], "'Total' is not the sum"),
         (VOTES.replace("0,0,2", "0,0,0"), ["--counts"], "row 3: there are no votes"),
         (VOTES.replace("3", "-3"), ["--counts"], "row 2: '-3' under 'cat' is not a number of votes"),
         (VOTES.replace("3", '"1,234"'), ["--counts"], "thousands or decimals"),

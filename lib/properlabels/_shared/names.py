@@ -1,5 +1,6 @@
 """Compare, match and quote the names of labels and classes."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,14 @@ def some(names: Sequence[Any], limit: int = 5) -> str:
     """The first few names, for a message."""
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(repr(str(name)[:60]) for name in names[:limit]) + more
+
+
+def numbers_in(names: Sequence[str]) -> list[int] | None:
+    """The numbers in names that differ by nothing else, such as ``LABEL_2`` and ``LABEL_0``. Else None."""
+    parts = [re.fullmatch(r"(.*?)([0-9]{1,18})(?:\.0)?(\D*)", name) for name in names]
+    numbers = [int(part[2]) for part in parts if part]
+    alike = len({(part[1], part[3]) for part in parts if part}) == 1
+    return numbers if alike and len(set(numbers)) == len(names) else None
 
 
 def match_names(wanted: Sequence[str], found: Sequence[str], first: str, second: str) -> list[int]:

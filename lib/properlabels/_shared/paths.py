@@ -2,8 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from properlabels.atomic import replacing
 from properlabels.errors import InputError
@@ -41,8 +43,16 @@ def _try_writing(path: Path) -> None:
 
 def write_bytes(path: str | os.PathLike[str], content: bytes) -> None:
     """Replace a file in one step."""
+    with writing(path) as stream:
+        stream.write(content)
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A stream whose content replaces the file in one step, if the block ends without an error."""
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must not be replaced
-        Path(path).write_bytes(content)
+        with open(path, "wb") as device:
+            yield device
         return
     target = Path(path).resolve()
     try:
@@ -50,6 +60,6 @@ def write_bytes(path: str | os.PathLike[str], content: bytes) -> None:
         with replacing(target) as stream:
             if mode is not None:  # a private file stays private
                 os.chmod(stream.name, mode)
-            stream.write(content)
+            yield stream
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels.annotations._warning import warn
 from properlabels.errors import InputError
 from properlabels.files.cells import as_number
 from properlabels.files.records import Records
@@ -61,8 +60,11 @@ def positions(records: Records, cells: list[str], on: Scale) -> NDArray[np.float
             raise InputError(f"{records.file}, row {row}: the confidence {cell!r} {advice}")
         found[cell] = place
     stated = [place for place in found.values() if not math.isnan(place)]
-    if on.high == 100 and stated and max(stated) <= 0.01:
-        warn(f"{records.file}: no confidence is above 1 in 100. If they run from 0 to 1, declare no scale.")
+    if on.high == 100 and stated and "%" not in "".join(found) and max(stated) <= 0.01:
+        raise InputError(
+            f"{records.file}: no confidence is above 1 in 100. If they run from 0 to 1, leave out "
+            "--confidence-scale."
+        )
     return np.array([found[cell] for cell in cells])
 
 

@@ -1,7 +1,7 @@
 """Which column of a table plays which role."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from properlabels._shared.names import some
 from properlabels.errors import InputError, unknown
@@ -10,12 +10,28 @@ from properlabels.files.notes import note
 from properlabels.files.records import Records
 
 ROLES = ("id", "annotator", "label", "runner_up", "runner_up_2", "confidence")
-HEADINGS = ("id", "label", "runnerup", "runnerup1", "task", "worker", "annotator")
+_RATER_WORDS = (
+    "rater",
+    "annotator",
+    "worker",
+    "coder",
+    "judge",
+    "labeler",
+    "labeller",
+    "reader",
+    "reviewer",
+    "expert",
+    "observer",
+    "grader",
+)
+HEADINGS: tuple[str, ...] = ("id", "label", "runnerup", "runnerup1", "task", "worker", "annotator")
+HEADINGS += tuple(f"{word}{first}" for word in _RATER_WORDS for first in ("1", "01", "a"))
 """Keywords by which a file's header is found."""
 
 _ANNOTATOR = re.compile(r"(annotator|worker|performer|rater)(id)?")
+_ONE_RATER = re.compile(rf"({'|'.join(_RATER_WORDS)})(\d+|[a-r])")  # not the plural's s
 _ITEM = re.compile(r"(task|item|image|img|sample|example|doc|document|file)(id|name)?|uu?id")
-_ANY_ID = re.compile(r"(?i:.*[\W_]id)|.*[a-z](Id|ID)")
+ANY_ID = re.compile(r"(?i:.*[\W_]id)|.*[a-z](Id|ID)")
 _NOT_AN_ITEM = re.compile(r"(annotation|assignment|annotator|worker|performer|rater|user|label|class)id")
 
 Roles = dict[str, int]
@@ -40,9 +56,14 @@ def declared(columns: Mapping[str, object] | None) -> dict[str, str]:
     return headings
 
 
-def find(records: Records, headings: Mapping[str, str], *, guess_id: bool) -> Roles:
-    """The declared columns, then those that spell a role, then other usual headings for annotator and id."""
+def find(records: Records, headings: Mapping[str, str], raters: Sequence[int], *, guess_id: bool) -> Roles:
+    """The declared columns, then those that spell a role, then other usual headings for annotator and id.
+
+    ``raters`` are the columns of a table that ``Table.stacked`` has turned into one row an answer.
+    """
     roles = {role: position(records, heading) for role, heading in headings.items() if heading}
+    if raters:
+        roles |= {"label": raters[0], "annotator": raters[1]}
     if len(set(roles.values())) < len(roles):
         raise InputError("--column gives one heading two roles. Give each role a column of its own.")
     for column, heading in enumerate(records.headings):
@@ -53,19 +74,45 @@ def find(records: Records, headings: Mapping[str, str], *, guess_id: bool) -> Ro
     if "label" not in roles:
         raise InputError(
             f"{records.file} has no column 'label'. It has {some(records.headings, 10)}. Name the column "
-            "with --column label=HEADING, or pass --counts if each class has a column of votes."
+            "with --column label=HEADING. If each rater has a column of labels, name them with --raters. If "
+            "each class has a column of votes, pass --counts."
         )
     if not records.rows:
         raise InputError(f"{records.file} has a header but no rows.")
-    if "annotator" not in {*roles, *headings}:
-        people = [c for c in _free(records, roles) if _ANNOTATOR.fullmatch(keyword(records.headings[c]))]
-        if people:
-            roles["annotator"] = people[0]
+    if raters and roles.keys() - {"id", "label", "annotator"}:
+        raise InputError(
+            f"{records.file} has a column for each rater, so nothing says whose runner-up or confidence a "
+            "row holds. Leave those out, as in --column runner_up=, or give each answer a row of its own."
+        )
+    if "annotator" not in {*roles, *headings} and (
+        people := annotator_columns(records, _free(records, roles))
+    ):
+        roles["annotator"] = people[0]
     if "id" not in {*roles, *headings} and (guess_id or "annotator" in roles):
-        ids = likely_id(records, _free(records, roles), repeats="annotator" in roles)
-        if ids is not None:
+        if (ids := likely_id(records, _free(records, roles), repeats="annotator" in roles)) is not None:
             roles["id"] = ids
+        elif "annotator" in roles and not raters:
+            raise no_id(records)
     return roles
+
+
+def no_id(records: Records) -> InputError:
+    """The error for a table that names its annotators and not its items."""
+    return InputError(
+        f"{records.file} names annotators, but has no id that says which rows are about one item. Name it "
+        "with --column id=HEADING. If every row is an item of its own, pass --column id= with no heading."
+    )
+
+
+def annotator_columns(records: Records, free: list[int]) -> list[int]:
+    """Those of the ``free`` columns whose headings say that they name the annotator."""
+    return [column for column in free if _ANNOTATOR.fullmatch(keyword(records.headings[column]))]
+
+
+def rater_columns(records: Records) -> list[int]:
+    """The columns of a table that gives each rater one, under headings such as rater1 and rater2."""
+    found = [c for c, heading in enumerate(records.headings) if _ONE_RATER.fullmatch(keyword(heading))]
+    return found if len(found) > 1 else []
 
 
 def position(records: Records, heading: str) -> int:
@@ -85,7 +132,7 @@ def likely_id(records: Records, free: list[int], *, repeats: bool) -> int | None
     varied = [column for column in free if len(set(records.columns[column])) > 1 or len(records.rows) == 1]
     items = [column for column in (free if repeats else varied) if _ITEM.fullmatch(words[column])]
     others = [
-        c for c in varied if _ANY_ID.fullmatch(records.headings[c]) and not _NOT_AN_ITEM.fullmatch(words[c])
+        c for c in varied if ANY_ID.fullmatch(records.headings[c]) and not _NOT_AN_ITEM.fullmatch(words[c])
     ]
     if repeats:
         found = [column for column in items if words[column] == "task"] or items or others

@@ -1,21 +1,18 @@
 """From checked answers or votes to one soft label an item."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from properlabels import softlabels
-from properlabels.annotations import _answers, _counts
-from properlabels.annotations._answers import Answers, Codes
 from properlabels.annotations._warning import warn
-from properlabels.errors import InputError, unknown
+from properlabels.annotations.answers import Answers, read_answers
+from properlabels.annotations.counts import Votes, read_votes
+from properlabels.annotations.row_labels import Array, Blank, item_means, require_blank, row_labels
+from properlabels.errors import InputError
 from properlabels.files.notes import note
-
-Blank = Literal["hard", "uniform"]
-Array = NDArray[np.float64]
 
 
 def soften(
@@ -31,6 +28,7 @@ def soften(
     confidence_scale: tuple[float, float] | None = None,
     drop_contradictions: bool = False,
     class_level: bool = False,
+    raters: Sequence[Any] | None = None,
 ) -> pd.DataFrame:
     """Equation 1 for each row: ``weight`` goes to the label, and the rest to its runners-up in equal parts.
 
@@ -51,7 +49,7 @@ def soften(
         blank: What a row with no runner-up means. ``"hard"``: no other class is plausible, so the label
             stays hard. ``"uniform"``: the runner-up is unknown, so all other classes share the rest. A row
             that has a confidence is always read in the second way.
-        missing: Words that stand for a blank runner-up or confidence, such as ``"NA"``.
+        missing: Words that stand for a blank, such as ``"NA"``. A row whose label is blank is left out.
         encoding: A text file's encoding, if it has no byte-order mark.
         columns: The table's own heading for a role, as in ``{"label": "first choice"}``. None in place of a
             heading leaves the role out.
@@ -60,6 +58,8 @@ def soften(
             such as ``(1, 5)``, runs evenly from a toss-up between the label and its rivals to certainty.
         drop_contradictions: Leave out the rows that name a class twice, where the default is to refuse them.
         class_level: Give every row the mean runner-up of the rows with its label, in place of its own.
+        raters: The headings of a table with a column of labels for each rater. Headings such as ``rater1``
+            and ``rater2`` are found without it.
 
     Returns:
         One row for each id and one column for each class.
@@ -74,16 +74,19 @@ def soften(
         raise InputError(f"weight is the label's share, a number in [0, 1]; got {weight!r}.")
     require_blank(blank)
     if counts:
-        if confidence_scale is not None or class_level:
-            raise InputError("Counts of votes have no confidences or runners-up. Leave out that option.")
-        votes = _counts.read(table, columns=columns, classes=classes, missing=missing, encoding=encoding)
+        if confidence_scale is not None or class_level or raters is not None:
+            raise InputError(
+                "Counts of votes have no confidences, runners-up or raters. Leave out that option."
+            )
+        votes = read_votes(table, columns=columns, classes=classes, missing=missing, encoding=encoding)
         return _shares(votes, weight if blank == "uniform" else 1)
-    answers = _answers.read(
+    answers = read_answers(
         table,
         columns=columns,
         classes=classes,
         confidence_scale=confidence_scale,
         drop_contradictions=drop_contradictions,
+        raters=raters,
         missing=missing,
         encoding=encoding,
     )
@@ -94,65 +97,18 @@ def soften(
         )
     soft, doubtful = row_labels(answers, weight, blank, class_level=class_level)
     _warn_of_flips(answers, soft, doubtful)
-    means = group_means(group_means(soft, answers.voices), answers.items[first_rows(answers.voices)])
+    means = item_means(soft, answers.items, answers.voices)
     return pd.DataFrame(means.round(15), answers.ids, answers.classes)  # so that 1 - 0.9 is 0.1
 
 
-def require_blank(blank: str) -> None:
-    if blank not in ("hard", "uniform"):
-        raise unknown("meaning of a blank runner-up", blank, ["hard", "uniform"])
-
-
-def row_labels(
-    answers: Answers, weight: float, blank: Blank, *, class_level: bool = False
-) -> tuple[Array, NDArray[np.bool_]]:
-    """Each row's soft label, and whether its label fails to outweigh a rival where that was not declared."""
-    labels, classes = answers.labels, len(answers.classes)
-    hints = answers.runners_up.astype(np.float64)
-    if class_level:
-        hints = _class_hints(answers)
-    alone, stated = ~hints.any(axis=1), ~np.isnan(answers.confidence)
-    if classes > 1:
-        hints[alone] = softlabels.uniform_other(labels[alone], classes)
-    rivals = (hints > 0).sum(axis=1)
-    weights = np.where(stated, answers.scale.weights(answers.confidence, rivals), weight)
-    if blank == "hard":
-        weights[alone & ~stated] = 1
-    if classes == 1:
-        if (weights < 1).any():
-            raise InputError(
-                f"{answers.file} has only the class {answers.classes[0]!r}. Name the others with --classes."
-            )
-        return np.ones((len(labels), 1)), np.zeros(len(labels), bool)
-    hints /= hints.sum(axis=1, keepdims=True)
-    outweighed = weights <= (1 - weights) * hints.max(axis=1) + 1e-12
-    return softlabels.mix(labels, hints, weights), outweighed & ~(stated & answers.scale.is_rating)
-
-
-def group_means(values: Array, groups: Codes) -> Array:
-    """The mean row of each group, for groups that are numbered from 0 with no gap."""
-    return pd.DataFrame(values).groupby(groups).mean().to_numpy()
-
-
-def first_rows(groups: Codes) -> Codes:
-    """The first row of each group."""
-    return np.unique(groups, return_index=True)[1]
-
-
-def _class_hints(answers: Answers) -> Array:
-    """For each row, the runners-up of all rows with its label, summed. Each of those rows counts once."""
-    if not answers.runners_up.any():
-        raise InputError(f"{answers.file} has no runners-up to take the mean of. Leave out --class-level.")
-    shares = answers.runners_up / answers.runners_up.sum(axis=1, keepdims=True).clip(min=1)
-    return pd.DataFrame(shares).groupby(answers.labels).transform("sum").to_numpy(copy=True)
-
-
-def _shares(votes: pd.DataFrame, weight: float) -> pd.DataFrame:
+def _shares(votes: Votes, weight: float) -> pd.DataFrame:
     """The mean of the votes, each smoothed so that its class keeps ``weight``."""
-    shares = votes.div(votes.sum(axis=1), axis=0)
-    if weight < 1 and votes.shape[1] > 1:
-        shares = weight * shares + (1 - weight) * (1 - shares) / (votes.shape[1] - 1)
-    return shares.round(15)
+    shares = votes.values / votes.values.sum(axis=1, keepdims=True)
+    if votes.voices is not None:
+        shares = item_means(shares, votes.items, votes.voices)
+    if weight < 1 and len(votes.classes) > 1:
+        shares = weight * shares + (1 - weight) * (1 - shares) / (len(votes.classes) - 1)
+    return pd.DataFrame(shares.round(15), votes.ids, votes.classes)
 
 
 def _warn_of_flips(answers: Answers, soft: Array, doubtful: NDArray[np.bool_]) -> None:

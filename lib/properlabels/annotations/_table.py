@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -14,23 +14,54 @@ from properlabels.files.records import Records, from_frame, read_records
 
 @dataclass(frozen=True)
 class Table:
+    """A table as text, and the typed frame that it came from, if any."""
+
     records: Records
     frame: pd.DataFrame | None = None
     """The typed columns behind ``records``, if the table came from Python."""
     index: pd.Index | None = None
     """The frame's own index."""
+    origins: list[int] | None = None
+    """For each row of ``records``, its position in the table as given, if rows were dropped or repeated."""
+
+    def origin(self, rows: Sequence[int]) -> list[int]:
+        """The positions of some rows in the table as given."""
+        return list(rows) if self.origins is None else [self.origins[row] for row in rows]
+
+    def take(self, rows: list[int]) -> "Table":
+        """Some rows, which keep their ids and their numbers in the file."""
+        old = self.records
+        if rows == list(range(len(old.rows))):
+            return self
+        columns = [[cells[row] for row in rows] for cells in old.columns]
+        records = replace(old, columns=columns, rows=[old.rows[row] for row in rows])
+        return replace(self, records=records, origins=self.origin(rows))
+
+    def stacked(self, raters: list[int], blanks: Collection[str]) -> "Table":
+        """One row an answer, from a table with a column of labels for each rater.
+
+        The first of those columns then holds every label, and the second its rater. The rest are empty.
+        """
+        old = self.records
+        cells = [
+            (row, c) for row in range(len(old.rows)) for c in raters if old.columns[c][row] not in blanks
+        ]
+        emptied = [[""] * len(old.rows) if c in raters else column for c, column in enumerate(old.columns)]
+        long = replace(self, records=replace(old, columns=emptied)).take([row for row, _ in cells])
+        long.records.columns[raters[0]] = [old.columns[c][row] for row, c in cells]
+        long.records.columns[raters[1]] = [old.headings[c] for _, c in cells]
+        return long
 
     def ids(self, column: int | None, rows: Sequence[int]) -> pd.Index:
         """The ids of some rows. With no id column, a frame keeps its index and a file's rows count from 1."""
+        origins = self.origin(rows)
         if column is None:
-            counted = pd.Index([str(row + 1) for row in rows], name="id")
-            return counted if self.index is None else self.index[list(rows)]
+            counted = pd.Index([str(row + 1) for row in origins], name="id")
+            return counted if self.index is None else self.index[origins]
         if self.frame is None:
             return pd.Index([self.records.columns[column][row] for row in rows], name="id")
         heading = self.records.headings[column]
-        return pd.Index(
-            self.frame.iloc[list(rows), column], name=heading if heading.lower() == "id" else "id"
-        )
+        return pd.Index(self.frame.iloc[origins, column], name=heading if heading.lower() == "id" else "id")
 
 
 def load(table: Any, headings: Collection[str], encoding: str | None, *, counts: bool = False) -> Table:

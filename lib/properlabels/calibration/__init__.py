@@ -1,8 +1,8 @@
 """Calibration of multi-label and multi-class predictions: measure it, compare two models, and mend it.
 
 Functions take numpy arrays, tensors, data frames or lists of shape (rows, labels). Two data frames are
-matched by column name and by id. A target that is NaN, or false in ``mask``, is missing and affects nothing.
-A value that is undefined is NaN. Logits are declared with ``logits=True``, never guessed.
+matched by column name and by id. A target that is NaN or -100, or false in ``mask``, is missing and affects
+nothing. A value that is undefined is NaN. Logits are declared with ``logits=True``, never guessed.
 """
 
 from properlabels.calibration._audit import audit

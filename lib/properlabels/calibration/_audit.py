@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from properlabels.calibration import _groups, _noise, _pairs, _resampling
 from properlabels.calibration._binned import Reliability, errors, tabulate
-from properlabels.calibration._resampling import ERRORS, Columns
+from properlabels.calibration._resampling import ERRORS, Ordered
 from properlabels.calibration._results import LEVEL, Audit, Diagram, Estimate, MulticlassAudit, Scores
 from properlabels.calibration._scores import COSTS, mistakes, precisions, totals
 from properlabels.calibration._smooth import gridded, smooth_errors
 from properlabels.calibration.classes import (
     Classes,
     Task,
+    doubt_the_task,
     is_multiclass,
-    point_out_classes,
     prepare_classes,
 )
 from properlabels.calibration.inputs import Floats, Inputs, check_whole, macro, prepare, ratio
@@ -36,7 +36,7 @@ def audit(
     bins: int = ...,
     mask: ArrayLike | None = ...,
     *,
-    task: Literal["multilabel"] = ...,
+    task: Literal["multilabel"] | None = ...,
     logits: bool = ...,
     names: Sequence[str] | None = ...,
     by: ArrayLike | None = ...,
@@ -64,7 +64,7 @@ def audit(
     bins: int = 15,
     mask: ArrayLike | None = None,
     *,
-    task: Task = "multilabel",
+    task: Task | None = None,
     logits: bool = False,
     names: Sequence[str] | None = None,
     by: ArrayLike | None = None,
@@ -77,10 +77,11 @@ def audit(
     Args:
         probs: Predicted probabilities, of shape (rows, labels).
         targets: For the multi-label task, 0 or 1 in the same shape. For the multi-class task, each row's
-            class (a column's name or position), one-hot rows, or votes. NaN marks what is unknown.
+            class (a column's name or position), one-hot rows, or votes. NaN or -100 is unknown.
         bins: The number of equal-width bins.
         mask: True where a label is known. For the multi-class task, one value a row.
         task: ``"multilabel"``: any number of labels may be present. ``"multiclass"``: exactly one is.
+            The default is multi-label, unless logits come with one label in every row, which is refused.
         logits: Declares that ``probs`` holds logits, of a sigmoid or (multi-class) a softmax.
         names: The labels' names. By default a data frame's columns, or else ``"0"``, ``"1"`` and so on.
         by: Each row's subgroup, or the name of a frame's column that holds it. Each is audited as well.
@@ -106,28 +107,28 @@ def audit(
     rows = len(data.known) if isinstance(data, Classes) else len(data.scores)
     members = {} if by is None else _groups.group_rows(by, rows)
     if isinstance(data, Classes):
-        parts = {name: data.rows(chosen) for name, chosen in members.items()}
-        groups = {name: _of_classes(part, settings) for name, part in parts.items() if len(part.scores)}
+        labelled = {name: chosen for name, chosen in members.items() if data.known[chosen].any()}
+        groups = {name: _of_classes(data.rows(chosen), settings) for name, chosen in labelled.items()}
         return replace(_of_classes(data, settings), groups=groups)
+    notes = doubt_the_task(data, task)
     return replace(
         _of_labels(data, settings, pair_labels),
-        notes=point_out_classes(data),
+        notes=notes,
         groups={name: _of_labels(data.rows(part), settings, pair_labels) for name, part in members.items()},
     )
 
 
 def _of_labels(data: Inputs, settings: _Settings, pair_labels: int) -> Audit:
-    (columns,), order = _resampling.canonical(data)
-    *each, pooled, mean = _scores(data, columns, order, settings)
-    pairs = _pairs.co_occurrence(columns, order, data.names, pair_labels)
+    (ordered,) = _resampling.canonical(data)
+    *each, pooled, mean = _scores(ordered, settings)
+    pairs = _pairs.co_occurrence(ordered.whole, ordered.labels, data.names, pair_labels)
     labels = dict(zip(data.names, each, strict=True))
     return Audit(len(data.scores), int(settings.bins), *settings[1:], labels, mean, pooled, pairs)
 
 
 def _of_classes(data: Classes, settings: _Settings) -> MulticlassAudit:
     def scores(part: Inputs) -> list[Scores]:
-        (columns,), order = _resampling.canonical(part)
-        return _scores(part, columns, order, settings, pool=False)
+        return _scores(_resampling.canonical(part)[0], settings, pool=False)
 
     *each, _, mean = scores(data.each_class())
     return MulticlassAudit(
@@ -144,18 +145,20 @@ def _of_classes(data: Classes, settings: _Settings) -> MulticlassAudit:
     )
 
 
-def _scores(
-    data: Inputs, columns: Columns, order: NDArray[np.intp], settings: _Settings, pool: bool = True
-) -> list[Scores]:
-    """The scores of each label, then of all pooled, then their macro means."""
+def _scores(ordered: Ordered, settings: _Settings, pool: bool = True) -> list[Scores]:
+    """The scores of each label, then of all pooled, then their macro means.
+
+    Without ``pool`` the pooled scores are not wanted, and their costly parts are left out.
+    """
+    data, order = ordered.data, ordered.labels
     table, values = calibration_errors(data, settings.bins)
-    others = _other_metrics(data)
+    others = _other_metrics(data, pool)
     count, predicted, observed = len(order), table.predicted, table.observed
     estimates = [[Estimate(float(value)) for value in row] for row in values]
     bands = np.full((count + 1, 2, settings.bins), np.nan)
     if settings.resamples:
         for k, draws in zip(
-            [*order, count, count + 1], _noise.simulate(columns, *settings, pool), strict=True
+            [*order, count, count + 1], _noise.simulate(ordered, *settings, pool), strict=True
         ):
             estimates[k] = _estimates(values[k], draws.bootstrap, draws.null, count if k > count else 1)
             if draws.null_tables is not None:
@@ -198,14 +201,16 @@ def calibration_errors(data: Inputs, bins: int) -> tuple[Reliability, Floats]:
     return table, np.stack([_and_macro(found[name]) for name in ERRORS], axis=1)
 
 
-def _other_metrics(data: Inputs) -> dict[str, Floats]:
+def _other_metrics(data: Inputs, pool: bool) -> dict[str, Floats]:
     """Hamming loss and average precision need hard labels, so with votes they take the majority's."""
     hard = replace(data, targets=data.targets > 0.5, soft=False) if data.soft else data
     others = {
         name: ratio(*map(_and_total, totals(hard if cost is mistakes else data, cost)))
         for name, cost in COSTS.items()
     }
-    others["average_precision"] = np.append(precisions(hard), precisions(hard, pooled=True))
+    others["average_precision"] = np.append(
+        precisions(hard), precisions(hard, pooled=True) if pool else np.nan
+    )
     return {name: _and_macro(column) for name, column in others.items()}
 
 

@@ -14,7 +14,7 @@ from properlabels.calibration._differences import Comparison, Difference
 from properlabels.calibration._resampling import ERRORS
 from properlabels.calibration._results import LEVEL
 from properlabels.calibration._scores import COSTS
-from properlabels.calibration.classes import Task, is_multiclass, point_out_classes, prepare_classes
+from properlabels.calibration.classes import Task, doubt_the_task, is_multiclass, prepare_classes
 from properlabels.calibration.inputs import Floats, Inputs, as_scores, macro, prepare, ratio
 from properlabels.errors import InputError
 
@@ -26,7 +26,7 @@ def compare(
     bins: int = 15,
     mask: ArrayLike | None = None,
     *,
-    task: Task = "multilabel",
+    task: Task | None = None,
     logits: bool | tuple[bool, bool] = False,
     names: Sequence[str] | None = None,
     resamples: int | None = None,
@@ -44,7 +44,7 @@ def compare(
         targets: The labels.
         bins: The number of equal-width bins.
         mask: True where a label is known.
-        task: ``"multilabel"`` or ``"multiclass"``.
+        task: ``"multilabel"`` or ``"multiclass"``, as for :func:`audit`.
         logits: Declares that both hold logits. A pair declares it for each.
         names: The names of the columns.
         resamples: The draws behind the calibration errors' intervals, or 0 to leave those out.
@@ -76,14 +76,15 @@ def compare(
     if is_multiclass(task):
         classes = [prepare_classes(p, targets, mask, logits=kind, names=names) for p, kind in models]
         each = [model.each_class() for model in classes]
-        by_label = _errors(each, bins, resamples, seed)
+        by_label = _errors(each, bins, resamples, seed, pool=False)
         top = _errors([model.top_label() for model in classes], bins, resamples, seed)[0]
         metrics = top | {f"{name}_macro": value for name, value in by_label[-1].items()}
         costs = [model.costs() for model in classes]
         counts = np.ones(len(each[0].scores))
     else:
         each = [prepare(p, targets, mask, logits=kind, names=names) for p, kind in models]
-        notes = point_out_classes(each[0]) or point_out_classes(each[1])
+        first, second = sorted(each, key=lambda model: not model.logits)  # a refusal comes before a warning
+        notes = doubt_the_task(first, task) or doubt_the_task(second, task)
         by_label = _errors(each, bins, resamples, seed)
         metrics = by_label[-1] | {f"{name}_pooled": value for name, value in by_label[-2].items()}
         costs = [{name: _row_costs(model, cost) for name, cost in COSTS.items()} for model in each]
@@ -91,7 +92,8 @@ def compare(
     for name in costs[0]:
         metrics[name] = _paired_mean(costs[0][name], costs[1][name], counts, name == "accuracy")
     labels = {name: found["ece"] for name, found in zip(each[0].names, by_label, strict=False)}
-    return Comparison(task, int((counts > 0).sum()), int(bins), resamples, int(seed), metrics, labels, notes)
+    rows = int((counts > 0).sum())
+    return Comparison(task or "multilabel", rows, int(bins), resamples, int(seed), metrics, labels, notes)
 
 
 def _require_same_order(b: Any, other: Any, name: str) -> None:
@@ -109,7 +111,7 @@ def _require_same_order(b: Any, other: Any, name: str) -> None:
 def _like(frame: Any, values: Any) -> Any:
     if frame.ndim == 1:
         return type(frame)(values[:, 0], frame.index)
-    return type(frame)(values, frame.index, frame.columns)
+    return type(frame)(values, frame.index, frame.columns, copy=False)
 
 
 def _row_costs(data: Inputs, cost: Any) -> Floats:
@@ -137,15 +139,21 @@ def _paired_mean(a: Floats, b: Floats, counts: Floats, higher_is_better: bool) -
     return Difference(first, second, second - first - reach, second - first + reach, higher_is_better)
 
 
-def _errors(models: list[Inputs], bins: int, resamples: int, seed: int) -> list[dict[str, Difference]]:
+def _errors(
+    models: list[Inputs], bins: int, resamples: int, seed: int, pool: bool = True
+) -> list[dict[str, Difference]]:
     """The calibration errors of each label, then of all pooled, then their macro means."""
     first, second = (calibration_errors(model, bins)[1] for model in models)
     low, high = np.full((2, *first.shape), np.nan)
     if resamples:
-        columns, order = _resampling.canonical(*models)
-        reach = _reach(int(columns[0].known.any(axis=0).sum()))
-        draws = [_noise.simulate(part, bins, resamples, seed) for part in columns]  # on the same resamples
-        for k, of_a, of_b in zip([*order, -2, -1], *draws, strict=True):
+        ordered = _resampling.canonical(*models)
+        rows = sum(
+            len(part.scores) if part.known is None else part.known.any(axis=1).sum()
+            for part in models[0].blocks()
+        )
+        reach = _reach(int(rows))
+        draws = [_noise.simulate(part, bins, resamples, seed, pool) for part in ordered]  # the same resamples
+        for k, of_a, of_b in zip([*ordered[0].labels, -2, -1], *draws, strict=True):
             changes = (of_b.bootstrap - of_a.bootstrap).T
             spread = reach * np.sqrt(macro(np.square(changes - macro(changes)[:, None])))
             # Noise adds anything from nothing to its floor to each error, so part of the difference may

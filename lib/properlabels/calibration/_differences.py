@@ -1,15 +1,10 @@
 """What a comparison returns."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from properlabels.calibration._results import plain
 
-INTERVALS = (
-    "An interval is for the difference between these two models on rows drawn like these. It does not cover "
-    "the luck of training, and is not corrected for the number of metrics. That of a calibration error is "
-    "stretched by the gap between the two noise floors."
-)
 _FORMAT = 1
 _ROUNDING = 1e-12
 
@@ -68,6 +63,12 @@ class Comparison:
         notes: Doubts about the input.
     """
 
+    intervals: ClassVar[str] = (
+        "An interval is for the difference between these two models on rows drawn like these. It does not "
+        "cover the luck of training, and is not corrected for the number of metrics. That of a calibration "
+        "error is stretched by the gap between the two noise floors."
+    )
+
     task: str
     rows: int
     bins: int
@@ -83,5 +84,5 @@ class Comparison:
         metrics = {name: found._to_dict() for name, found in self.metrics.items()}
         labels = {name: {"ece": found._to_dict()} for name, found in self.labels.items()}
         return plain(
-            {"format": _FORMAT, **settings, "intervals": INTERVALS, "metrics": metrics, "labels": labels}
+            {"format": _FORMAT, **settings, "intervals": self.intervals, "metrics": metrics, "labels": labels}
         )

@@ -1,120 +1,113 @@
-"""Fit and apply the map of one label: a temperature, Platt's sigmoid or an isotonic curve."""
+"""Apply recalibration maps, and check saved ones.
 
-from collections.abc import Callable
+A label's map is a dictionary. It holds a ``temperature``, or Platt's ``slope`` and ``intercept``, or the
+knots ``x`` and ``y`` of an isotonic curve, or both of the last two, whose results are averaged. It may also
+hold:
+
+- ``z``: the knots ``x`` as logits, which tell apart probabilities that round to 1;
+- ``smoothing``: added to the probability of each outcome before its logarithm is taken;
+- ``share``: the part of the way from the original probability to the mapped one that the result goes.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from properlabels._shared.progress import progress
 from properlabels.calibration.classes import log_softmax
-from properlabels.calibration.inputs import EPSILON, Floats, sigmoid
+from properlabels.calibration.inputs import EPSILON, Floats, row_blocks, sigmoid
 
 Fit = dict[str, Any]
 
-LEAST_SLOPE = 1e-3
-_MAX_TEMPERATURE = 1 / LEAST_SLOPE
 _MAX_LOGIT = float(np.log((1 - EPSILON) / EPSILON))
 _KEYS = {
     "temperature": [{"temperature"}],
     "platt": [{"slope", "intercept"}],
     "isotonic": [{"x", "y"}, {"x", "y", "z"}],
+    "platt+isotonic": [{"slope", "intercept", "x", "y"}, {"slope", "intercept", "x", "y", "z"}],
+    "none": [],
 }
 
 
-def fit(method: str, scores: NDArray[Any], targets: NDArray[Any], logits: bool, rising: bool) -> Fit | None:
-    """The parameters, or None without both a positive and a negative. ``rising`` binds Platt's slope."""
-    if not 0 < targets.sum() < len(targets):
-        return None
-    if method == "isotonic":
-        return _isotonic(scores, targets, logits)
-    z = _logits(scores, logits)
-    if method == "platt":
-        return _platt(z, targets, rising)
-    return _temperature(lambda slope: z @ (sigmoid(z * slope) - targets)) if z.any() else {"temperature": 1.0}
+def apply_to_labels(fits: Sequence[Fit | None], scores: NDArray[Any], logits: bool) -> Floats:
+    """Multi-label probabilities, after each column's own map. None leaves a column as it is."""
+    result = np.empty(scores.shape, order="F")
+    for k, fit in enumerate(progress(fits, "Recalibrating")):
+        result[:, k] = apply(fit, scores[:, k], logits)
+        if fit and fit.get("share", 1) < 1:
+            result[:, k] += (1 - fit["share"]) * (probabilities(scores[:, k], logits) - result[:, k])
+    return result
 
 
-def apply(method: str, fit: Fit | None, scores: NDArray[Any], logits: bool) -> Floats:
-    """The recalibrated probabilities."""
+def apply_to_classes(fits: Sequence[Fit | None], scores: NDArray[Any], logits: bool) -> Floats:
+    """Multi-class probabilities, after one temperature, or each class's map and a division by the sum."""
+    result, blocks = np.empty(scores.shape, order="F"), row_blocks(scores.shape)
+    common = next(filter(None, fits), {})
+
+    def original(rows: slice) -> Floats:
+        return np.exp(log_softmax(scores[rows])) if logits else scores[rows].astype(np.float64)
+
+    if "temperature" in common:
+        for rows in progress(blocks, "Recalibrating"):
+            logs = class_logits(scores[rows], logits, common.get("smoothing", 0))
+            result[rows] = np.exp(log_softmax(logs / common["temperature"]))
+    else:
+        for rows in blocks:
+            result[rows] = original(rows)
+        for k, fit in enumerate(progress(fits, "Recalibrating")):
+            result[:, k] = apply(fit, result[:, k], logits=False)
+        result[~result.any(axis=1)] = 1  # every class may have got 0
+        result /= result.sum(axis=1, keepdims=True)
+    for rows in blocks if common.get("share", 1) < 1 else ():
+        blend = common["share"] * result[rows] + (1 - common["share"]) * original(rows)
+        result[rows] = blend / blend.sum(axis=1, keepdims=True)
+    return result
+
+
+def apply(fit: Fit | None, scores: NDArray[Any], logits: bool) -> Floats:
+    """One label's probabilities after its whole map, whatever the ``share``."""
     if fit is None:
-        return _probabilities(scores, logits)
-    if method == "temperature":
-        return sigmoid(_logits(scores, logits) / fit["temperature"])
-    if method == "platt":
-        return sigmoid(_logits(scores, logits) * fit["slope"] + fit["intercept"])
-    if logits and "z" in fit:
-        return _between_logits(scores.astype(np.float64), np.array(fit["z"]), np.array(fit["y"]))
-    return np.interp(_probabilities(scores, logits), fit["x"], fit["y"])
+        return probabilities(scores, logits)
+    if "temperature" in fit:
+        return sigmoid(label_logits(scores, logits, fit.get("smoothing", 0)) / fit["temperature"])
+    if "slope" not in fit:
+        return _isotonic(fit, scores, logits)
+    platt = sigmoid(label_logits(scores, logits, fit.get("smoothing", 0)) * fit["slope"] + fit["intercept"])
+    return (platt + _isotonic(fit, scores, logits)) / 2 if "x" in fit else platt
 
 
-def class_logits(scores: NDArray[Any], logits: bool) -> Floats:
-    """Finite logits of a softmax. An impossible class gets the probability 2.2e-16."""
-    if not logits:
-        return np.log(scores.astype(np.float64).clip(EPSILON))
-    logs = log_softmax(scores)
-    return np.where(logs < -1e29, -_MAX_LOGIT, logs)
-
-
-def softmax_temperature(logits: Floats, targets: NDArray[Any]) -> Fit:
-    """The one temperature that gives all classes the least log loss."""
-    if not np.ptp(logits, axis=1).any():
-        return {"temperature": 1.0}
-    return _temperature(lambda slope: (logits * (np.exp(log_softmax(logits * slope)) - targets)).sum())
-
-
-def _probabilities(scores: NDArray[Any], logits: bool) -> Floats:
+def probabilities(scores: NDArray[Any], logits: bool) -> Floats:
+    """A label's scores as probabilities."""
     return sigmoid(scores) if logits else scores.astype(np.float64)
 
 
-def _logits(scores: NDArray[Any], logits: bool) -> Floats:
+def label_logits(scores: NDArray[Any], logits: bool, smoothing: float = 0) -> Floats:
+    """A label's scores as finite logits. With no smoothing, 0 counts as 2.2e-16."""
     scores = scores.astype(np.float64)
+    if smoothing:
+        present, absent = (sigmoid(scores), sigmoid(-scores)) if logits else (scores, 1 - scores)
+        return np.log((present + smoothing) / (absent + smoothing))
     if logits:
         return np.nan_to_num(scores, posinf=_MAX_LOGIT, neginf=-_MAX_LOGIT)
     scores = scores.clip(EPSILON, 1 - EPSILON)
     return np.log(scores) - np.log1p(-scores)
 
 
-def _temperature(gradient: Callable[[float], float]) -> Fit:
-    """``gradient`` is that of the log loss in the slope 1/T, in which it is convex."""
-    from scipy.optimize import brentq
-
-    if gradient(LEAST_SLOPE) >= 0:
-        return {"temperature": _MAX_TEMPERATURE}
-    if gradient(_MAX_TEMPERATURE) <= 0:
-        return {"temperature": LEAST_SLOPE}
-    bound = np.log(_MAX_TEMPERATURE)
-    return {"temperature": float(np.exp(-brentq(lambda log: gradient(np.exp(log)), -bound, bound)))}
+def class_logits(scores: NDArray[Any], logits: bool, smoothing: float = 0) -> Floats:
+    """Multi-class scores as finite logits of a softmax. With no smoothing, 0 counts as 2.2e-16."""
+    if not logits:
+        return np.log((scores.astype(np.float64) + smoothing).clip(EPSILON))
+    logs = log_softmax(scores)
+    return np.log(np.exp(logs) + smoothing) if smoothing else np.where(logs < -1e29, -_MAX_LOGIT, logs)
 
 
-def _platt(logits: Floats, targets: NDArray[Any], rising: bool) -> Fit:
-    from sklearn.linear_model import LogisticRegression
-
-    rows, positives = len(targets), targets.sum()
-    smoothed = targets * (positives + 1) / (positives + 2) + (1 - targets) / (rows - positives + 2)
-    centre, spread = logits.mean(), logits.std()
-    slope, middle = 0.0, float(_logits(smoothed.mean(), False))
-    if spread >= 1e-9:
-        # A soft target is the same row twice, once as each class, weighted.
-        model = LogisticRegression(C=1e12, tol=1e-9, max_iter=500).fit(
-            np.tile((logits - centre) / spread, 2)[:, None],
-            np.repeat([1, 0], rows),
-            sample_weight=np.concatenate([smoothed, 1 - smoothed]),
-        )
-        if model.coef_[0, 0] > 0 or not rising:
-            slope, middle = float(model.coef_[0, 0] / spread), float(model.intercept_[0])
-    if rising and slope == 0:
-        slope = LEAST_SLOPE
-    return {"slope": slope, "intercept": float(middle - slope * centre)}
-
-
-def _isotonic(scores: NDArray[Any], targets: NDArray[Any], logits: bool) -> Fit:
-    from sklearn.isotonic import IsotonicRegression
-
-    # The fit needs only the order. Large logits lose theirs in a sigmoid, and scikit-learn ties close values.
-    values, ranks = np.unique(scores.astype(np.float64).clip(-1e30, 1e30), return_inverse=True)
-    model = IsotonicRegression(y_min=0, y_max=1).fit(ranks.astype(np.float64), targets.astype(np.float64))
-    knots = values[model.X_thresholds_.astype(np.intp)]
-    curve = {"x": _probabilities(knots, logits).tolist(), "y": model.y_thresholds_.tolist()}
-    return curve | {"z": knots.tolist()} if logits else curve
+def _isotonic(fit: Fit, scores: NDArray[Any], logits: bool) -> Floats:
+    if logits and "z" in fit:
+        return _between_logits(scores.astype(np.float64), np.array(fit["z"]), np.array(fit["y"]))
+    stretch = 2.0**100  # exact, and keeps the slope between two subnormal knots finite
+    return np.interp(probabilities(scores, logits) * stretch, np.array(fit["x"]) * stretch, fit["y"])
 
 
 def _between_logits(z: Floats, knots: Floats, heights: Floats) -> Floats:
@@ -130,14 +123,19 @@ def _between_logits(z: Floats, knots: Floats, heights: Floats) -> Floats:
 
 
 def usable(method: str, fit: Fit) -> bool:
-    """Whether saved parameters are whole."""
+    """Whether a saved map has the parameters of its method, each in its range."""
     arrays = {key: np.asarray(value) for key, value in dict(fit).items()}
     finite = all(x.dtype.kind in "if" and np.isfinite(x).all() for x in arrays.values())
-    if set(fit) not in _KEYS[method] or not finite:
+    if set(fit) - {"smoothing", "share"} not in _KEYS[method] or not finite:
         return False
-    if method != "isotonic":
-        return all(x.ndim == 0 for x in arrays.values()) and fit.get("temperature", 1) > 0
-    x, y = arrays["x"], arrays["y"]
-    if x.ndim != 1 or any(other.shape != x.shape for other in arrays.values()):
+    knots = {key: arrays.pop(key) for key in "xyz" if key in arrays}
+    if any(x.ndim for x in arrays.values()) or fit.get("temperature", 1) <= 0:
+        return False
+    if not (0 <= fit.get("smoothing", 0) <= 1 and 0 <= fit.get("share", 1) <= 1):
+        return False
+    if not knots:
+        return True
+    x, y = knots["x"], knots["y"]
+    if x.ndim != 1 or any(other.shape != x.shape for other in knots.values()):
         return False
     return all(np.diff(x) >= 0) and all(np.diff(fit.get("z", [0])) > 0) and 0 <= y.min() <= y.max() <= 1

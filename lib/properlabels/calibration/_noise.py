@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from properlabels._shared.progress import progress
 from properlabels.calibration._binned import bin_numbers
-from properlabels.calibration._resampling import ERRORS, Columns, Tables, replicates
+from properlabels.calibration._resampling import ERRORS, Columns, Ordered, Tables, replicates
 from properlabels.calibration._smooth import GRID, grid_cells
 from properlabels.calibration.inputs import Floats, check_whole, ratio
 
@@ -39,16 +40,16 @@ def resample_count(resamples: int | None, labels: int, seed: int) -> int:
     return int(resamples)
 
 
-def simulate(columns: Columns, bins: int, resamples: int, seed: int, pool: bool = True) -> Iterator[Draws]:
+def simulate(data: Ordered, bins: int, resamples: int, seed: int, pool: bool = True) -> Iterator[Draws]:
     """The draws of each label in turn, then those of all pooled, then those of the macro mean.
 
     Without ``pool``, the pooled draws are not wanted, and are spared the allowance for dependence.
     """
     sums, defined = np.zeros((2, 2, resamples, len(ERRORS)))
     pooled: list[Tables] = []
-    several = len(columns.probs) > 1
+    several = len(data.labels) > 1
     rng = np.random.default_rng([seed, 2])
-    for bootstrap, null in replicates(columns, bins, resamples, seed):
+    for bootstrap, null in progress(replicates(data, bins, resamples, seed), "Resampling", len(data.labels)):
         draws = Draws(bootstrap.errors(), null.errors(), null)
         yield draws
         # Resamples share their rows across labels, so they show which labels' errors are large together.
@@ -57,7 +58,7 @@ def simulate(columns: Columns, bins: int, resamples: int, seed: int, pool: bool 
         sums += np.nan_to_num(both)
         defined += ~np.isnan(both)
         pooled = [pooled[0].plus(bootstrap), pooled[1].plus(null)] if pooled else [bootstrap, null]
-    bootstrap, null = pooled[0], _dependent(pooled[1], columns, bins) if several and pool else pooled[1]
+    bootstrap, null = pooled[0], _dependent(pooled[1], data.whole, bins) if several and pool else pooled[1]
     yield Draws(bootstrap.errors(), null.errors(), null)
     macro_bootstrap, macro_null = ratio(sums, defined)
     yield Draws(macro_bootstrap, macro_null, None)

@@ -5,6 +5,8 @@ each cell, where cells are cut by both the bins and the smooth ECE's grid. So a 
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,36 +48,66 @@ class Tables(NamedTuple):
         return np.stack([values[name] for name in ERRORS], axis=1)
 
 
-def canonical(*models: Inputs) -> tuple[list[Columns], NDArray[np.intp]]:
-    """Models of the same targets, with labels and rows in one order, and which label went where.
+@dataclass(frozen=True)
+class Ordered:
+    """A model's input, with the order in which the simulations take its labels and its rows."""
+
+    data: Inputs
+    labels: NDArray[np.intp]
+    rows: NDArray[np.intp]
+
+    def columns(self, start: int, stop: int) -> Columns:
+        """A copy of the labels from ``start`` to ``stop`` in that order."""
+        return Columns(
+            *(part.take(self.rows, axis=1) for part in _columns(self.data, self.labels[start:stop]))
+        )
+
+    @cached_property
+    def whole(self) -> Columns:
+        """A copy of all labels."""
+        return self.columns(0, len(self.labels))
+
+
+def _columns(data: Inputs, labels: NDArray[np.intp]) -> Columns:
+    scores, targets, known = data.block(slice(0, len(data.scores)), labels)
+    probs = data.probabilities(scores)
+    if known is None:
+        return Columns(probs.T, targets.T, np.broadcast_to(True, probs.shape).T)
+    return Columns((probs * known).T, targets.T, known.T)
+
+
+def canonical(*models: Inputs) -> list[Ordered]:
+    """Models of the same targets, with their labels and rows in one order.
 
     The contents set that order and random draws follow it, so shuffling the input moves no interval.
     """
-    each = []
-    for data in models:
-        block = data.block(slice(0, len(data.scores)), slice(0, len(data.names)))
-        each.append(data.probabilities(block.scores))
-        if block.known is not None and data.logits:
-            each[-1] *= block.known
-    probs = sum(each[1:], start=each[0])
-    known = np.broadcast_to(True, probs.shape) if block.known is None else block.known
-    sums = [(probs * block.targets).sum(axis=0, dtype=np.float64), probs.sum(axis=0, dtype=np.float64)]
-    labels = np.lexsort([*np.round(sums, 6), known.sum(axis=0), block.targets.sum(axis=0)])
-    each, targets, known = [part.T[labels] for part in each], block.targets.T[labels], known.T[labels]
-    key = np.zeros(len(probs))
-    for k, weight in enumerate(np.random.default_rng(0).random(len(labels))):
-        column = sum(part[k].astype(np.float64) for part in each)
-        key += weight * column + weight * (np.e * targets[k] + np.pi * known[k])
-    rows = np.argsort(key, kind="stable")
-    targets, known = targets.take(rows, axis=1), known.take(rows, axis=1)
-    return [Columns(part.take(rows, axis=1), targets, known) for part in each], labels
+    rows, count = models[0].scores.shape
+
+    def in_groups(labels: NDArray[np.intp]) -> Iterator[Columns]:
+        """The models' summed probabilities, a few labels at a time."""
+        for start in range(0, count, 16):
+            each = [_columns(data, labels[start : start + 16]) for data in models]
+            yield each[0]._replace(probs=np.array([part.probs for part in each], np.float64).sum(axis=0))
+
+    totals = [
+        [part.sum(axis=1) for part in (probs * targets, probs, known, targets)]
+        for probs, targets, known in in_groups(np.arange(count))
+    ]
+    labels = np.lexsort(np.concatenate(totals, axis=1).round(6))
+    key, weights = np.zeros(rows), iter(np.random.default_rng(0).random((count,)))
+    for group in in_groups(labels):
+        for probs, targets, known in zip(*group, strict=True):
+            weight = next(weights)
+            key += weight * probs + weight * (np.e * targets + np.pi * known)
+    return [Ordered(data, labels, np.argsort(key, kind="stable")) for data in models]
 
 
-def replicates(data: Columns, bins: int, resamples: int, seed: int) -> Iterator[tuple[Tables, Tables]]:
+def replicates(data: Ordered, bins: int, resamples: int, seed: int) -> Iterator[tuple[Tables, Tables]]:
     """For each label in turn, its bootstrap replicates and those of a calibrated model."""
     group = max(1, _GROUP_VALUES // ((GRID + 2 * bins) * resamples))
-    for start in range(0, len(data.probs), group):
-        part = Columns(*(values[start : start + group] for values in data))
+    group = min(group, max(16, _GROUP_VALUES // 2 // len(data.rows)))
+    for start in range(0, len(data.labels), group):
+        part = data.columns(start, start + group)
         for k, sums in enumerate(_bootstrap(part, bins, resamples, seed)):
             probs = part.probs[k][part.known[k]]
             bin_of, cell_of = _cells(probs, bins)

@@ -2,16 +2,12 @@
 
 import math
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LEVEL = 0.05
-INTERVALS = (
-    "An interval is for the mean error that samples of this size would show, noise included. It is not an "
-    "interval for the model's true error, which noise inflates: compare it with the floor, and not with 0."
-)
 _FORMAT = 1
 
 
@@ -161,6 +157,11 @@ class Pairs:
 class _Audit:
     """What the audits of both tasks hold."""
 
+    intervals: ClassVar[str] = (
+        "An interval is for the mean error that samples of this size would show, noise included. It is not "
+        "an interval for the model's true error, which noise inflates: compare it with the floor, not with 0."
+    )
+
     rows: int
     bins: int
     resamples: int
@@ -171,16 +172,24 @@ class _Audit:
     notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def worst_first(self) -> list[str]:
-        """The labels by falling ECE. Those with no known entry come last."""
-        errors = {name: round(scores.ece.value, 12) for name, scores in self.labels.items()}
-        return sorted(errors, key=lambda name: (1 if math.isnan(errors[name]) else -errors[name], name))
+        """The labels whose ECE is above noise, then the others, each by how far it exceeds its floor.
+
+        Those with no known entry come last.
+        """
+
+        def rank(name: str) -> tuple[bool, float, str]:
+            ece = self.labels[name].ece
+            excess = round(ece.value - (0 if math.isnan(ece.floor) else ece.floor), 12)
+            return not ece.above_noise, math.inf if math.isnan(excess) else -excess, name
+
+        return sorted(self.labels, key=rank)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``properlabels audit --json`` prints. Undefined values are None."""
         common = {
             "macro": {**self.macro._to_dict(), "map": self.macro.average_precision},
             "labels": {name: scores._to_dict() for name, scores in self.labels.items()},
-            "intervals": INTERVALS,
+            "intervals": self.intervals,
             "notes": self.notes,
         }
         settings = {key: getattr(self, key) for key in ("rows", "bins", "resamples", "seed")}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from properlabels.calibration._binned import tabulate
-from properlabels.calibration.classes import Task, is_multiclass, prepare_classes
+from properlabels.calibration.classes import Task, doubt_the_task, is_multiclass, prepare_classes
 from properlabels.calibration.inputs import (
     EPSILON,
     Average,
@@ -194,7 +194,7 @@ def summary(
     mask: ArrayLike | None = None,
     *,
     logits: bool = False,
-    task: Task = "multilabel",
+    task: Task | None = None,
 ) -> dict[str, float]:
     """The plain metrics at once, with no resampling: cheap enough for every epoch of a training loop.
 
@@ -207,7 +207,7 @@ def summary(
         bins: The number of equal-width bins.
         mask: True where a label is known.
         logits: Declares that ``probs`` holds logits.
-        task: ``"multilabel"`` or ``"multiclass"``.
+        task: ``"multilabel"`` or ``"multiclass"``, as for :func:`audit`.
 
     Returns:
         ``brier`` and ``log_loss``, and ``ece``, ``ace`` and ``mce`` ending in ``_macro``. For the multi-label
@@ -231,6 +231,8 @@ def summary(
         }
         return errors | {name: float(costs.mean()) for name, costs in classes.costs().items()}
     data = prepare(probs, targets, mask, logits=logits)
+    if logits:
+        doubt_the_task(data, task)
     table = tabulate(data, bins)
     values = {
         f"{name}_{average}": getattr(table, name)(average)

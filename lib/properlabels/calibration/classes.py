@@ -1,7 +1,9 @@
-"""Check multi-class predictions and labels, and turn them into the binary problems that the metrics take."""
+"""Check multi-class predictions and labels, and turn them into the binary problems that the metrics take.
 
-import re
-from collections.abc import Callable, Sequence
+The predictions may be large, so they are read a block of rows at a time, and copied only where they must be.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -10,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from properlabels._shared import frames
-from properlabels._shared.names import fold, some
 from properlabels.calibration.inputs import (
     EPSILON,
     Floats,
@@ -21,64 +22,86 @@ from properlabels.calibration.inputs import (
     caution,
     checked_scores,
     label_names,
+    require_logits,
+    row_blocks,
 )
+from properlabels.calibration.targets import SUM_TOLERANCE, Numbers, Place, class_columns, vote_totals
 from properlabels.errors import InputError, unknown
 
 Task = Literal["multilabel", "multiclass"]
-Place = Callable[[int], str]
-"""Names a row, by its position, for a message."""
-
-_SUM_TOLERANCE = 0.05  # lets rows through that were rounded to two decimals
-_WHOLE = re.compile(r"(-?\d+)(\.0*)?")
 
 
 @dataclass(frozen=True)
 class Classes:
-    """The rows whose class is known. ``targets`` is one-hot booleans, or else distributions."""
+    """Checked multi-class predictions, on the rows whose class is known.
+
+    Attributes:
+        scores: Probabilities or logits, of shape (rows, classes).
+        truth: Each row's class as a column's position, or else shares of votes in the shape of ``scores``.
+        top: Each row's most probable column.
+        names: The classes.
+        logits: Whether ``scores`` holds logits.
+        known: Which rows of the input these are.
+    """
 
     scores: NDArray[Any]
-    targets: NDArray[Any]
+    truth: NDArray[Any]
+    top: Numbers
     names: tuple[str, ...]
     logits: bool
-    known: NDArray[np.bool_]  # which rows of the input these are
+    known: NDArray[np.bool_]
 
     @property
     def soft(self) -> bool:
-        return self.targets.dtype != np.bool_
+        """Whether the labels are shares of votes."""
+        return self.truth.ndim == 2
 
     @cached_property
     def probs(self) -> NDArray[Any]:
-        return np.exp(log_softmax(self.scores)) if self.logits else self.scores
+        """The predictions as probabilities, in their own precision."""
+        if not self.logits:
+            return self.scores
+        probs = np.empty_like(self.scores)
+        for rows in row_blocks(probs.shape):
+            probs[rows] = np.exp(log_softmax(self.scores[rows]))
+        return probs
+
+    def targets(self, rows: Any = slice(None)) -> NDArray[Any]:
+        """The labels of some rows, as one-hot booleans or as shares."""
+        return self.truth[rows] if self.soft else self.truth[rows, None] == np.arange(len(self.names))
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Classes":
         """Some of the input's rows."""
         kept = chosen[self.known]
-        return Classes(self.scores[kept], self.targets[kept], self.names, self.logits, self.known[chosen])
+        parts = self.scores[kept], self.truth[kept], self.top[kept]
+        return Classes(*parts, self.names, self.logits, self.known[chosen])
 
     def each_class(self) -> Inputs:
         """Each class against the rest."""
-        return Inputs(self.probs, self.targets, None, self.names, logits=False, soft=self.soft)
+        return Inputs(self.probs, self.targets(), None, self.names, logits=False, soft=self.soft)
 
     def top_label(self) -> Inputs:
         """The probability of the predicted class, against whether that class is right."""
-        top = self.scores.argmax(axis=1)[:, None]
-        confidence, right = (np.take_along_axis(part, top, axis=1) for part in (self.probs, self.targets))
-        return Inputs(confidence, right, None, ("top label",), logits=False, soft=self.soft)
+        confidence = self.probs[np.arange(len(self.top)), self.top]
+        return Inputs(confidence[:, None], self._right()[:, None], None, ("top label",), False, self.soft)
 
     def costs(self) -> dict[str, Floats]:
         """Each row's accuracy, log loss and Brier score."""
-        probs = self.probs.astype(np.float64, copy=False)
-        logs = log_softmax(self.scores) if self.logits else np.log(probs.clip(EPSILON))
-        return {
-            "accuracy": self.top_label().targets[:, 0].astype(np.float64),
-            "log_loss": -(self.targets * logs).sum(axis=1),
-            "brier": np.square(probs - self.targets).sum(axis=1),
-        }
+        log_loss, brier = np.zeros((2, len(self.scores)))
+        for rows in row_blocks(self.scores.shape):
+            scores, targets = self.scores[rows].astype(np.float64), self.targets(rows)
+            logs = log_softmax(scores) if self.logits else np.log(scores.clip(EPSILON))
+            log_loss[rows] = -(targets * logs).sum(axis=1)
+            brier[rows] = np.square((np.exp(logs) if self.logits else scores) - targets).sum(axis=1)
+        return {"accuracy": self._right().astype(np.float64), "log_loss": log_loss, "brier": brier}
+
+    def _right(self) -> NDArray[Any]:
+        return self.truth[np.arange(len(self.top)), self.top] if self.soft else self.truth == self.top
 
 
-def is_multiclass(task: str) -> bool:
-    """Whether this is the multi-class task. Anything but the two tasks is refused."""
-    if task not in ("multilabel", "multiclass"):
+def is_multiclass(task: str | None) -> bool:
+    """Whether this is the multi-class task. Anything but the two tasks and None is refused."""
+    if task not in ("multilabel", "multiclass", None):
         raise unknown("task", task, ["multilabel", "multiclass"])
     return task == "multiclass"
 
@@ -88,6 +111,11 @@ def log_softmax(logits: NDArray[Any]) -> Floats:
     centred = logits.astype(np.float64).clip(-1e30, 1e30)
     centred -= centred.max(axis=1, keepdims=True)
     return centred - np.log(np.exp(centred).sum(axis=1, keepdims=True))
+
+
+def top_columns(scores: NDArray[Any]) -> Numbers:
+    """The position of each row's largest value. A tie goes to the first."""
+    return np.concatenate([scores[rows].argmax(axis=1) for rows in row_blocks(scores.shape)])
 
 
 def prepare_classes(
@@ -122,21 +150,53 @@ def prepare_classes(
     def place(i: int) -> str:
         return f"targets, row {positions[i]}"
 
-    truth = distributions(truth, place) if column is None else one_hot(truth[:, 0], titles, place)
-    labelled = ~np.isnan(truth[:, 0])
+    if column is None:
+        sums, one_hot = vote_totals(truth, place)
+        labelled = ~np.isnan(sums)
+        unanimous = one_hot or np.array_equal(truth.max(axis=1), sums, equal_nan=True)
+        truth = top_columns(truth) if unanimous and len(truth) else truth / sums[:, None]
+    else:
+        # Tensors number their classes from 0, and headings that are numbers say how these are numbered.
+        settled = hasattr(targets, "detach") or (
+            titles[0].isdigit() and (names or frames.column_names(probs))
+        )
+        predicted = None if settled else lambda: top_columns(scores)[positions]
+        truth = class_columns(truth[:, 0], titles, place, predicted)
+        labelled = truth >= 0
     known[positions] = labelled
     if not known.any():
         raise InputError("No row has a known class.")
-    truth = truth[labelled]
-    scores = checked_scores(scores, np.broadcast_to(known[:, None], scores.shape), titles, logits)[known]
-    if not logits:
-        require_sums_of_one(scores, lambda i: f"probs, row {np.flatnonzero(known)[i]}")
-    hard = ((truth == 0) | (truth == 1)).all()
-    return Classes(scores, truth == 1 if hard else truth, titles, logits, known)
+    scores, top = checked_rows(scores, known, titles, logits)
+    if not known.all():
+        scores, top, truth = scores[known], top[known], truth[labelled]
+    return Classes(scores, truth, top, titles, logits, known)
+
+
+def checked_rows(
+    scores: NDArray[Any], known: NDArray[np.bool_], names: tuple[str, ...], logits: bool
+) -> tuple[NDArray[Any], Numbers]:
+    """Multi-class scores, checked in the ``known`` rows, and each row's most probable column."""
+    if logits:
+        require_logits(scores)
+    top, sums = np.empty(len(scores), np.intp), np.empty(len(scores), scores.dtype)
+    ones, sound = np.ones(len(names), scores.dtype), True
+    for rows in row_blocks(scores.shape):
+        part = scores[rows]
+        top[rows] = part.argmax(axis=1)  # which is that of a NaN, if there is one
+        if not logits:
+            sums[rows] = part @ ones
+            sound = sound and not (part if known[rows].all() else part[known[rows]]).min(initial=0) < 0
+    highest = scores[np.arange(len(scores)), top][known]
+    if not sound or not (highest <= (np.inf if logits else 1)).all():
+        # This slower pass names the entry, or else clips what is only rounding.
+        scores = checked_scores(scores, np.broadcast_to(known[:, None], scores.shape), names, logits)
+    if not logits and (np.abs(sums[known] - 1) > SUM_TOLERANCE).any():
+        require_sums_of_one(scores[known], lambda i: f"probs, row {np.flatnonzero(known)[i]}")
+    return scores, top
 
 
 def _as_column(targets: Any) -> NDArray[Any] | None:
-    """The classes, with None for a missing one, if ``targets`` is a single column."""
+    """The classes, with None or NaN for a missing one, if ``targets`` is a single column."""
     if hasattr(targets, "detach"):
         targets = as_matrix(targets, "targets")
     try:
@@ -145,6 +205,8 @@ def _as_column(targets: Any) -> NDArray[Any] | None:
         raise InputError("The rows of targets differ in length. Give each row one class.") from None
     if len(shape) == 0 or shape[1:] not in {(), (1,)}:
         return None
+    if type(targets) is np.ndarray:
+        return targets.ravel()
     blank = np.array(None)
     if frames.is_pandas(targets):
         return np.where(targets.isna(), blank, targets.to_numpy(object)).ravel()
@@ -163,85 +225,42 @@ def require_classes(count: int, source: str) -> None:
 def require_sums_of_one(probs: NDArray[Any], place: Place) -> None:
     """Refuse a row that is not a distribution over the classes. Rows with NaN pass."""
     sums = probs.sum(axis=1, dtype=np.float64)
-    if (bad := np.flatnonzero(np.abs(sums - 1) > _SUM_TOLERANCE)).size:
-        raise InputError(
-            f"{place(bad[0])}: the probabilities sum to {sums[bad[0]]:.4g}, and not to 1. Every class needs "
-            "its column. If several labels can be present at once, the task is not multi-class."
-        )
+    for i in np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE).tolist():
+        # With many classes, rounding each to two decimals can lose more than the tolerance.
+        rounded = np.allclose(probs[i], probs[i].round(2), rtol=0, atol=1e-7)
+        if not rounded or abs(sums[i] - 1) > min(0.005 * probs.shape[1], 0.25):
+            raise InputError(
+                f"{place(i)}: the probabilities sum to {sums[i]:.4g}, and not to 1. Every class needs its "
+                "column. If several labels can be present at once, the task is not multi-class."
+            )
 
 
-def one_hot(classes: Sequence[Any] | NDArray[Any], names: Sequence[str], place: Place) -> NDArray[np.float32]:
-    """A row for each class, of NaN where it is blank. A class is a column's name, or else its position."""
-    typed = ["" if value is None or value != value else str(value).strip() for value in classes]
-    spelt = {text: _plain(text) for text in dict.fromkeys(typed) if text}
-    exact = {name: k for k, name in enumerate(names)}
-    loose = {_plain(name): k for k, name in enumerate(names)}
-    if len(loose) < len(exact):  # such as "A" and "a", which only their case tells apart
-        loose = {}
-    if not any(map(_WHOLE.fullmatch, names)) and all(map(_WHOLE.fullmatch, spelt.values())):
-        loose = {str(k): k for k in range(len(names))}
-    if not {"true", "false"} & loose.keys() and len(names) == 2 and {"0", "1"} <= loose.keys():
-        loose |= {"false": loose["0"], "true": loose["1"]}
-    number = {text: exact.get(text, loose.get(plain)) for text, plain in spelt.items()}
-    if strangers := [text for text, k in number.items() if k is None]:
-        raise InputError(
-            f"{place(typed.index(strangers[0]))}: {some(strangers[:1])} is not a class. The predictions' "
-            f"columns are {some(names)}. Unless those are numbers, a class may also be a column's position, "
-            f"from 0 to {len(names) - 1}. To name the columns, pass --classes (names= in Python). Leave an "
-            "unknown class blank."
-        )
-    numbers = np.array([number.get(text, -1) for text in typed], np.intp)
-    rows = (numbers[:, None] == np.arange(len(names))).astype(np.float32)
-    rows[numbers < 0] = np.nan
-    return rows
+def doubt_the_task(data: Inputs, task: str | None) -> tuple[str, ...]:
+    """If no task was given and the input looks multi-class, refuse logits and point out probabilities.
 
-
-def _plain(text: str) -> str:
-    """A class without its case, and without the ``.0`` that a column with blanks gives a whole number."""
-    whole = _WHOLE.fullmatch(text)
-    return str(int(whole[1])) if whole else fold(text)
-
-
-def distributions(votes: NDArray[Any], place: Place) -> Floats:
-    """One-hot rows, counts of votes or their shares, divided by their sums. A row of NaN is unknown."""
-    votes = votes.astype(np.float64)
-    sums, blank = votes.sum(axis=1), np.isnan(votes)
-    binary = ((votes == 0) | (votes == 1) | blank).all()
-    counted = ((votes == np.rint(votes)) | blank).all()
-    shares = (np.abs(sums - 1) <= _SUM_TOLERANCE) | (np.abs(sums / 100 - 1) <= _SUM_TOLERANCE)
-    faults = {
-        "only some classes are blank. Write 0 for no votes, or leave the whole row blank": (
-            blank.any(axis=1) & ~blank.all(axis=1)
-        ),
-        "a vote is negative or infinite": ((votes < 0) | np.isinf(votes)).any(axis=1),
-        "several classes are marked, so the labels look multi-label. If they are votes, divide each row by "
-        "its sum": binary & (sums > 1),
-        "no class is marked. Leave the row blank if its class is unknown": sums == 0,
-        "the values are neither whole votes nor shares that sum to 1": ~counted & ~shares & (sums > 0),
-    }
-    for cause, bad in faults.items():
-        if bad.any():
-            raise InputError(f"{place(int(bad.argmax()))}: {cause}.")
-    return votes / sums[:, None]
-
-
-def point_out_classes(data: Inputs) -> tuple[str, ...]:
-    """Warn if multi-label input looks multi-class, and return the warning for a report."""
-    if min(data.scores.shape) < 2:
+    Logits mean different things in the two tasks. Probabilities do not, so each column's result is right in
+    both. The warning is returned for a report.
+    """
+    if task is not None or min(data.scores.shape) < 2:
         return ()
     complete = 0
     for scores, targets, known in data.blocks():
         whole = slice(None) if known is None else known.all(axis=1)
-        summed = data.logits or (np.abs(scores[whole].sum(axis=1) - 1) <= _SUM_TOLERANCE).all()
+        summed = data.logits or (np.abs(scores[whole].sum(axis=1) - 1) <= SUM_TOLERANCE).all()
         if not summed or (targets[whole].sum(axis=1) != 1).any():
             return ()
         complete += len(targets[whole])
     if complete < 2:
         return ()
-    effect = "each logit went through its own sigmoid" if data.logits else "each column was taken on its own"
+    doubt = "The labels look multi-class: every row has exactly one."
+    if data.logits:
+        raise InputError(
+            f"{doubt} Pass --task multiclass if the logits are those of a softmax, or --task multilabel if "
+            'each has its own sigmoid (task="..." in Python).'
+        )
     message = (
-        f"The labels look multi-class: every row has exactly one. They were read as multi-label, so "
-        f'{effect}. If the model ends in a softmax, pass --task multiclass (task="multiclass" in Python).'
+        f"{doubt} Each column was taken on its own. To treat a row as one distribution, pass --task "
+        'multiclass (task="multiclass" in Python).'
     )
     caution(message)
     return (message,)

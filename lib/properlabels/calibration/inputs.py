@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from properlabels._shared import frames
 from properlabels._shared.names import require_distinct
+from properlabels._shared.progress import progress
 from properlabels.errors import InputError, unknown
 
 #: The most rows times labels that any function takes.
@@ -19,6 +20,8 @@ MAX_LABELS = 50_000
 
 EPSILON = float(np.finfo(np.float64).eps)
 OVERSHOOT = 1e-3  # a probability this far outside [0, 1] is rounding, and is read as 0 or 1
+
+IGNORE_INDEX = -100  # the target by which PyTorch marks what is unknown
 
 _BLOCK_ENTRIES = 1 << 15  # a block and its temporaries stay in the processor's cache
 
@@ -39,6 +42,12 @@ class CalibrationWarning(UserWarning):
 def caution(message: str) -> None:
     """Warn, at the line that called the public function."""
     warnings.warn(message, CalibrationWarning, stacklevel=4)
+
+
+def row_blocks(shape: tuple[int, ...]) -> list[slice]:
+    """The rows of a matrix, in groups that are small enough to copy freely."""
+    step = max(1, 4 * _BLOCK_ENTRIES // shape[1])
+    return [slice(start, start + step) for start in range(0, shape[0], step)]
 
 
 class Block(NamedTuple):
@@ -69,7 +78,7 @@ class Inputs:
 
     def columns(self) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
         """The known scores and targets of each label in turn."""
-        for start in range(0, len(self.names), 16):  # 16 neighbours share a cache line
+        for start in progress(range(0, len(self.names), 16), "Each label"):  # 16 share a cache line
             block = self.block(slice(0, len(self.scores)), slice(start, start + 16))
             scores, targets = np.ascontiguousarray(block.scores.T), np.ascontiguousarray(block.targets.T)
             for k in range(len(scores)):
@@ -85,18 +94,19 @@ class Inputs:
         mask = None if self.mask is None else self.mask[chosen]
         return replace(self, scores=self.scores[chosen], targets=self.targets[chosen], mask=mask)
 
-    def block(self, rows: slice, labels: slice) -> Block:
-        """One rectangle of the input."""
+    def block(self, rows: slice, labels: slice | NDArray[np.intp]) -> Block:
+        """Some rows of some labels."""
         scores, targets = self.scores[rows, labels], self.targets[rows, labels]
         known = None if self.mask is None else self.mask[rows, labels]
-        if targets.dtype.kind == "f" and np.isnan(targets.min()):
-            known = ~np.isnan(targets) if known is None else known & ~np.isnan(targets)
+        if targets.dtype.kind in "if" and not targets.min() >= 0:
+            given = (targets == targets) & (targets != IGNORE_INDEX)
+            known = given if known is None else known & given
         if known is not None:
             scores, targets = np.where(known, scores, 0), np.where(known, targets, False)
 
         def refuse(bad: NDArray[np.bool_], values: NDArray[Any], name: str, advice: str) -> InputError:
             i, k = np.argwhere(bad)[0]
-            place = f"row {rows.start + i}, label {self.names[labels.start + k]!r}"
+            place = f"row {rows.start + i}, label {self.names[np.arange(len(self.names))[labels][k]]!r}"
             return InputError(f"{name} has {values[i, k]} at {place}. {advice}")
 
         low = scores.min()
@@ -126,6 +136,18 @@ def range_advice(scores: NDArray[Any], flag: str) -> str:
     return f"Probabilities lie in [0, 1]; if these are logits, pass {flag}."
 
 
+def require_logits(scores: NDArray[Any], name: str = "probs") -> None:
+    """Refuse probabilities that were declared to be logits. Real logits leave [0, 1] within 200 values."""
+    if scores.size < 200 or any(((part < 0) | (part > 1)).any() for part in (scores[:10], scores)):
+        return
+    # An untrained model's logits can be constant, and those of one label can stay close together.
+    if np.fmax.reduce(scores, None) - np.fmin.reduce(scores, None) > (0.2 if scores.shape[1] == 1 else 0):
+        raise InputError(
+            f"Every score in {name} lies in [0, 1], so these look like probabilities and not logits. Leave "
+            "out --logits (logits=True in Python). If they are logits, apply the sigmoid or softmax first."
+        )
+
+
 def _target_advice(value: float) -> str:
     if 0 < value < 1:
         return (
@@ -149,6 +171,8 @@ def prepare(
     """Align the arguments and check their shapes. Nothing large is copied."""
     probs, targets, mask = frames.indexed(probs), frames.indexed(targets), frames.indexed(mask)
     scores = as_scores(probs)
+    if logits:
+        require_logits(scores)
     try:
         truth = as_matrix(targets, "targets")
     except _NotNumbers as error:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from properlabels._shared.frames import column_names
 from properlabels._shared.names import fold, require_distinct, some
-from properlabels.calibration.classes import is_multiclass, one_hot
+from properlabels.calibration.classes import is_multiclass
 from properlabels.calibration.inputs import require_size
+from properlabels.calibration.targets import class_columns
 from properlabels.errors import InputError
 from properlabels.files import _layout, _table
 from properlabels.files._source import Source
@@ -25,6 +26,8 @@ _CLASS_HEADINGS = {"label", "labels", "class", "target", "truth", "ytrue", "true
 
 @dataclass(frozen=True)
 class Options:
+    """How to read predictions and labels. ``read_predictions_and_labels`` describes each field."""
+
     logits: bool = False
     id_column: str | None = None
     ignore: Sequence[str] = ()
@@ -42,6 +45,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Matrix:
+    """A file's numbers, with the names, ids and row numbers that pair it with another and place an error."""
+
     file: str
     values: NDArray[Any]
     names: list[str] | None
@@ -49,17 +54,53 @@ class Matrix:
     rows: NDArray[np.int64]  # each row's number in the file
     words: dict[str, pd.Index]  # the columns that are neither ids nor values, as text
     doubt: bool  # whether the first row may be a header
+    # A file with one column of classes keeps them as typed. Its one column of values holds their positions
+    # in ``names``, or NaN, since one-hot rows would be as large as the predictions.
+    typed: pd.Index | None = None
+
+    @property
+    def width(self) -> int:
+        """The number of labels or classes."""
+        return len(self.names) if self.names else self.values.shape[1]
 
     def to_frame(self) -> pd.DataFrame:
-        ids = None if self.ids is None else self.ids.rename("id")
-        return pd.DataFrame(self.values, ids, self.names, copy=False)
+        """The values, indexed by id. A column of classes becomes one-hot rows."""
+        values = self.values
+        if self.typed is not None:
+            values = (values == np.arange(self.width)).astype(np.float32)
+            values[np.isnan(self.values[:, 0])] = np.nan
+        return pd.DataFrame(values, self._index(), self.names, copy=False)
+
+    def to_targets(self) -> pd.DataFrame | pd.Series:
+        """Labels as ``calibration`` takes them: a column of classes stays one column, of their names."""
+        if self.typed is None:
+            return self.to_frame()
+        positions = np.nan_to_num(self.values[:, 0], nan=-1).astype(np.intp)
+        return pd.Series(pd.Categorical.from_codes(positions, pd.Index(self.names)), self._index())
+
+    def _index(self) -> pd.Index | None:
+        return None if self.ids is None else self.ids.rename("id")
 
     def take(self, order: Any) -> "Matrix":
-        ids = None if self.ids is None else self.ids[order]
+        """Some rows, in the given order."""
+        ids, typed = (None if part is None else part[order] for part in (self.ids, self.typed))
         words = {name: cells[order] for name, cells in self.words.items()}
-        return replace(self, values=self.values[order], ids=ids, rows=self.rows[order], words=words)
+        return replace(
+            self, values=self.values[order], ids=ids, rows=self.rows[order], words=words, typed=typed
+        )
+
+    def take_columns(self, order: list[int]) -> "Matrix":
+        """Some columns, in the given order. A column of classes must keep all its classes."""
+        if order == list(range(self.width)):
+            return self
+        names = self.names and [self.names[k] for k in order]
+        if self.typed is None:
+            return replace(self, values=self.values[:, order], names=names)
+        moved = np.append(np.argsort(order), np.nan)[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
+        return replace(self, values=moved, names=names)
 
     def place(self, i: int) -> str:
+        """Where a row stands in the file, for a message."""
         return f"{self.file}, row {self.rows[i]}"
 
     def refuse(self, bad: NDArray[np.bool_], cause: str) -> None:
@@ -100,10 +141,12 @@ def read(source: Source, options: Options, classes: Sequence[str] = ()) -> Matri
         return f"{file}, row {rows[i]}, column {repr(names[k]) if names[k] else k + 1}"
 
     labels = [names[k] for k in keep] if head.headed else None
+    typed = None
     if single:
         blank = (MISSING - set(map(fold, classes))) | set(map(fold, options.missing))
-        typed = ["" if fold(cell) in blank else cell for cell in _words(columns[keep[0]])]
-        values, labels = one_hot(typed, classes, partial(place, keep[0])), list(classes)
+        typed = pd.Index(["" if fold(cell) in blank else cell for cell in _words(columns[keep[0]])])
+        positions = class_columns(list(typed), classes, partial(place, keep[0]))
+        values, labels = np.where(positions < 0, np.nan, positions)[:, None], list(classes)
     else:
         values = _values({k: columns[k] for k in keep}, options, place)
     require_distinct(labels or [], file)
@@ -111,7 +154,7 @@ def read(source: Source, options: Options, classes: Sequence[str] = ()) -> Matri
     if ids is not None:
         require_ids(ids, rows, file)
     words = {names[k] or f"column {k + 1}": pd.Index(_words(columns[k])) for k in others}
-    return Matrix(file, values, labels, ids, rows, words, doubt=head.headed is None)
+    return Matrix(file, values, labels, ids, rows, words, head.headed is None, typed)
 
 
 def _of_rows(source: Source, options: Options, classes: Sequence[str]) -> _Head:

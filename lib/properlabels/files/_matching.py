@@ -1,11 +1,11 @@
 """Pair the columns and rows of two tables, or refuse if the files leave that in doubt."""
 
 from dataclasses import replace
-from itertools import compress, product
+from itertools import product
 
 import numpy as np
 
-from properlabels._shared.names import fold, match_names
+from properlabels._shared.names import fold, match_names, numbers_in, some
 from properlabels.errors import InputError
 from properlabels.files._grid import Matrix
 from properlabels.files._layout import UNNAMED, is_numbering
@@ -43,14 +43,30 @@ def paired(a: Matrix, b: Matrix, match: str | None) -> tuple[Matrix, Matrix]:
     return replace(a, ids=ids), replace(b, ids=ids)
 
 
+def only_predicted(truth: Matrix, scores: Matrix) -> Matrix:
+    """The labels without the columns that the model does not predict, if all that it does are there."""
+    predicted, names = set(map(fold, scores.names or [])), truth.names or []
+    if not predicted or not predicted < set(map(fold, names)) or is_numbering(scores.names):
+        return truth
+    if left_out := [
+        name for name in _without_empty(truth, scores.names).names or [] if fold(name) not in predicted
+    ]:
+        note(f"{truth.file}: left out {some(left_out, 20)}, which {scores.file} does not predict.")
+    return truth.take_columns([k for k, name in enumerate(names) if fold(name) in predicted])
+
+
 def _same_columns(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
-    widths = a.values.shape[1], b.values.shape[1]
+    widths = a.width, b.width
     # Columns headed 0, 1, 2 in one file and by words in the other are only numbered.
     numbered = (is_numbering(a.names) or is_numbering(b.names)) and set(a.names or []) != set(b.names or [])
     if a.names and b.names and not numbered and widths[1] > 1:
         a, b = _without_empty(a, b.names), _without_empty(b, a.names)
         order = match_names(a.names or [], b.names or [], a.file, b.file)
-        return a, replace(b, values=b.values[:, order], names=a.names)
+        return a, replace(b.take_columns(order), names=a.names)
+    ours, theirs = numbers_in(a.names or []), numbers_in(b.names or [])
+    if ours and theirs and set(ours) == set(theirs):  # such as LABEL_1, LABEL_0 and 0, 1
+        names = [(b.names or [])[theirs.index(n)] for n in ours] if is_numbering(a.names) else a.names
+        return replace(a, names=names), replace(b.take_columns(list(map(theirs.index, ours))), names=names)
     if widths[0] != widths[1]:
         raise InputError(
             f"{a.file} has {widths[0]} columns of values and {b.file} has {widths[1]}. Both need one column "
@@ -65,8 +81,12 @@ def _same_columns(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
 def _without_empty(table: Matrix, others: list[str] | None) -> Matrix:
     """Drop the columns that are wholly blank and that the other file lacks."""
     names, wanted = table.names or [], set(map(fold, others or []))
-    keep = [fold(name) in wanted for name in names] | ~np.isnan(table.values).all(axis=0)
-    return replace(table, values=table.values[:, keep], names=list(compress(names, keep)))
+    if table.typed is not None:
+        return table
+    values = table.values
+    return table.take_columns(
+        [k for k, name in enumerate(names) if fold(name) in wanted or not np.isnan(values[:, k]).all()]
+    )
 
 
 def _in_order_of(a: Matrix, b: Matrix, sure: bool) -> Matrix:

@@ -15,6 +15,7 @@ from properlabels.files.notes import note
 
 _MARKED = ["utf-8-sig", "utf-16", "utf-32"]  # a byte-order mark outranks --encoding
 _ENCODINGS = [*_MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252"]
+_JSON = re.compile(r'\s*(\{\s*"|\[\s*(["{\[]|-?[\d.e-]+\s*,))')
 _DELIMITERS = "\t;|,"  # the comma loses ties, since it may be a decimal comma
 
 
@@ -23,6 +24,11 @@ class Text:
 
     def __init__(self, raw: bytes, name: str, encoding: str | None, headings: Collection[str]) -> None:
         text = _decode(raw, name, encoding)
+        if _JSON.match(text):
+            raise InputError(
+                f"{name} is JSON or JSON Lines, and a table is needed. Convert it to CSV, for example with "
+                "pandas.read_json or pandas.json_normalize."
+            )
         data = raw if text.isascii() and len(text) == len(raw) else text.encode()  # spares a copy
         for ending in (b"\x1a", b"```", b"```\n", b"```\r\n"):  # DOS's end mark, or a pasted table's fence
             data = data.removesuffix(ending)

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from properlabels.calibration.classes import Task, distributions, require_classes, require_sums_of_one
-from properlabels.calibration.inputs import OVERSHOOT, range_advice
+from properlabels.calibration.classes import Task, require_classes, require_sums_of_one, top_columns
+from properlabels.calibration.inputs import IGNORE_INDEX, OVERSHOOT, range_advice, require_logits, row_blocks
+from properlabels.calibration.targets import class_columns, vote_totals
 from properlabels.errors import InputError, unknown
 from properlabels.files import _grid, _matching
 from properlabels.files._grid import Matrix, Options
@@ -19,6 +20,15 @@ from properlabels.files.notes import note
 _PREDICTIONS = ("predictions", "preds", "probs", "probabilities", "logits", "scores")
 _Y_PREDICTIONS = ("ypred", "yprob", "yscore")
 _LABELS = ("labels", "targets", "truth", "y", "ytrue")
+
+__all__ = [
+    "Matrix",
+    "Options",
+    "read_comparison",
+    "read_pair",
+    "read_predictions",
+    "read_predictions_and_labels",
+]
 
 PathLike = str | os.PathLike[str]
 
@@ -58,6 +68,7 @@ def read_predictions_and_labels(
     Args:
         predictions: A file with one row an example and one column a label.
         labels: The same for the targets, with NaN for a blank. A column of classes becomes one-hot rows.
+            Labels that the model does not predict are left out.
         logits: Declares that the predictions are logits.
         id_column: The column that names the rows, if it is not called ``id``.
         ignore: Columns to leave out.
@@ -82,10 +93,17 @@ def read_pair(predictions: PathLike, labels: PathLike, options: Options) -> tupl
     source = open_table(labels, options.encoding, _LABELS)
     truth = _grid.read(source, replace(options, logits=False), classes if options.multiclass else ())
     scores = _checked(_matching.settled(scores, truth), options)
-    scores, truth = _matching.paired(scores, _matching.settled(truth, scores), options.match)
+    truth = _matching.settled(truth, scores)
+    if not options.multiclass:
+        truth = _matching.only_predicted(truth, scores)
+    scores, truth = _matching.paired(scores, truth, options.match)
+    truth.values[truth.values == IGNORE_INDEX] = np.nan
     known = ~np.isnan(truth.values)
-    if options.multiclass:
-        distributions(truth.values, truth.place)
+    if truth.typed is not None:
+        if not (options.classes and options.classes[0].isdigit()):  # which settles how they are numbered
+            class_columns(list(truth.typed), classes, truth.place, lambda: top_columns(scores.values))
+    elif options.multiclass:
+        vote_totals(truth.values, truth.place)
     else:
         truth.refuse(
             known & (truth.values != 0) & (truth.values != 1),
@@ -95,6 +113,24 @@ def read_pair(predictions: PathLike, labels: PathLike, options: Options) -> tupl
         )
     scores.refuse(known & np.isnan(scores.values), "has no prediction, but its label is known.")
     return scores, truth
+
+
+def read_comparison(
+    a: PathLike, b: PathLike, labels: PathLike, options: Options, logits: tuple[bool, bool]
+) -> tuple[Matrix, Matrix, Matrix]:
+    """Two models' predictions and their labels. Every two of the three files must agree on one order."""
+    (first, truth), (second, truth_of_second) = (
+        read_pair(path, labels, replace(options, logits=kind))
+        for path, kind in zip((a, b), logits, strict=True)
+    )
+    first, second = _matching.paired(first, second, options.match)
+    truth, truth_of_second = _matching.paired(truth, truth_of_second, options.match)
+    if not np.array_equal(truth.values, truth_of_second.values, equal_nan=True):
+        raise InputError(
+            f"{a} and {b} have their rows or columns in different orders, and {labels} does not say which it "
+            "follows. Give it ids and a header of names."
+        )
+    return first, second, truth
 
 
 def _open(path: PathLike, options: Options) -> Matrix:
@@ -112,10 +148,13 @@ def _open(path: PathLike, options: Options) -> Matrix:
 def _checked(scores: Matrix, options: Options) -> Matrix:
     values = scores.values
     if options.logits:
-        whole = (values == np.rint(values)).all(axis=0)
-        if len(values) >= 10 and not whole.all():
+        require_logits(values, scores.file)
+        whole = np.all(
+            [(values[rows] == np.rint(values[rows])).all(axis=0) for rows in row_blocks(values.shape)], axis=0
+        )
+        if len(values) >= 10 and whole.any() and not whole.all():
             scores.refuse(whole[None] & (values != values[0]), f"is in a column of whole numbers. {NO_LABEL}")
-        if values.size > 10 and not ((values < 0) | (values > 1)).any():
+        if 10 < values.size < 200 and not ((values < 0) | (values > 1)).any():
             note(f"Every value in {scores.file} lies in [0, 1], but was read as a logit.")
         return scores
     if (outside := (values < -OVERSHOOT) | (values > 1 + OVERSHOOT)).any():

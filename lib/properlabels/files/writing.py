@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,14 @@ import pandas as pd
 from properlabels._shared.formulas import guarded, needs_guard
 from properlabels._shared.frames import column_names
 from properlabels._shared.names import some
-from properlabels._shared.paths import write_bytes
+from properlabels._shared.paths import writing
+from properlabels._shared.progress import progress
 from properlabels.errors import InputError
 from properlabels.files.cells import as_text
 from properlabels.files.notes import note
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".npy", ".npz")
+_CELLS_AT_ONCE = 200_000
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 
 
@@ -35,20 +37,32 @@ def write_table(
         path: Its suffix chooses the format. None writes CSV, in UTF-8, to standard output.
         verbatim: Adds no apostrophes, for a file that no spreadsheet will open.
     """
-    suffix = ".csv" if path is None else table_suffix(path)
+    if path is not None:
+        suffix = table_suffix(path)
+        with writing(path) as stream:
+            _write(frame, stream, suffix, verbatim)
+    elif hasattr(sys.stdout, "buffer"):
+        sys.stdout.flush()
+        _write(frame, sys.stdout.buffer, ".csv", verbatim)
+    else:  # a notebook
+        _write(frame, buffer := io.BytesIO(), ".csv", verbatim)
+        sys.stdout.write(buffer.getvalue().decode())
+
+
+def _write(frame: pd.DataFrame, stream: BinaryIO, suffix: str, verbatim: bool) -> None:
     counted = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
     ids, names = [] if counted else as_text(frame.index), as_text(frame.columns)
-    table = pd.DataFrame(frame.to_numpy(np.float64), None if counted else pd.Index(ids, name="id"), names)
-    buffer = io.BytesIO()
+    values = frame.to_numpy(np.float64)
+    table = pd.DataFrame(values, None if counted else pd.Index(ids, name="id"), names, copy=False)
     if suffix == ".npy":
-        np.save(buffer, table.to_numpy())
+        np.save(stream, values)
     elif suffix == ".npz":
-        arrays: dict[str, Any] = {"values": table, "ids": ids or None, "names": column_names(frame)}
-        np.savez(buffer, **{key: array for key, array in arrays.items() if array is not None})
+        arrays: dict[str, Any] = {"values": values, "ids": ids or None, "names": column_names(frame)}
+        np.savez(stream, **{key: array for key, array in arrays.items() if array is not None})
     elif suffix == ".parquet":
-        table.reset_index(drop=counted).to_parquet(buffer, index=False)
+        table.reset_index(drop=counted).to_parquet(stream, index=False)
     elif suffix == ".xlsx":
-        _workbook(buffer, table.reset_index(drop=counted, allow_duplicates=True), names + ids)
+        _workbook(stream, table.reset_index(drop=counted, allow_duplicates=True), names + ids)
     else:
         if not verbatim and (risky := list(filter(needs_guard, names + ids))):
             note(
@@ -58,15 +72,12 @@ def write_table(
             table = table.rename(index=None if counted else guarded, columns=guarded)
         # Only the line terminator is quoted by default, and a spreadsheet also ends a row at a return.
         quoting = csv.QUOTE_ALL if "\r" in "".join(names + ids) else csv.QUOTE_MINIMAL
-        delimiter = "\t" if suffix == ".tsv" else ","
-        table.to_csv(buffer, sep=delimiter, index=not counted, lineterminator="\n", quoting=quoting)
-    if path is not None:
-        write_bytes(path, buffer.getvalue())
-    elif hasattr(sys.stdout, "buffer"):
-        sys.stdout.flush()
-        sys.stdout.buffer.write(buffer.getvalue())
-    else:  # a notebook
-        sys.stdout.write(buffer.getvalue().decode())
+        delimiter, step = "\t" if suffix == ".tsv" else ",", max(1, _CELLS_AT_ONCE // max(1, len(names)))
+        for start in progress(range(0, max(1, len(table)), step), "Writing"):
+            text = table.iloc[start : start + step].to_csv(
+                sep=delimiter, header=not start, index=not counted, lineterminator="\n", quoting=quoting
+            )
+            stream.write(text.encode())
 
 
 def table_suffix(path: str | os.PathLike[str]) -> str:
@@ -76,7 +87,7 @@ def table_suffix(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def _workbook(buffer: io.BytesIO, table: pd.DataFrame, texts: list[str]) -> None:
+def _workbook(stream: BinaryIO, table: pd.DataFrame, texts: list[str]) -> None:
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, WriteOnlyCell
 
@@ -95,4 +106,4 @@ def _workbook(buffer: io.BytesIO, table: pd.DataFrame, texts: list[str]) -> None
     sheet.append([text(name) for name in table.columns])
     for row in table.itertuples(index=False, name=None):
         sheet.append([text(x) if isinstance(x, str) else None if x != x else x for x in row])
-    book.save(buffer)
+    book.save(stream)

@@ -4,18 +4,19 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
-from properlabels.annotations import _answers, _confidence, _counts
-from properlabels.annotations._answers import Answers
-from properlabels.annotations._soften import Array, Blank, first_rows, require_blank
+from properlabels.annotations.answers import Answers, read_answers
+from properlabels.annotations.counts import Votes, read_votes
+from properlabels.annotations.row_labels import Array, Blank, first_rows, require_blank
 from properlabels.errors import InputError
-from properlabels.hints import _curves
+from properlabels.hints._mixtures import mixtures
 from properlabels.hints._results import FEWEST_ITEMS, Assessment, Difference, Score
 
 _MAX_VOTES = 10_000_000  # times the classes
 _COMPARED = (
+    ("runner-up", "confusion"),
+    ("confusion+runner-up", "confusion"),
     ("runner-up", "hard"),
     ("runner-up", "smoothed"),
     ("runner-up", "class-level"),
@@ -41,12 +42,14 @@ def assess(
     counts: bool = False,
     confidence_scale: tuple[float, float] | None = None,
     drop_contradictions: bool = False,
+    raters: Sequence[Any] | None = None,
 ) -> Assessment:
     """Is the second choice worth asking for, and at which lambda?
 
     Each annotator's answer is made into several kinds of label, and each is scored by its Brier score against
-    the other annotators of that item. An item's lambda and class-level hint come from the other items. The
-    intervals are 95% t intervals over the items that have several annotators.
+    the other annotators of that item. The runner-up is credited only for what it adds to a confusion matrix
+    of first choices, which needs no second question. An item's matrix and weights come from the other items.
+    The intervals are 95% t intervals over the items that have several annotators.
 
     The arguments are those of :func:`properlabels.annotations.soften`.
 
@@ -63,12 +66,16 @@ def assess(
         "encoding": encoding,
     }
     if counts:
-        if confidence_scale is not None:
-            raise InputError("Counts of votes have no confidences. Leave out the scale.")
-        answers = _one_row_a_vote(_counts.read(table, **reading))
+        if confidence_scale is not None or raters is not None:
+            raise InputError("Counts of votes have no confidences or raters. Leave out that option.")
+        answers = _one_row_a_vote(read_votes(table, **reading))
     else:
-        answers = _answers.read(
-            table, confidence_scale=confidence_scale, drop_contradictions=drop_contradictions, **reading
+        answers = read_answers(
+            table,
+            confidence_scale=confidence_scale,
+            drop_contradictions=drop_contradictions,
+            raters=raters,
+            **reading,
         )
     annotators = np.bincount(answers.items[first_rows(answers.voices)])
     if (shared := int((annotators > 1).sum())) < 2:
@@ -82,19 +89,19 @@ def assess(
         raise InputError(
             f"{answers.file} has only the class {answers.classes[0]!r}, so there is no second choice."
         )
-    curves = _curves.curves(answers, blank)
-    held_out = {name: curve.held_out_scores() for name, curve in curves.items()}
+    kinds = mixtures(answers, blank)
+    held_out = {name: kind.held_out_scores() for name, kind in kinds.items()}
     return Assessment(
         items=shared,
         single_items=len(annotators) - shared,
         annotations=int(annotators[annotators > 1].sum()),
         with_runner_up=float(answers.runners_up.any(axis=1).mean()),
         blank=blank,
-        scores={name: Score(*_interval(held_out[name]), curves[name].best_weight()) for name in curves},
+        scores={name: Score(*_interval(held_out[name]), kinds[name].best_weight()) for name in kinds},
         differences=[
             Difference(label, baseline, *_interval(held_out[label] - held_out[baseline]))
             for label, baseline in _COMPARED
-            if label in curves and baseline in curves
+            if label in kinds and baseline in kinds
         ],
     )
 
@@ -109,8 +116,9 @@ def _interval(values: Array) -> tuple[float, float, float]:
     return middle, low, high
 
 
-def _one_row_a_vote(votes: pd.DataFrame) -> Answers:
-    values = votes.to_numpy()
+def _one_row_a_vote(votes: Votes) -> Answers:
+    """A table of votes as the answers that it counts."""
+    values = votes.values
     if (values != values.round()).any():
         raise InputError(
             "Votes must be whole numbers, as each is judged by the others. These look like shares."
@@ -119,18 +127,15 @@ def _one_row_a_vote(votes: pd.DataFrame) -> Answers:
         raise InputError(
             f"The votes times the classes pass the limit of {_MAX_VOTES:,}. Use a sample of the items."
         )
-    items, labels = np.divmod(np.repeat(np.arange(values.size), values.ravel().astype(int)), values.shape[1])
-    each = np.arange(len(items))
+    rows, labels = np.divmod(np.repeat(np.arange(values.size), values.ravel().astype(int)), values.shape[1])
     return Answers(
         file="The table of votes",
-        rows=items,
-        ids=votes.index,
-        classes=votes.columns,
-        items=items,
-        voices=each,
+        rows=rows,
+        ids=votes.ids,
+        classes=votes.classes,
+        items=votes.items[rows],
+        voices=np.arange(len(rows)) if votes.voices is None else votes.voices[rows],
         labels=labels,
-        runners_up=np.zeros((len(each), values.shape[1]), bool),
-        confidence=np.full(len(each), np.nan),
-        scale=_confidence.Scale(),
-        roles=frozenset(),
+        runners_up=np.zeros((len(rows), values.shape[1]), bool),
+        confidence=np.full(len(rows), np.nan),
     )

@@ -1,5 +1,6 @@
 """What ``assess`` found, as values and as text."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -7,8 +8,10 @@ from typing import Any, Literal
 
 #: With fewer items, a t interval for such skewed scores is not to be trusted.
 FEWEST_ITEMS = 30
+#: The fraction of the Brier score below which a gain is too small to pay for a second question.
+LEAST_GAIN = 0.02
 
-Verdict = Literal["worth-asking", "ask-on-a-sample", "not-worth-asking", "undecided", "no-runner-up"]
+Verdict = Literal["worth-asking", "not-worth-asking", "undecided", "no-runner-up"]
 _WIDTH = 88
 
 
@@ -54,27 +57,48 @@ class Assessment:
 
     @property
     def verdict(self) -> Verdict:
-        """A runner-up is worth asking for if it beats both labels that need no question for each item."""
+        """Whether the second choice is worth asking for.
+
+        It is if the label that ``soften`` makes from it scores at least 2% better than one made from a
+        confusion matrix of first choices, which needs no second question. The whole interval must say so.
+        """
         if "runner-up" not in self.scores:
             return "no-runner-up"
         if self.items < FEWEST_ITEMS:
             return "undecided"
-        own = [self.difference("runner-up", baseline) for baseline in ("smoothed", "class-level")]
-        if all(each.high < 0 for each in own):
-            return "worth-asking"
-        if self.difference("class-level", "smoothed").high < 0:
-            return "ask-on-a-sample"
-        return "not-worth-asking" if own[0].low >= 0 else "undecided"
+        gap, bar = self._hurdle()
+        return "worth-asking" if gap.high < bar else "not-worth-asking" if gap.low >= bar else "undecided"
+
+    @property
+    def more_items(self) -> int | None:
+        """For an undecided case, about how many more items with several annotators would decide it.
+
+        If the difference seen so far is the true one, that many decide it four times in five. It is None
+        for any other verdict, and for a difference that lies exactly on the bar.
+        """
+        if self.verdict != "undecided":
+            return None
+        gap, bar = self._hurdle()
+        # 1.43 is (1.96 + 0.84) / 1.96, and an interval narrows with the square root of the items.
+        reach, distance = 1.43 * (gap.high - gap.low) / 2, abs(gap.difference - bar)
+        if reach and not distance:
+            return None
+        needed = math.ceil(self.items * (reach / distance) ** 2) if reach else 0
+        return max(FEWEST_ITEMS, needed) - self.items
 
     @property
     def weight(self) -> float | None:
-        """The best lambda of the label that the verdict points to: runner-up, class-level or smoothed."""
-        chosen = {"worth-asking": "runner-up", "ask-on-a-sample": "class-level"}.get(self.verdict, "smoothed")
-        return self.scores[chosen].weight
+        """The lambda with the best Brier score: the runner-up's if it is worth asking for, or smoothing's."""
+        return self.scores["runner-up" if self.verdict == "worth-asking" else "smoothed"].weight
+
+    def _hurdle(self) -> tuple[Difference, float]:
+        """The difference that decides, and the bar that it must stay below."""
+        return self.difference("runner-up", "confusion"), -LEAST_GAIN * self.scores["confusion"].brier
 
     def to_dict(self) -> dict[str, Any]:
         """What ``properlabels hints --json`` prints."""
-        return {"format": 1, "verdict": self.verdict, "weight": self.weight, **asdict(self)}
+        advice = {"verdict": self.verdict, "weight": self.weight, "more_items": self.more_items}
+        return {"format": 1, **advice, **asdict(self)}
 
     def __str__(self) -> str:
         left_out = (
@@ -86,46 +110,55 @@ class Assessment:
             "item, by the Brier score: lower is better. Intervals are 95%, over items. This measures the "
             "labels, and not a classifier trained on them."
         )
-        scores = [f"{'Label':<16}{'Lambda':>6}{'Brier':>9}  Interval"]
+        scores = [f"{'Label':<20}{'Lambda':>6}{'Brier':>9}  Interval"]
         for name, score in self.scores.items():
             weight = "" if score.weight is None else f"{score.weight:.2f}"
-            scores.append(f"{name:<16}{weight:>6}{score.brier:>9.4f}  [{score.low:.4f}, {score.high:.4f}]")
-        differences = [f"{'Difference':<30}{'Brier':>8}  Interval"]
+            scores.append(f"{name:<20}{weight:>6}{score.brier:>9.4f}  [{score.low:.4f}, {score.high:.4f}]")
+        differences = [f"{'Difference':<32}{'Brier':>8}  Interval"]
         for gap in self.differences:
             name, interval = f"{gap.label} - {gap.baseline}", f"[{gap.low:+.4f}, {gap.high:+.4f}]"
             direction = "  better" if gap.high < 0 else "  worse" if gap.low > 0 else ""
-            differences.append(f"{name:<30}{gap.difference:>+8.4f}  {interval}{direction}")
+            differences.append(f"{name:<32}{gap.difference:>+8.4f}  {interval}{direction}")
         answer, basis = (
             textwrap.fill(text, _WIDTH, break_on_hyphens=False) for text in (self._answer(), basis)
         )
-        if self.verdict in {"worth-asking", "ask-on-a-sample"}:
+        if self.verdict == "worth-asking":
             answer += f"\nOptions for soften: {self._options()}"
         return "\n\n".join([answer, "\n".join(scores), "\n".join(differences), basis])
 
     def _answer(self) -> str:
-        smooth = f"Plain smoothing is best at lambda {self.weight:.2f}."
-        answer = {
-            "worth-asking": "The second choice is worth asking for: it beats both smoothing and its class's "
-            "mean runner-up.",
-            "ask-on-a-sample": "Ask for the second choice on a sample only. Each class's mean runner-up "
-            "beats smoothing, and an item's own is not shown to beat that mean.",
-            "not-worth-asking": "The second choice is not worth asking for: it does not beat smoothing. "
-            f"{smooth}",
-            "undecided": "Undecided: these items are too few to tell the second choice from smoothing. "
-            f"{smooth}",
-            "no-runner-up": f"No row has a runner-up, so the second choice cannot be judged. {smooth}",
-        }[self.verdict]
-        if "runner-up" in self.scores and self.items >= FEWEST_ITEMS:
-            second = self.difference("two-smoothed", "runner-up")
-            if second.high < 0 or second.low > 0:
-                better = "better" if second.high < 0 else "worse"
-                answer += (
-                    f" A second annotator, with smoothing, gives a {better} label than a runner-up does."
-                )
+        if self.verdict == "no-runner-up":
+            return "No row has a runner-up, so the second choice cannot be judged."
+        if self.verdict == "undecided":
+            more = self.more_items
+            if more is None or more > 100 * self.items:
+                return f"Undecided, and too close to the bar for more items to settle. {self._grounds()}"
+            return (
+                f"Undecided. About {more:,} more items with several annotators should decide it, if they are "
+                f"like these. {self._grounds()}"
+            )
+        if self.verdict == "worth-asking":
+            answer = (
+                f"The second choice is worth asking for. {self._grounds()} A better label need not train a "
+                "better classifier, so compare with hard labels on validation data."
+            )
+        else:
+            answer = f"The second choice is not worth asking for: keep the first choices. {self._grounds()}"
+        second = self.difference("two-smoothed", "runner-up")
+        if second.high < 0:
+            answer += " A second annotator gives a better label than a runner-up does."
         return answer
 
+    def _grounds(self) -> str:
+        """The deciding difference, in words."""
+        gap, base = self._hurdle()[0], self.scores["confusion"].brier or 1
+        change, low, high = (f"{value / base:+.1%}" for value in (gap.difference, gap.low, gap.high))
+        return (
+            f"Against a confusion matrix of first choices, which needs no second question, it changes the "
+            f"Brier score by {change} ({low} to {high}). The bar is {-LEAST_GAIN:.0%}."
+        )
+
     def _options(self) -> str:
-        kind = "--class-level" if self.verdict == "ask-on-a-sample" else f"--blank {self.blank}"
         # A stated confidence would replace the weight.
         ignoring = " --column confidence=" if "confidence" in self.scores else ""
-        return f"--weight {self.weight:.2f} {kind}{ignoring}"
+        return f"--weight {self.weight:.2f} --blank {self.blank}{ignoring}"

@@ -7,6 +7,7 @@ import argparse
 import csv
 import functools
 import json
+import shlex
 import sys
 import warnings
 from collections.abc import Callable
@@ -98,12 +99,15 @@ def add_matrix_options(parser: argparse.ArgumentParser) -> None:
 
 def matrix_options(args: argparse.Namespace) -> dict[str, Any]:
     """Those options as arguments of the readers, less ``missing`` and ``match``, which concern the labels."""
-    classes = None
-    if args.classes is not None:
-        lines = csv.reader(args.classes.splitlines(), skipinitialspace=True)
-        classes = [name.strip() for line in lines for name in line]
     plain = {name: getattr(args, name) for name in ("logits", "ignore", "encoding", "header")}
-    return plain | {"id_column": args.id, "task": args.task or "multilabel", "classes": classes}
+    return plain | {"id_column": args.id, "task": args.task or "multilabel", "classes": listed(args.classes)}
+
+
+def listed(option: str | None) -> list[str] | None:
+    """The names in an option such as ``--classes a,b``. One that holds a comma is quoted as in CSV."""
+    if option is None:
+        return None
+    return [name.strip() for line in csv.reader(option.splitlines(), skipinitialspace=True) for name in line]
 
 
 def reader_options(args: argparse.Namespace) -> "Options":
@@ -111,6 +115,16 @@ def reader_options(args: argparse.Namespace) -> "Options":
     from properlabels.files.matrix import Options
 
     return Options(missing=args.missing, match=args.match, **matrix_options(args))
+
+
+def next_command(args: argparse.Namespace, words: list[str], *, logits: bool, ignore: list[str]) -> str:
+    """A command line that starts with ``words``, and reads its files with the options of this one."""
+    flags = ["--logits"] if logits else []
+    for name in ("task", "classes", "id", "encoding", "match"):
+        flags += [] if getattr(args, name) is None else [f"--{name}", getattr(args, name)]
+    flags += [] if args.header is None else ["--header" if args.header else "--no-header"]
+    flags += [f"--ignore={name}" for name in ignore] + [f"--missing={mark}" for mark in args.missing]
+    return shlex.join(["properlabels", *words, *flags])
 
 
 def print_report(report: str | dict[str, Any]) -> None:
@@ -178,17 +192,29 @@ def _run(args: argparse.Namespace) -> int:
     probs, targets = read_pair(args.predictions, args.labels, options)
     result = calibration.audit(
         probs.to_frame(),
-        targets.to_frame(),
+        targets.to_targets(),
         args.bins,
-        task=args.task or "multilabel",
+        task=args.task,
         logits=args.logits,
         by=None if args.by is None else _groups(args.by, probs, targets),
         resamples=args.resamples,
         seed=args.seed,
         pair_labels=args.pair_labels,
     )
+    words = [
+        "recalibrate",
+        args.predictions,
+        "--fit",
+        "VAL_PREDICTIONS",
+        "VAL_LABELS",
+        "--output",
+        "mended.csv",
+    ]
+    command = next_command(args, words, logits=args.logits, ignore=list(options.ignore))
     if args.html is not None:
         title = f"Calibration of {Path(args.predictions).name}"
-        write_bytes(args.html, audit_report.html(result, title=title).encode(errors="replace"))
-    print_report(result.to_dict() if args.json else audit_report.text(result, top=args.top))
+        write_bytes(
+            args.html, audit_report.html(result, title=title, command=command).encode(errors="replace")
+        )
+    print_report(result.to_dict() if args.json else audit_report.text(result, top=args.top, command=command))
     return 0

@@ -4,13 +4,12 @@ import argparse
 import math
 import os
 import sys
-from dataclasses import replace
-from typing import Any
 
 from properlabels.cli.commands import Subparsers
 from properlabels.cli.commands.audit import (
     add_matrix_options,
     add_report_options,
+    next_command,
     plain_warnings,
     print_report,
     reader_options,
@@ -47,6 +46,7 @@ def register(subparsers: Subparsers) -> None:
 def _run(args: argparse.Namespace) -> int:
     from properlabels import calibration
     from properlabels._shared.paths import require_writable, write_bytes
+    from properlabels.files.matrix import read_comparison
     from properlabels.report import audit_report
 
     _check_gates(args.fail_if_worse, args.task == "multiclass")
@@ -55,13 +55,13 @@ def _run(args: argparse.Namespace) -> int:
     require_writable([args.html], [args.a, args.b, args.labels])
     logits = (args.logits or args.logits_in == "A", args.logits or args.logits_in == "B")
     names = (args.a, args.b)
-    a, b, targets = _read(args, logits)
+    a, b, targets = read_comparison(args.a, args.b, args.labels, reader_options(args), logits)
     result = calibration.compare(
-        a,
-        b,
-        targets,
+        a.to_frame(),
+        b.to_frame(),
+        targets.to_targets(),
         args.bins,
-        task=args.task or "multilabel",
+        task=args.task,
         logits=logits,
         resamples=args.resamples,
         seed=args.seed,
@@ -69,11 +69,19 @@ def _run(args: argparse.Namespace) -> int:
     gates = {name: result.metrics[name] for name in args.fail_if_worse}
     if blind := [name for name, found in gates.items() if math.isnan(found.low)]:
         raise InputError(f"{blind[0]} has no interval to gate on. It needs two known rows, and resamples.")
+    command = next_command(args, ["audit", args.b, args.labels], logits=logits[1], ignore=args.ignore)
     if args.html is not None:
-        write_bytes(args.html, audit_report.comparison_html(result, names=names).encode(errors="replace"))
+        write_bytes(
+            args.html,
+            audit_report.comparison_html(result, names=names, command=command).encode(errors="replace"),
+        )
     worse = {name: found for name, found in gates.items() if found.verdict == "worse"}
     try:
-        print_report(result.to_dict() if args.json else audit_report.comparison_text(result, names=names))
+        print_report(
+            result.to_dict()
+            if args.json
+            else audit_report.comparison_text(result, names=names, command=command)
+        )
     except BrokenPipeError:  # a reader that has seen enough, such as `head`, must not change the verdict
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     for name, found in worse.items():
@@ -82,27 +90,6 @@ def _run(args: argparse.Namespace) -> int:
             f"properlabels: B is worse in {name}, by {found.difference:+.4g} ({interval}).", file=sys.stderr
         )
     return 1 if worse else 0
-
-
-def _read(args: argparse.Namespace, logits: tuple[bool, bool]) -> list[Any]:
-    """A, B and the labels as frames in one order. Every two of the three files must agree on that order."""
-    import numpy as np
-
-    from properlabels.files._matching import paired
-    from properlabels.files.matrix import read_pair
-
-    (a, labels), (b, labels_of_b) = (
-        read_pair(path, args.labels, replace(reader_options(args), logits=kind))
-        for path, kind in zip((args.a, args.b), logits, strict=True)
-    )
-    a, b = paired(a, b, args.match)
-    labels, labels_of_b = paired(labels, labels_of_b, args.match)
-    if not np.array_equal(labels.values, labels_of_b.values, equal_nan=True):
-        raise InputError(
-            f"{args.a} and {args.b} have their rows or columns in different orders, and {args.labels} does "
-            "not say which it follows. Give it ids and a header of names."
-        )
-    return [table.to_frame() for table in (a, b, labels)]
 
 
 def _check_gates(names: list[str], multiclass: bool) -> None:

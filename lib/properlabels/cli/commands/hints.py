@@ -12,8 +12,8 @@ def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
         "hints",
         help="tell whether annotators' second choices are worth asking for",
-        description="Score each annotator's hard, smoothed, class-level and runner-up label, and two "
-        "annotators' hard labels, against the other annotators of the item. It needs items with several "
+        description="Measure what a runner-up adds to a confusion matrix of first choices, by how well each "
+        "annotator's answer predicts the other annotators of the item. It needs items with several "
         "annotators, and no features or training.",
     )
     add_table_options(parser)

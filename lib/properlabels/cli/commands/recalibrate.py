@@ -12,6 +12,7 @@ from properlabels.cli.commands.audit import (
     add_output_options,
     matrix_options,
     plain_warnings,
+    reader_options,
 )
 from properlabels.errors import InputError
 
@@ -39,7 +40,7 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument(
         "--method",
         choices=["temperature", "platt", "isotonic"],
-        help="(default: platt, or temperature with --task multiclass)",
+        help="(default: chosen by cross-validation on the held-out rows; may leave the model as it is)",
     )
     parser.add_argument("--save", metavar="FILE", help="write the fitted maps as JSON")
     add_matrix_options(parser)
@@ -52,6 +53,8 @@ def _run(args: argparse.Namespace) -> int:
     from properlabels import calibration, files
     from properlabels._shared.names import some
     from properlabels._shared.paths import require_writable, write_bytes
+    from properlabels.files.matrix import read_pair
+    from properlabels.files.notes import note
     from properlabels.files.writing import table_suffix
 
     if args.predictions is None and (args.save is None or args.output):
@@ -67,14 +70,15 @@ def _run(args: argparse.Namespace) -> int:
         options["task"] = fitted.task
     probs = None if args.predictions is None else files.read_predictions(args.predictions, **options)
     if args.fit:
-        held_out, targets = files.read_predictions_and_labels(
-            args.fit[0], args.fit[1], missing=args.missing, match=args.match, **options
-        )
+        held_out, targets = read_pair(args.fit[0], args.fit[1], reader_options(args))
         fitted = calibration.fit_recalibrator(
-            held_out, targets, args.method, logits=args.logits, task=options["task"]
+            held_out.to_frame(), targets.to_targets(), args.method, logits=args.logits, task=args.task
         )
         if probs is not None:
-            _warn_of_overlap(probs, held_out, args.predictions)
+            _warn_of_overlap(probs, held_out.to_frame(), args.predictions)
+        del held_out, targets  # the result needs their memory
+        if fitted.reason:
+            note(fitted.reason)
     if fitted.skipped:
         warnings.warn(
             f"Left as they are, for want of a positive or a negative to fit on: {some(fitted.skipped)}.",
@@ -111,7 +115,7 @@ def _warn_of_overlap(probs: "pd.DataFrame", held_out: "pd.DataFrame", name: str)
     """Ids alone prove nothing, since each split may number its rows from 1. So the values must agree too."""
     shared = probs.index.intersection(held_out.index)
     if probs.shape[1] == held_out.shape[1] and len(shared):
-        ours, theirs = (frame.loc[shared].sort_index(axis=1).to_numpy() for frame in (probs, held_out))
+        ours, theirs = (frame.loc[shared[:1000]].sort_index(axis=1).to_numpy() for frame in (probs, held_out))
         if (ours == theirs).all(axis=1).mean() > 0.9:
             warnings.warn(
                 f"{len(shared):,} rows of {name} were also used for fitting, so an audit of the result will "

@@ -1,12 +1,11 @@
 """``properlabels soften``: soft labels from labels and runner-up classes."""
 
 import argparse
-import csv
 import re
 from typing import Any
 
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.commands.audit import add_output_options, add_text_options, plain_warnings
+from properlabels.cli.commands.audit import add_output_options, add_text_options, listed, plain_warnings
 from properlabels.errors import InputError
 
 _SCALE = re.compile(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|to|:|,|\.\.)\s*(-?\d+(?:\.\d+)?)\s*")
@@ -53,6 +52,11 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         "--counts", action="store_true", help="the table has a column of votes for each class"
     )
     parser.add_argument(
+        "--raters",
+        metavar="A,B,...",
+        help="these raters each have a column of labels (default: rater1, rater2 and the like)",
+    )
+    parser.add_argument(
         "--confidence-scale",
         metavar="LOW-HIGH",
         help="0-100 for percentages, or a rating such as 1-5 (default: probabilities, 0-1)",
@@ -69,7 +73,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--classes", metavar="A,B,...", help="all classes in order (default: those seen, sorted)"
     )
-    add_text_options(parser, "a word that stands for a blank runner-up, such as NA")
+    add_text_options(parser, "a word that stands for a blank, such as NA")
 
 
 def table_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -81,10 +85,7 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
             raise InputError(f"--column takes ROLE=HEADING, such as label=answer; got {pair!r}.")
         if columns.setdefault(role, heading) != heading:
             raise InputError(f"--column names two headings for {role}. A second runner-up is runner_up_2.")
-    classes = scale = None
-    if args.classes is not None:
-        lines = csv.reader(args.classes.splitlines(), skipinitialspace=True)
-        classes = [name.strip() for line in lines for name in line]
+    scale = None
     if args.confidence_scale is not None:
         if not (ends := _SCALE.fullmatch(args.confidence_scale)):
             raise InputError(
@@ -95,7 +96,13 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
         name: getattr(args, name)
         for name in ("counts", "drop_contradictions", "blank", "missing", "encoding")
     }
-    return {"columns": columns, "classes": classes, "confidence_scale": scale, **same}
+    return {
+        "columns": columns,
+        "classes": listed(args.classes),
+        "raters": listed(args.raters),
+        "confidence_scale": scale,
+        **same,
+    }
 
 
 @plain_warnings

@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 from properlabels.calibration import Comparison, Difference
-from properlabels.calibration._differences import INTERVALS
-from properlabels.report.audit_report import _html, _text, _words
+from properlabels.report.audit_report import _advice, _html, _text, _words
 
 
 class _Row(NamedTuple):
@@ -17,8 +16,13 @@ class _Row(NamedTuple):
     verdict: str
 
 
-def comparison_text(comparison: Comparison, *, names: tuple[str, str] = ("A", "B")) -> str:
-    """What was found, and a table of the differences. ``names`` says what A and B are."""
+def comparison_text(
+    comparison: Comparison, *, names: tuple[str, str] = ("A", "B"), command: str | None = None
+) -> str:
+    """Which model to prefer, and a table of the differences.
+
+    ``names`` says what A and B are. ``command`` is shown as the way to audit B, in place of Python.
+    """
     header = ["", "A", "B", "B - A", "95% interval", "B is"]
     parts = [
         [
@@ -26,32 +30,38 @@ def comparison_text(comparison: Comparison, *, names: tuple[str, str] = ("A", "B
             for letter, name in zip("AB", names, strict=True)
             if name != letter
         ]
-        + _text.wrap(_size(comparison), _verdict(comparison)),
+        + _text.advice_lines(_opening(comparison, command)),
+        _text.wrap(_size(comparison)),
         _text.table([header, *map(list, _metrics(comparison))]),
-        _text.wrap(_UNDECIDED, INTERVALS),
+        _text.wrap(_UNDECIDED, comparison.intervals),
     ]
     return "\n\n".join("\n".join(lines) for lines in parts)
 
 
-def comparison_html(comparison: Comparison, *, names: tuple[str, str] = ("A", "B")) -> str:
-    """A whole page: the differences with their intervals, and each label's ECE."""
-    changes = {name: found.difference for name, found in comparison.labels.items()}
-    order = sorted(changes, key=lambda name: math.inf if math.isnan(changes[name]) else -changes[name])
+def comparison_html(
+    comparison: Comparison, *, names: tuple[str, str] = ("A", "B"), command: str | None = None
+) -> str:
+    """A whole page, with each label's ECE too. The arguments are those of :func:`comparison_text`."""
     return _html.render(
         "comparison.html.j2",
         title="Comparison of two models",
         names=names,
         size=_size(comparison),
-        verdict=_verdict(comparison),
+        advice=_opening(comparison, command),
         notes=comparison.notes,
         metrics=_metrics(comparison),
         noun="Class" if comparison.task == "multiclass" else "Label",
-        labels=[_row(name, comparison.labels[name]) for name in order],
-        remarks=[_UNDECIDED, INTERVALS],
+        labels=[_row(name, comparison.labels[name]) for name in _words.by_change(comparison)],
+        remarks=[_UNDECIDED, comparison.intervals],
     )
 
 
 _UNDECIDED = "Undecided means that the interval holds 0. It does not show that the two are equally good."
+
+
+def _opening(comparison: Comparison, command: str | None) -> _advice.Advice:
+    advice = _advice.for_comparison(comparison, command)
+    return advice._replace(headline=f"{advice.headline} {_verdict(comparison)}")
 
 
 def _titles(comparison: Comparison) -> dict[str, str]:

@@ -6,18 +6,25 @@ from typing import Any
 import jinja2
 
 from properlabels.calibration import Audit, Diagram, MulticlassAudit
-from properlabels.report.audit_report import _words
+from properlabels.report.audit_report import _advice, _words
 
 _MAX_DIAGRAMS = 120
 
 
-def html(audit: Audit | MulticlassAudit, *, title: str = "Calibration audit") -> str:
-    """A whole page: every metric, reliability diagrams of the 120 worst labels, and the worst pairs."""
+def html(
+    audit: Audit | MulticlassAudit, *, title: str = "Calibration audit", command: str | None = None
+) -> str:
+    """A whole page: what to do, every metric, diagrams of the 120 worst labels, and the worst pairs.
+
+    ``command`` is shown as the way to recalibrate, in place of Python.
+    """
     names = audit.worst_first()
     drawn = [name for name in names if audit.labels[name].known][:_MAX_DIAGRAMS]
     return render(
         "page.html.j2",
         audit=audit,
+        advice=_advice.for_audit(audit, command),
+        notes=audit.notes,
         multiclass=isinstance(audit, MulticlassAudit),
         title=title,
         names=names,

@@ -4,19 +4,22 @@ import textwrap
 import unicodedata
 
 from properlabels.calibration import Audit, MulticlassAudit, Scores
-from properlabels.report.audit_report import _words
+from properlabels.report.audit_report import _advice, _words
 from properlabels.report.audit_report._words import estimate, number, starred
 
 _WIDTH, _NAME_WIDTH, _PAIRS = 100, 40, 5
 
 
-def text(audit: Audit | MulticlassAudit, *, top: int | None = None) -> str:
-    """The summary, any subgroups, the labels from the worst ECE down (at most ``top``), and the pairs."""
+def text(audit: Audit | MulticlassAudit, *, top: int | None = None, command: str | None = None) -> str:
+    """What to do, then the summary, any subgroups, the labels from the worst down, and the pairs.
+
+    ``top`` limits the table of labels. ``command`` is shown as the way to recalibrate, in place of Python.
+    """
     opening = [_words.size(audit), _words.verdict(audit)]
     notes = [*_words.exclusions(audit), _words.scope_note(audit)]
     if isinstance(audit, MulticlassAudit):
         opening.append(_words.overall(audit))
-    parts = [wrap(*opening), _summary(audit)]
+    parts = [advice_lines(_advice.for_audit(audit, command)), wrap(*opening), _summary(audit)]
     if audit.groups:
         groups = [[printable(name), *cells] for name, *cells in _words.group_rows(audit)]
         parts.append(["Subgroups, largest first", *table(groups)])
@@ -24,8 +27,20 @@ def text(audit: Audit | MulticlassAudit, *, top: int | None = None) -> str:
     parts.append(_labels(audit, top))
     if isinstance(audit, Audit):
         parts.append(_pairs(audit))
-    parts.append(wrap(*notes, *([_words.FLOOR, _words.INTERVALS] if audit.resamples else [])))
+    parts.append(wrap(*notes, *([_words.FLOOR, audit.intervals] if audit.resamples else [])))
     return "\n\n".join("\n".join(lines) for lines in parts)
+
+
+def advice_lines(advice: _advice.Advice) -> list[str]:
+    """The opening of a report. The command stays on one line, so that it can be copied."""
+    lines = wrap(advice.headline)
+    for name, finding in advice.findings:
+        lines += textwrap.wrap(
+            f"{printable(name)}: {finding}.", _WIDTH, initial_indent="  ", subsequent_indent="    "
+        )
+    if advice.more:
+        lines.append(f"  And {advice.more:,} more.")
+    return lines + wrap(advice.step) + ([f"  {printable(advice.command, 100_000)}"] if advice.command else [])
 
 
 def _summary(audit: Audit | MulticlassAudit) -> list[str]:
@@ -49,7 +64,7 @@ def _labels(audit: Audit | MulticlassAudit, top: int | None) -> list[str]:
         *([printable(name), *_label(audit.labels[name])] for name in shown),
     ]
     more = [f"... and {len(names) - len(shown):,} more"] if len(shown) < len(names) else []
-    return [f"{_words.plural(audit).capitalize()}, worst ECE first", *table(rows), *more]
+    return [f"{_words.plural(audit).capitalize()}, worst first", *table(rows), *more]
 
 
 def _pairs(audit: Audit) -> list[str]:
@@ -83,6 +98,7 @@ def _columns(cell: str) -> int:
 
 
 def table(rows: list[list[str]]) -> list[str]:
+    """Lines with the first column to the left and the others to the right."""
     widths = [max(map(_columns, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join([name + " " * (widths[0] - _columns(name)), *map(str.rjust, cells, widths[1:])]).rstrip()

@@ -2,8 +2,7 @@
 
 import math
 
-from properlabels.calibration import Audit, Estimate, MulticlassAudit, Pair, Scores
-from properlabels.calibration._results import INTERVALS as INTERVALS
+from properlabels.calibration import Audit, Comparison, Estimate, MulticlassAudit, Pair, Scores
 
 AnyAudit = Audit | MulticlassAudit
 
@@ -59,7 +58,8 @@ def scope_note(audit: AnyAudit) -> str:
     return _POOLING if isinstance(audit, Audit) else _TOP_LABEL
 
 
-def _lead(audit: AnyAudit) -> tuple[str, Estimate]:
+def lead(audit: AnyAudit) -> tuple[str, Estimate]:
+    """The one calibration error that sums an audit up, and its name."""
     return (
         ("Macro ECE", audit.macro.ece) if isinstance(audit, Audit) else ("Top-label ECE", audit.top_label.ece)
     )
@@ -73,18 +73,25 @@ def size(audit: AnyAudit) -> str:
 
 
 def verdict(audit: AnyAudit) -> str:
-    name, ece = _lead(audit)
-    if not audit.macro.known:
-        return "No label is known, so every metric is undefined."
-    if not audit.resamples:
-        return f"{name} is {number(ece.value)}. Intervals and noise floors were not computed."
-    flags = [scores.ece.above_noise for scores in audit.labels.values() if scores.known]
+    """The leading calibration error, against its noise floor."""
+    name, ece = lead(audit)
+    if math.isnan(ece.floor):
+        return f"{name} is {number(ece.value)}."
     relation = "more than" if ece.above_noise else "within what"
     return (
         f"{name} is {number(ece.value)}, {relation} chance explains: a calibrated model would score about "
-        f"{number(ece.floor)} here. {plural(audit).capitalize()} with an ECE above noise: {sum(flags):,} of "
-        f"{len(flags):,}."
+        f"{number(ece.floor)} here."
     )
+
+
+def by_change(comparison: Comparison) -> list[str]:
+    """The labels on which B is shown to be worse, then the others, each by the rise in its ECE."""
+
+    def rank(name: str) -> tuple[bool, float]:
+        found = comparison.labels[name]
+        return found.verdict != "worse", math.inf if math.isnan(found.difference) else -found.difference
+
+    return sorted(comparison.labels, key=rank)
 
 
 def overall(audit: MulticlassAudit) -> str:
@@ -97,13 +104,14 @@ def overall(audit: MulticlassAudit) -> str:
 def group_rows(audit: AnyAudit) -> list[list[str]]:
     """A header, and a row for each subgroup."""
     last = "mAP" if isinstance(audit, Audit) else "accuracy"
-    rows = [["group", "rows", "ECE ", "95% interval", "floor", "log loss", "Brier", last]]
+    rows = [["group", "ECE ", "floor", "95% interval", "rows", "log loss", "Brier", last]]
     for name, group in audit.groups.items():
         if isinstance(group, Audit):
             scores = (group.pooled.log_loss, group.pooled.brier, group.macro.average_precision)
         else:
             scores = (group.log_loss, group.brier, group.accuracy)
-        rows.append([name, f"{group.rows:,}", *estimate(_lead(group)[1]), *map(number, scores)])
+        ece = lead(group)[1]
+        rows.append([name, starred(ece), floor(ece), interval(ece), f"{group.rows:,}", *map(number, scores)])
     return rows
 
 

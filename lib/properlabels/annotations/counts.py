@@ -1,10 +1,10 @@
-"""A table with one row an item and one column of votes a class."""
+"""Read a table with a column of votes for each class."""
 
 import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,28 +12,50 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from properlabels._shared.names import require_distinct, some
-from properlabels.annotations import _classes, _roles, _table
+from properlabels.annotations import _classes, _roles, _table, _vote_columns
+from properlabels.annotations.answers import Codes, items_and_voices
 from properlabels.errors import InputError
 from properlabels.files.cells import as_number, keyword
 from properlabels.files.notes import note
-from properlabels.files.records import Records, require_ids
+from properlabels.files.records import Records
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_TOTALS = {"total", "totalvotes", "sum", "all", "n", "votes", "count", "grandtotal"}
 
 
-def read(
+@dataclass(frozen=True)
+class Votes:
+    """A checked table of votes.
+
+    Attributes:
+        values: The votes, of shape (rows, classes).
+        ids: The items.
+        classes: The classes.
+        items: For each row, its item's position in ``ids``.
+        voices: A number that is equal for the rows that one annotator gave for one item. None if the table
+            names no annotator, so that each vote is another person's.
+    """
+
+    values: NDArray[np.float64]
+    ids: pd.Index
+    classes: pd.Index
+    items: Codes
+    voices: Codes | None
+
+
+def read_votes(
     source: Any,
     *,
     columns: Mapping[str, Any] | None,
     classes: Sequence[Any] | None,
     missing: Sequence[str],
     encoding: str | None,
-) -> pd.DataFrame:
-    """The votes, with one row for each id. A blank cell is no vote."""
+) -> Votes:
+    """Read and check the votes. A blank cell is no vote. ``soften`` describes the arguments."""
     headings = _roles.declared(columns)
-    if others := sorted(headings.keys() - {"id"}):
-        raise InputError(f"With --counts, only the id has a role; got --column {others[0]}=...")
+    if others := sorted(headings.keys() - {"id", "annotator"}):
+        raise InputError(
+            f"With --counts, only the id and the annotator have roles; got --column {others[0]}=..."
+        )
     given = None if classes is None else _classes.declared(classes)
     table = _table.load(source, (), encoding, counts=True)
     if table.frame is None:
@@ -47,30 +69,27 @@ def read(
     records = table.records
     if not records.rows:
         raise InputError(f"{records.file} has a header but no rows.")
-    id_column = _id_column(table, headings, given or [])
-    chosen = _vote_columns(records, id_column, given)
-    if id_column is not None:
-        require_ids(pd.Index(records.columns[id_column]), records.rows, records.file)
+    roles = _find_roles(table, headings, given or [])
+    chosen = _vote_columns.candidates(records, roles, given)
     votes = np.column_stack([_votes(records, column, missing) for column in chosen])
-    if given is None and (total := _total([records.headings[c] for c in chosen], votes)) is not None:
-        note(
-            f"{records.file}: ignored {records.headings[chosen.pop(total)]!r}, which sums the other columns."
-        )
-        votes = np.delete(votes, total, axis=1)
-    if (empty := np.flatnonzero(~votes.any(axis=1))).size:
-        raise InputError(
-            f"{records.file}, row {records.rows[empty[0]]}: there are no votes ({len(empty):,} of "
-            f"{len(votes):,} rows). Remove such rows."
-        )
+    kept = _rows_with_votes(records, roles, votes)
+    table, votes = table.take(kept.tolist()), votes[kept]
+    if given is None:
+        real = _vote_columns.real_classes(records.file, [records.headings[c] for c in chosen], votes)
+        chosen, votes = [chosen[k] for k in real], votes[:, real]
+        _rows_with_votes(table.records, {}, votes)
     names = [records.headings[column] for column in chosen]
     require_distinct(names, records.file)
     _classes.require_usable(records.file, names, len(votes))
     typed = names if table.frame is None else table.frame.columns[chosen].infer_objects()
-    index = table.ids(id_column, range(len(votes)))
-    if (total := _total(list(map(str, index)), votes.T)) is not None:
-        note(f"{records.file}: ignored the row {index[total]!r}, which sums the other rows.")
-        votes, index = np.delete(votes, total, axis=0), index.delete(total)
-    return pd.DataFrame(votes, index, typed if classes is None else pd.Index(list(classes)))
+    items, voices = items_and_voices(table, roles)
+    return Votes(
+        values=votes,
+        ids=table.ids(roles.get("id"), np.unique(items, return_index=True)[1].tolist()),
+        classes=pd.Index(typed if classes is None else list(classes)),
+        items=items,
+        voices=voices if "annotator" in roles else None,
+    )
 
 
 def _is_numbered(headings: list[str]) -> bool:
@@ -107,36 +126,52 @@ def _with_header(records: Records, given: list[str] | None, *, is_array: bool) -
     return Records(records.file, _names_for(records, given), columns, rows)
 
 
-def _id_column(table: _table.Table, headings: Mapping[str, str], classes: list[str]) -> int | None:
+def _find_roles(table: _table.Table, headings: Mapping[str, str], classes: list[str]) -> _roles.Roles:
+    """The columns of the id and of the annotator, if there are any."""
     records = table.records
+    roles = {role: _roles.position(records, heading) for role, heading in headings.items() if heading}
+    free = [c for c, name in enumerate(records.headings) if name not in classes and c not in roles.values()]
+    if "annotator" not in headings and (people := _roles.annotator_columns(records, free)):
+        roles["annotator"] = people[0]
+        free.remove(people[0])
     if "id" in headings:
-        return _roles.position(records, headings["id"]) if headings["id"] else None
-    free = [column for column, heading in enumerate(records.headings) if heading not in classes]
-    if named := [column for column in free if _roles.role_of(records.headings[column]) == "id"]:
-        return named[0]
-    if table.index is not None and table.index.name is not None:
-        return 0
-    return _roles.likely_id(records, free, repeats=False)
+        return roles
+    found = next((column for column in free if _roles.role_of(records.headings[column]) == "id"), None)
+    if found is None and table.index is not None and table.index.name is not None:
+        found = 0
+    if found is None:
+        found = _roles.likely_id(records, free, repeats="annotator" in roles)
+    first = records.columns[0]
+    if found is None and 0 in free and _vote_columns.holds_words(first) and len(set(first)) == len(first):
+        note(f"{records.file}: took {records.headings[0]!r} for the id. To change that, see --column.")
+        found = 0
+    if found is None and "annotator" in roles:
+        raise _roles.no_id(records)
+    return roles if found is None else roles | {"id": found}
 
 
-def _vote_columns(records: Records, id_column: int | None, given: list[str] | None) -> list[int]:
-    rest = [
-        c for c, cells in enumerate(records.columns) if c != id_column and (records.headings[c] or any(cells))
-    ]
-    if given is not None:
-        chosen = [_roles.position(records, name) for name in given]
-        if ignored := [records.headings[column] or "(unnamed)" for column in rest if column not in chosen]:
-            note(f"{records.file}: ignored {some(ignored)}, as --classes does not list them.")
-        return chosen
-    for heading in (records.headings[column] for column in rest):
-        if not heading or _roles.role_of(heading):
+def _rows_with_votes(records: Records, roles: _roles.Roles, votes: NDArray[np.float64]) -> Codes:
+    """The rows to keep: not a pivot table's total, and not a task that an annotator skipped."""
+    kept = np.asarray(votes.any(axis=1))
+    if (empty := np.flatnonzero(~kept)).size:
+        found = (
+            f"{records.file}, row {records.rows[empty[0]]}: there are no votes ({len(empty):,} of "
+            f"{len(votes):,} rows)."
+        )
+        if "annotator" not in roles or not kept.any():
+            raise InputError(f"{found} Remove such rows.")
+        note(f"{found} Such rows are left out.")
+    for row, name in enumerate(records.columns[roles["id"]] if "id" in roles else []):
+        word = keyword(name)
+        if word in _vote_columns.TOTALS and np.allclose(2 * votes[row], votes.sum(axis=0)):
+            note(f"{records.file}: ignored the row {name!r}, which sums the other rows.")
+            kept[row] = False
+        elif "total" in word and word in _vote_columns.TOTALS and row == len(votes) - 1 > 0:
             raise InputError(
-                f"{records.file}: the column {heading or '(unnamed)'!r} does not look like a class's votes. "
-                "List the classes with --classes, or leave out --counts if a row is one person's answer."
+                f"{records.file}, row {records.rows[row]}: {name!r} is not the sum of the other rows. Remove "
+                "it, or rename it if it is an item."
             )
-    if not rest:
-        raise InputError(f"{records.file} has no column of votes.")
-    return rest
+    return np.flatnonzero(kept)
 
 
 def _votes(records: Records, column: int, missing: Sequence[str]) -> list[float]:
@@ -158,11 +193,3 @@ def _votes(records: Records, column: int, missing: Sequence[str]) -> list[float]
             "digit."
         )
     return [values[cell] for cell in cells]
-
-
-def _total(names: list[str], votes: NDArray[np.float64]) -> int | None:
-    """The column of ``votes`` that sums the others and is named so, as in a pivot table."""
-    for place, name in enumerate(names):
-        if keyword(name) in _TOTALS and np.allclose(2 * votes[:, place], votes.sum(axis=1)):
-            return place
-    return None

@@ -1,7 +1,7 @@
-"""A table with one answer a row, checked and turned into arrays."""
+"""Read a table of annotators' answers, check it, and turn it into arrays."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from properlabels._shared.names import some
 from properlabels.annotations import _classes, _confidence, _roles, _table
 from properlabels.annotations._warning import warn
 from properlabels.errors import InputError
+from properlabels.files.cells import MISSING
 from properlabels.files.notes import note
 from properlabels.files.records import Records, require_ids
 
@@ -21,7 +22,7 @@ Codes = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Answers:
-    """Each array has one entry for each row that was kept."""
+    """A checked table of answers. Each array has one entry for each answer that was kept."""
 
     file: str
     rows: Codes
@@ -37,26 +38,40 @@ class Answers:
     """One column a class."""
     confidence: NDArray[np.float64]
     """From 0 to 1 along ``scale``, or NaN."""
-    scale: _confidence.Scale
-    roles: frozenset[str]
+    scale: _confidence.Scale = field(default_factory=_confidence.Scale)
+    roles: frozenset[str] = frozenset()
+
+    def take(self, rows: Codes) -> "Answers":
+        """Some of the answers. Their items and voices are numbered afresh, in the same order."""
+        kept, items = np.unique(self.items[rows], return_inverse=True)
+        arrays = {name: getattr(self, name)[rows] for name in ("rows", "labels", "runners_up", "confidence")}
+        voices = np.unique(self.voices[rows], return_inverse=True)[1]
+        return replace(self, ids=self.ids[kept], items=items, voices=voices, **arrays)
 
 
-def read(
+def read_answers(
     source: Any,
     *,
     columns: Mapping[str, Any] | None,
     classes: Sequence[Any] | None,
     confidence_scale: tuple[float, float] | None,
     drop_contradictions: bool,
+    raters: Sequence[Any] | None,
     missing: Sequence[str],
     encoding: str | None,
 ) -> Answers:
-    """See ``soften`` for the arguments."""
+    """Read and check a table. ``soften`` describes the arguments."""
     headings, scale = _roles.declared(columns), _confidence.scale(confidence_scale)
     given = None if classes is None else _classes.declared(classes)
-    table = _table.load(source, {*_roles.HEADINGS, *filter(None, headings.values())}, encoding)
+    named = None if raters is None else list(map(str, raters))
+    table = _table.load(
+        source, {*_roles.HEADINGS, *filter(None, headings.values()), *(named or ())}, encoding
+    )
+    if wide := _raters(table.records, named, headings, {*missing, *(given or ())}):
+        table = table.stacked(wide, {"", *missing})
+    roles = _roles.find(table.records, headings, wide, guess_id=table.frame is None)
+    table = _answered(table, roles, {"", *missing})
     records = table.records
-    roles = _roles.find(records, headings, guess_id=table.frame is None)
     _roles.note_unused(records, roles, index=[] if table.index is None else list(table.index.names))
     if confidence_scale is not None and "confidence" not in {*roles, *headings}:
         raise InputError(
@@ -72,7 +87,7 @@ def read(
     choices |= {role: blanked(role) for role in roles if role.startswith("runner_up")}
     choices = _classes.respelt(choices, given or [])
     names = _classes.find(records, choices, given)
-    items, voices = _items_and_voices(records, roles)
+    items, voices = items_and_voices(table, roles)
     labels, runners_up, repeated = _chosen(choices, names)
     confidence = _confidence.positions(records, blanked("confidence"), scale)
     kept = _consistent_rows(records, names, repeated, drop=drop_contradictions)
@@ -97,6 +112,45 @@ def read(
     )
 
 
+def _raters(
+    records: Records, named: list[str] | None, headings: Mapping[str, str], declared: set[str]
+) -> list[int]:
+    """The columns that each hold one rater's labels, if the table is laid out so.
+
+    ``declared`` are the words that the user has called a class or a blank.
+    """
+    if named is None:
+        labelled = "label" in {*headings, *map(_roles.role_of, records.headings)}
+        raters = [] if labelled else _roles.rater_columns(records)
+    elif len(raters := list(dict.fromkeys(_roles.position(records, name) for name in named))) < 2:
+        raise InputError("--raters takes two columns or more. For one, pass --column label=HEADING.")
+    for cells in (records.columns[column] for column in raters):
+        if doubtful := sorted(cell for cell in set(cells) - declared if cell and cell.casefold() in MISSING):
+            raise _classes.blank_or_class(records, {"label": cells}, doubtful[0], "is a rater's answer")
+    return raters
+
+
+def _answered(table: _table.Table, roles: _roles.Roles, blanks: set[str]) -> _table.Table:
+    """The table without the rows that have no label, as skipped tasks are exported."""
+    records = table.records
+    labels = records.columns[roles["label"]]
+    if not (skipped := [row for row, cell in enumerate(labels) if cell in blanks]):
+        return table
+    if len(skipped) == len(labels):
+        raise InputError(f"{records.file}: every label is blank.")
+    kept = table.take([row for row, cell in enumerate(labels) if cell not in blanks])
+    message = (
+        f"{records.file}, row {records.rows[skipped[0]]}: the label is blank. Left out {len(skipped):,} of "
+        f"{len(labels):,} rows for that."
+    )
+    if "id" in roles:
+        left = {"", *kept.records.columns[roles["id"]]}
+        if lost := [name for name in dict.fromkeys(records.columns[roles["id"]]) if name not in left]:
+            message += f" These ids have no other row: {some(lost, 20)}."
+    note(message)
+    return kept
+
+
 def _filled(records: Records, roles: _roles.Roles, role: str) -> list[str]:
     cells = records.columns[roles[role]]
     if "" in cells:
@@ -111,15 +165,12 @@ def _typed(names: list[str], table: _table.Table, label_column: int) -> pd.Index
     return pd.Index(names).astype(np.int64) if whole else pd.Index(names)
 
 
-def _items_and_voices(records: Records, roles: _roles.Roles) -> tuple[Codes, Codes]:
-    """Numbers in the order of first appearance."""
+def items_and_voices(table: _table.Table, roles: _roles.Roles) -> tuple[Codes, Codes]:
+    """For each row, a number for its item and one for its item and annotator, in order of appearance."""
+    records = table.records
     each_row = np.arange(len(records.rows))
     if "id" not in roles:
-        if "annotator" in roles:
-            warn(
-                f"{records.file} has no id, so each row counts as an item. Name it with --column id=HEADING."
-            )
-        return each_row, each_row
+        return pd.factorize(np.array(table.origin(range(len(each_row)))))[0], each_row
     ids = pd.Index(_filled(records, roles, "id"))
     if ids.is_unique:
         return each_row, each_row
