@@ -25,9 +25,8 @@ parts:
       - file: notebooks/cmll_theory_bounds
       - file: notebooks/cmll_theory_repair
       - file: notebooks/cmll_experiment_live
-      - file: notebooks/cmll_experiment_tables
-      - file: notebooks/cmll_experiment_end_to_end
-      - file: notebooks/cmll_experiment_best_chance
+      - file: notebooks/cmll_findings
+      - file: notebooks/cmll_appendix
   - caption: Use it on your data
     chapters:
       - file: notebooks/use_audit

@@ -12,7 +12,7 @@
 # [odds-ratio loss](cmll_theory_repair.ipynb).
 #
 # This page trains every loss each time the book is built, on **constructed data**. It shows how the losses work, and is no test of
-# the paper's tables; the [next chapter](cmll_experiment_tables.ipynb) has real data. The folded cell holds the page's parameters.
+# the paper's tables; the [next chapter](cmll_findings.ipynb) has real data. The folded cell holds the page's parameters.
 
 # %% tags=["remove-cell"]
 from properlabels.book import parameters

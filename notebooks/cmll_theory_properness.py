@@ -25,7 +25,7 @@
 #
 # *Fisher consistent* means that with unlimited data, training finds the truth. The paper {cite}`cmll2025` deduces it from properness, so
 # one prediction that beats the truth refutes both. This is a statement about the loss. Whether the
-# penalty helps a particular network is a matter for {doc}`experiments <cmll_experiment_tables>`.
+# penalty helps a particular network is a matter for {doc}`experiments <cmll_findings>`.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt

@@ -126,7 +126,7 @@ show.expect(distance["CMLL"] > distance["BCE"], "CMLL ends farther from the trut
 # would never reveal the mistake.
 #
 # Also in this run, CMLL ends farther from the truth than BCE: {{ cmll:.3f }} against {{ bce:.3f }}. One run on constructed
-# data is too little to rank the losses; {doc}`cmll_experiment_tables` compares them on real data.
+# data is too little to rank the losses; {doc}`cmll_findings` compares them on real data.
 #
 # ## Predict pairs
 #

@@ -13,8 +13,8 @@ EXPERIMENTS = [
     "soft_labels_live",
     "soft_labels_published",
     "cmll_experiment_live",
-    "cmll_experiment_tables",
-    "cmll_experiment_best_chance",
+    "cmll_findings",
+    "cmll_appendix",
 ]
 
 

@@ -145,7 +145,7 @@ def test_every_figure_and_table_has_its_notebook_and_command(pages):
         for source in page["sources"]:
             assert local(source["notebook"]).stem == Path(name).stem
             assert source["command"].startswith("properlabels "), name
-    shown = pages["notebooks/cmll_experiment_tables.html"]["sources"]
+    shown = pages["notebooks/cmll_findings.html"]["sources"]
     assert json.loads(local(shown[0]["notebook"]).read_text("utf-8"))["cells"]
 
 

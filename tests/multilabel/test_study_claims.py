@@ -1,118 +1,137 @@
-"""The records here are constructed, with effects planted in them, to test the studies' claims and pages."""
+"""The CMLL paper's experimental claims and ours, on constructed records with effects planted in them."""
 
-import re
-import runpy
+from functools import cache
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from properlabels.book import parameters
-from properlabels.claims.cmll import contrasts
-from properlabels.claims.cmll.studies import CLAIMS
-from properlabels.experiments import Selection
-from properlabels.experiments.multilabel import EXPERIMENT, scores
+from properlabels import claims
+from properlabels.claims.cmll import contrasts, experiments, studies
+from properlabels.evidence import Runs
+from properlabels.papers import CMLL
 from properlabels.records import Record, Status
-from properlabels.report import export, show
-from properlabels.report.cmll import studies
+from properlabels.report import export
+from properlabels.report.cmll.studies import ace_floor, comparison_table, hidden_label_table
 
-BINS = {"count": [900, 100], "positives": [90, 50], "predicted": [0.1, 0.5]}
-NAMES = ("ace", "mce", "ece", "log_loss", "map", "hidden_log_loss")
+ERRORS = ("ace", "mce", "log_loss", "hamming", "correlation_gap", "hidden_log_loss", "validation_log_loss")
+HEADS = (None, "wide")
+TUNING = ("wide", "lambda", "knobs", "batch-size")
+HIDDEN = ("hidden-label", "hidden-label-logistic")
 
 
-def invent(study, error, epoch=lambda run: 3, **selection):
-    """A record for each run, with every score near ``error(run, stage)``."""
+@cache
+def planned(study):
+    return Runs.of(CMLL, *(("paper", None) if study == "paper" else ("reduced", study)), []).planned
+
+
+def invent(grids, error, **special):
+    """A record for each run, with every error near ``error(run)``, except the metrics given by name."""
     rng, records = np.random.default_rng(0), []
-    for run in EXPERIMENT.grid(Selection("reduced", study=study, **selection)):
-        metrics, epochs = {"afterwards_hidden_log_loss": 0.3}, run.settings["epochs"]
-        details = {
-            "curves": dict.fromkeys(("map", "ace", "log_loss"), np.linspace(0.1, 0.2, epochs).tolist())
-        }
-        for stage, prefix in scores.STAGES.items():
-            values = dict.fromkeys(NAMES, error(run, stage) + rng.normal(scale=1e-4))
-            metrics |= {prefix + name: value for name, value in values.items()}
-            metrics[f"{prefix}epoch"] = epochs if stage == "last" else epoch(run)
-            details[stage] = {"bins": BINS, "platt": {"bins": BINS, "scores": dict.fromkeys(NAMES, 0.05)}}
+    for run in (run for study in grids for run in planned(study)):
+        value = error(run) + rng.normal(scale=1e-5)
+        metrics = dict.fromkeys(ERRORS, value) | {"map": 1 - value, "epoch": 3}
+        metrics |= {name: read(run) + rng.normal(scale=1e-5) for name, read in special.items()}
+        details = {"best": {"temperature": {"scores": {"log_loss": 0.25}}}}
+        if run.experiment == "multilabel-recalibrated":
+            details = {"recalibration": "shared"}
         records.append(Record(run, Status.OK, metrics, details))
     return records
 
 
-def verdicts(records):
-    return {claim.id.removeprefix("cmll/"): claim.check(records).verdict.value for claim in CLAIMS}
+def check(name, records):
+    return claims.get(f"cmll/{name}").check(records)
 
 
 def test_without_records_nothing_is_decided():
-    assert set(verdicts([]).values()) == {"not-run"}
+    from_runs = [claim for claim in (*experiments.CLAIMS, *studies.CLAIMS) if claim.id != "cmll/table-1-cell"]
+    assert {claim.check([]).verdict for claim in from_runs} == {"not-run"}
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [(1, "reproduced"), (-1, "not-reproduced")])
+@pytest.mark.parametrize(
+    ("name", "grids"),
+    [
+        ("tables-1-3", ["paper"]),
+        ("best-calibrated", HEADS),
+        ("dependence-helps", HEADS),
+        ("keeps-accuracy", HEADS),
+        ("improper-baselines", HEADS),
+        ("end-to-end", ["end-to-end"]),
+        ("equal-tuning", TUNING),
+        ("hidden-label", HIDDEN),
+    ],
+)
+def test_each_claim_can_go_either_way_and_tells_its_scale(name, grids, sign, verdict):
+    lead = {"cmll": -0.1, "odds_ratio": -0.1, "bce": 0}
+    found = check(name, invent(grids, lambda run: 0.3 + sign * lead.get(run.method, 0.1)))
+    assert (found.verdict, found.scale) == (verdict, "paper" if name == "tables-1-3" else "reduced")
 
 
 @pytest.mark.parametrize(
-    ("better_at", "shown"),
-    [
-        ("best", {"end-to-end", "end-to-end-placebo", "hidden-label", "hidden-label-joint-training"}),
-        ("common", {"common-stopping-rule"}),
-        ("last", {"end-to-end-last-epoch"}),
-    ],
+    ("gap", "log_loss", "verdict"),
+    [(0.2, 0.4, "reproduced"), (0.2, 0.2, "not-reproduced"), (0.4, 0.4, "not-reproduced")],
 )
-def test_each_claim_reads_its_own_epoch_and_can_go_either_way(better_at, shown):
-    def error(run, stage):
-        if run.method in ("cmll", "odds_ratio") and run.settings.get("weight", 1) == 1:
-            return 0.2 if stage == better_at else 0.4
-        return 0.3
+def test_the_penalty_must_both_close_the_gap_and_cost_log_loss(gap, log_loss, verdict):
+    def for_cmll(value):
+        return lambda run: value if run.method == "cmll" else 0.3
 
-    found = verdicts(
-        [r for study in ("end-to-end", "stopping", "hidden-label") for r in invent(study, error)]
+    records = invent(HEADS, for_cmll(log_loss), correlation_gap=for_cmll(gap))
+    assert check("penalty-aim", records).verdict == verdict
+
+
+def test_whole_networks_are_never_averaged_and_late_epochs_are_counted():
+    def error(run):
+        return {"small": 0.6, "resnet18": 0.15}[run.settings["backbone"]] if run.method == "cmll" else 0.3
+
+    records = invent(["end-to-end"], error)
+    for record in records:  # the last tenth of 70 epochs begins at the 64th
+        if record.run.settings["backbone"] == "small":
+            record.metrics["epoch"] = 61 + record.run.seed
+    found = check("end-to-end", records)
+    assert {e.first: e.estimate for e in found.effects if e.metric.name == "ace"} == pytest.approx(
+        {"CMLL on the small network": 2, "CMLL on ResNet-18": 0.5}, rel=1e-3
     )
-    # The paper's own claim is tested on stand-in runs, so it can be no more than partly reproduced.
-    good = dict.fromkeys(shown, "reproduced") | (
-        {"end-to-end": "partly-reproduced"} if "end-to-end" in shown else {}
-    )
-    assert found == dict.fromkeys(found, "not-reproduced") | good
+    assert "In 2 of 10 runs, CMLL's best epoch fell in the last 10%" in found.evidence
 
 
-def test_the_claim_says_when_cmll_was_cut_off():
-    def evidence(epoch):
-        records = invent(
-            "end-to-end", lambda run, stage: 0.3, epoch, backbones=["small"], methods=["bce", "cmll"]
-        )
-        return CLAIMS[0].check(records).evidence
+def test_the_rival_is_the_recalibrated_score_and_never_the_raw_one():
+    records = invent([*HEADS, "recalibrated"], lambda run: 0.2 if "recalibrated" in run.experiment else 0.3)
+    found = check("recalibrated-bce", records)
+    assert found.verdict == "reproduced"
+    behind = {effect.dataset: effect.estimate for effect in found.effects if effect.first == "CMLL"}
+    assert behind.pop("voc2007") == pytest.approx(0.3 - 0.25, abs=1e-4)
+    assert list(behind.values()) == pytest.approx([0.3 - 0.2] * 6, abs=1e-4)
 
-    # The last tenth of 70 epochs begins at the 64th.
-    assert "All 5 runs of CMLL were trained past their best epoch" in evidence(lambda run: 63)
-    assert "In 2 of 5 runs, CMLL's best epoch fell in the last 10%" in evidence(lambda run: 61 + run.seed)
+    without = check("recalibrated-bce", [r for r in records if "recalibrated" not in r.run.experiment])
+    assert without.decision.answers["yeast"] == "missing"
 
 
-def test_a_table_gives_each_error_its_floor_and_hides_no_lost_run():
-    *kept, lost = invent("end-to-end", lambda run, stage: 0.3, backbones=["small"], methods=["bce"])
-    runs = contrasts.study("end-to-end", [*kept, Record(lost.run, Status.DIVERGED)]).only(backbone="small")
-    table = export.text(studies.scores_table(runs, studies.MAIN, "last"))
-    assert table.loc["BCE", ["Seeds", "Epoch"]].tolist() == ["4 (1 diverged)", "70"]
-    assert table.loc["BCE with Platt scaling", "ACE"] == "0.0500"
-    assert table.loc["CMLL", "ACE"] == "not run"
+def test_one_loss_that_beats_the_rival_is_enough_to_contradict_the_claim():
+    records = invent([*HEADS, "recalibrated"], lambda run: 0.1 if run.method == "spa" else 0.3)
+    assert check("recalibrated-bce", records).verdict == "not-reproduced"
+
+
+def test_the_regression_with_features_faces_both_heads():
+    def error(run):
+        if run.method == "logistic":
+            return {"features-and-labels": 0.1, "labels": 0.2}[run.settings["inputs"]]
+        return 0.5 if run.settings["width"] else 0.3
+
+    records = invent(HIDDEN, error, afterwards_hidden_log_loss=lambda run: 0.7)
+    assert [e.estimate for e in check("hidden-label", records).effects] == pytest.approx([0.3] * 3, abs=1e-4)
+    table = export.text(hidden_label_table(contrasts.hidden_label_arms(records)))
+    assert list(table["yeast"]) == ["0.300", "0.500", "0.300", "0.500", "0.700", "0.700", "0.100", "0.200"]
+
+
+def test_a_comparison_with_no_runs_says_so():
+    records = invent(HEADS, lambda run: 0.6 if run.method == "cmll" else 0.3)
+    table = export.text(comparison_table(contrasts.against_bce(records, "ace")))["ACE, ratio"]
+    assert table["Heads"].startswith("2.00")
+    assert table["ResNet-18"] == "not run"
+
+
+def test_the_floor_is_the_mean_gap_that_chance_leaves():
+    bins = {"count": [900, 100], "positives": [90, 50], "predicted": [0.1, 0.5]}
+    runs = contrasts.study(None, [Record(planned(None)[0], Status.OK, {}, {"best": {"bins": bins}})])
     # The mean distance of a normal variable from its mean is its standard deviation times sqrt(2 / pi).
-    assert float(table.loc["BCE", "ACE floor"]) == pytest.approx((0.01 + 0.05) / 2 * 0.798, rel=0.1)
-
-
-@pytest.mark.parametrize(
-    ("selection", "done", "answered"),
-    [
-        (None, 0, False),
-        ({"seeds": [0], "methods": ["bce"], "backbones": ["small"]}, 1, False),
-        ({}, 70, True),
-    ],
-)
-def test_the_chapter_on_whole_networks_runs_on_any_part_of_its_grid(
-    checkout, monkeypatch, selection, done, answered
-):
-    def error(run, stage):
-        return 0.15 if run.method == "cmll" else 0.3
-
-    records = [] if selection is None else invent("end-to-end", error, **selection)
-    values = {}
-    monkeypatch.setattr(parameters, "stored_records", lambda namespace: records)
-    monkeypatch.setattr(show, "values", lambda **named: values.update(named))
-    monkeypatch.setattr(show, "figure", lambda fig, **described: plt.close(fig))
-    path = checkout / "notebooks" / "cmll_experiment_end_to_end.py"
-    with plt.rc_context():
-        runpy.run_path(path)
-    assert set(re.findall(r"{{ (\w+)", path.read_text())) == set(values)
-    assert (values["done"], values["best_small"].startswith("0.500")) == (done, answered)
+    assert ace_floor(runs) == pytest.approx((0.01 + 0.05) / 2 * 0.798, rel=0.1)

@@ -4,18 +4,14 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, hamming_loss
 
-from properlabels import calibration
-from properlabels.claims.cmll.printed import METRICS, PRINTED, PRINTED_METHODS
+from properlabels import calibration, claims
+from properlabels.claims.cmll.printed import VOC2012_ROWS
 from properlabels.data.multilabel.voc import read_voc
 from properlabels.errors import InputError
 from properlabels.theory.cmll import printed_rows
-from properlabels.theory.cmll.printed_rows import READINGS, Reading, Row
+from properlabels.theory.cmll.printed_rows import READINGS, Reading
 
-ROWS = {
-    (backbone, method): Row(*(PRINTED["voc2012", backbone, metric, method] for metric in METRICS))
-    for backbone in ("resnet50", "vit_b_32")
-    for method in PRINTED_METHODS
-}
+ROWS = dict(VOC2012_ROWS)
 IMPOSSIBLE = ROWS.pop(("vit_b_32", "ldace_ccl"))
 
 
@@ -51,3 +47,16 @@ def test_the_bound_holds_for_the_finest_bins_of_all(seed):
     labels, probs = rng.random(500) < rng.uniform(0.02, 0.3), rng.beta(*rng.uniform(0.2, 5, 2), 500)
     mce = calibration.mce(probs, labels, bins=int(rng.integers(1, 4)))
     assert np.abs(probs - labels).mean() <= printed_rows.largest_ace(mce, labels.mean())
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "met"),
+    [({}, "misprint", 13), ({"ace": 0.2}, "holds", 14), ({"ace": 0.2, "mce": 0.9}, "inconclusive", 13)],
+)
+def test_the_claim_follows_the_rows_and_a_failed_construction_refutes_nothing(
+    monkeypatch, change, verdict, met
+):
+    monkeypatch.setitem(VOC2012_ROWS, ("vit_b_32", "ldace_ccl"), IMPOSSIBLE._replace(**change))
+    found = claims.get("cmll/table-1-cell").check()
+    assert found.verdict == verdict
+    assert f"{met} of the 14 rows" in found.evidence

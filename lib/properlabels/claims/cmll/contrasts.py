@@ -8,31 +8,42 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 from properlabels.claims.cmll import printed
-from properlabels.evidence import Arm, Effect, Runs, contrast
+from properlabels.evidence import Arm, Effect, Runs, contrast, words
 from properlabels.evidence.effects import compared
-from properlabels.experiments.multilabel import protocol
+from properlabels.experiments.multilabel import logistic, protocol
 from properlabels.experiments.multilabel.scores import STAGES
 from properlabels.losses import LOSSES
 from properlabels.papers import CMLL, Metric
-from properlabels.records import Record
+from properlabels.records import Record, Run
 
 CALIBRATION = ("ace", "mce")
 """The paper's two calibration errors."""
 
 BASELINES = tuple(method for method in protocol.PRINTED_METHODS if method != "cmll")
 
-HIDDEN_LOG_LOSS = Metric("hidden_log_loss", "log loss on a hidden label", "nats", 0.001)
-HIDDEN_HAMMING = Metric("hidden_hamming", "errors on a hidden label", "points", 0.5)
-GIVEN_ONE = Metric("given_one_log_loss", "log loss given one other label", "nats", 0.001)
+_OUR_METRICS = (
+    Metric("ace_macro", "ACE by label", "ratio", 1.1),
+    Metric("ece_macro", "ECE by label", "ratio", 1.1),
+    Metric("correlation_gap", "correlation gap", "ratio", 1.1),
+    Metric("hidden_log_loss", "log loss on a hidden label", "nats", 0.001),
+)
+METRICS = {**CMLL.metrics, **{metric.name: metric for metric in _OUR_METRICS}}
+"""The paper's scores, and those that only our studies compare, by their names in the records."""
 
 LAST_SHARE = 0.1
 """A run has passed its best epoch if at least this share of its epochs came after it."""
 
-_TITLES = {"cmll": "CMLL", "focal": "focal loss", "odds_ratio": "the odds-ratio loss"}
+_TITLES = {
+    "cmll": "CMLL",
+    "cmll_printed": "CMLL (equation 3)",
+    "focal": "focal loss",
+    "odds_ratio": "the odds-ratio loss",
+}
 
 
 def study(name: str | None, records: Iterable[Record] | None = None) -> Runs:
@@ -43,6 +54,12 @@ def study(name: str | None, records: Iterable[Record] | None = None) -> Runs:
 def heads(records: Sequence[Record] | None = None) -> Runs:
     """The linear and the wide heads."""
     return study(None, records) + study("wide", records)
+
+
+def networks(records: Sequence[Record] | None = None) -> dict[str, Runs]:
+    """The runs of each whole network, by its name in prose. The two are too unlike to be averaged."""
+    runs = study(protocol.END_TO_END, records)
+    return {"the small network": runs.only(backbone="small"), "ResNet-18": runs.only(backbone="resnet18")}
 
 
 def candidates(records: Sequence[Record] | None = None) -> Runs:
@@ -111,14 +128,55 @@ def effects(
     second: Entry | str,
     metrics: Sequence[str] = CALIBRATION,
     stage: str = "best",
+    *,
+    second_stage: str | None = None,
 ) -> list[Effect]:
-    """One loss against another in each metric, beside the same contrast in the paper's tables."""
+    """One loss against another in each metric, beside the same contrast in the paper's tables.
+
+    Both are scored at ``stage``, unless the second has a stage of its own.
+    """
     ours, theirs = _entry(first), _entry(second)
     return [
         replace(effect, printed=printed_effect(effect.dataset, ours.method, theirs.method, name))
         for name in metrics
-        for effect in contrast(ours.arm(runs, name, stage), theirs.arm(runs, name, stage), CMLL.metrics[name])
+        for effect in contrast(
+            ours.arm(runs, name, stage), theirs.arm(runs, name, second_stage or stage), METRICS[name]
+        )
     ]
+
+
+def against_bce(records: Sequence[Record] | None, *metrics: str) -> dict[str, list[Effect]]:
+    """CMLL against BCE in each kind of experiment, with both stopped early as in the paper."""
+    found = {
+        "Heads": effects(heads(records), PAPERS_CMLL, BCE, metrics),
+        "Heads, tuned equally": effects(tuned(records), "cmll", BCE, metrics),
+    }
+    for name, runs in networks(records).items():
+        found[words.capitalised(name)] = effects(runs, PAPERS_CMLL, BCE, metrics)
+    return found
+
+
+def recalibrated_bce(records: Sequence[Record] | None = None) -> Runs:
+    """The runs of the simplest rival of every loss on heads: BCE, stopped early and then recalibrated.
+
+    The ``recalibrated`` study covers the MULAN sets. On images, BCE's own records hold a temperature scaling.
+    """
+    chosen = study(protocol.RECALIBRATED, records)
+    return chosen + BCE.runs(heads(records)).where(lambda run: run.dataset not in chosen.datasets)
+
+
+def against_recalibrated(runs: Runs, loss: Entry | str, rival: Runs, *metrics: str) -> list[Effect]:
+    """A loss among ``runs`` against ``rival``, the runs of ``recalibrated_bce``."""
+
+    def read(metric: str, record: Record) -> float | None:
+        scores = record.metrics if "recalibration" in record.details else TEMPERATURE.scores(record, "best")
+        return scores[metric]
+
+    found = []
+    for name in metrics:
+        theirs = Arm("recalibrated BCE", rival, partial(read, name))
+        found += contrast(_entry(loss).arm(runs, name, "best"), theirs, METRICS[name])
+    return found
 
 
 def printed_effect(dataset: str, method: str, rival: str, metric: str) -> float | None:
@@ -156,11 +214,30 @@ def still_improving(runs: Runs, stage: str) -> list[Record]:
     ]
 
 
-def hidden_label_arms(runs: Runs, metric: Metric = HIDDEN_LOG_LOSS) -> tuple[Arm, Arm, Arm]:
-    """The odds-ratio loss; BCE, which ignores the shown labels; and odds ratios fitted after BCE."""
-    bce = runs.arm("BCE", "bce", metric.name)
-    afterwards = replace(bce, title="odds ratios fitted afterwards", read=f"afterwards_{metric.name}")
-    return runs.arm("the odds-ratio loss", "odds_ratio", metric.name), bce, afterwards
+def hidden_label_arms(records: Sequence[Record] | None = None) -> dict[str, Arm]:
+    """Each way to predict a label when the others are shown, by a short name."""
+    runs = study(protocol.HIDDEN_LABEL, records)
+    regressions = _beside_each_head(study(logistic.STUDY, records))
+    return {
+        "bce": runs.arm("BCE", "bce"),
+        "odds_ratio": runs.arm("the odds-ratio loss", "odds_ratio"),
+        "afterwards": runs.arm("BCE, then odds ratios", "bce", "afterwards_hidden_log_loss"),
+        "logistic": regressions.arm("logistic regression", logistic.METHOD, inputs="features-and-labels"),
+        "labels_only": regressions.arm("the same, on labels alone", logistic.METHOD, inputs="labels"),
+    }
+
+
+def _beside_each_head(runs: Runs) -> Runs:
+    """Runs that have no head, repeated for each width, so that they pair with both heads of their seed."""
+
+    def copies(run: Run) -> list[Run]:
+        return [replace(run, settings={**run.settings, "width": w}) for w in protocol.WIDTHS.values()]
+
+    return replace(
+        runs,
+        records=tuple(replace(record, run=run) for record in runs.records for run in copies(record.run)),
+        planned=tuple(copy for run in runs.planned for copy in copies(run)),
+    )
 
 
 def _validation_loss(record: Record) -> float:

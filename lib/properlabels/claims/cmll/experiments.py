@@ -1,24 +1,26 @@
 """The CMLL paper's empirical claims, decided from records by ``evidence.rule``."""
 
 from collections.abc import Sequence
-from statistics import median
+from dataclasses import replace
 
 from properlabels.claims.cmll import contrasts as cmll
 from properlabels.claims.cmll import printed
 from properlabels.claims.experimental import finding
 from properlabels.claims.model import Claim, Finding, Verdict
-from properlabels.evidence import Effect, Expect, Runs, across_datasets, by_contrast, decide, words
+from properlabels.evidence import Effect, Expect, Runs, across_datasets, by_contrast, decide
+from properlabels.experiments.multilabel.protocol import END_TO_END
 from properlabels.losses import LOSSES
 from properlabels.papers import CMLL
 from properlabels.records import Record
+from properlabels.theory.cmll import printed_rows
 from properlabels.training.multilabel.backbones import BACKBONES
 
 _Records = Sequence[Record] | None
 
-_TABLES = "notebooks/cmll_experiment_tables"
-_BEST_CHANCE = "notebooks/cmll_experiment_best_chance"
+_FINDINGS = "notebooks/cmll_findings"
+_APPENDIX = "notebooks/cmll_appendix"
 _HEADS = (
-    "Reduced runs: linear and wide heads on frozen VOC2007 features and on MULAN sets, averaged within a "
+    "Linear and wide heads on frozen VOC2007 features and on MULAN sets, averaged within a "
     "seed. They cannot show what the loss does to a backbone that is trained."
 )
 _IMPROPER = ("focal", "two_way", "ldace_ccl")
@@ -39,21 +41,21 @@ def _leads(records: _Records = None) -> Finding:
     runs = cmll.heads(records)
     contrasts = len(cmll.BASELINES) * len(cmll.CALIBRATION)
     effects = _against_baselines(runs)
-    decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=contrasts, large=True, reduced=True)
-    return finding(decision, _HEADS, runs, note=_epochs(runs))
+    decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=contrasts, large=True)
+    return finding(decision, _HEADS, runs)
 
 
 def _beats_bce(records: _Records = None) -> Finding:
     runs = cmll.heads(records)
     effects = cmll.effects(runs, "cmll", "bce")
-    decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=2, large=True, reduced=True)
-    return finding(decision, _HEADS, runs, note=f"{_on_other_data(effects)} {_epochs(runs)}".strip())
+    decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=2, large=True)
+    return finding(decision, _HEADS, runs, note=_on_other_data(effects))
 
 
 def _keeps_accuracy(records: _Records = None) -> Finding:
     runs = cmll.heads(records)
     effects = cmll.effects(runs, "cmll", "bce", ("map", "hamming"))
-    decision = decide(effects, Expect.NO_WORSE, runs.datasets, contrasts=2, reduced=True)
+    decision = decide(effects, Expect.NO_WORSE, runs.datasets, contrasts=2)
     return finding(decision, _HEADS, runs, lead=2)
 
 
@@ -63,35 +65,28 @@ def _improper_losses_trail(records: _Records = None) -> Finding:
         e for name in cmll.CALIBRATION for loss in _IMPROPER for e in cmll.effects(runs, loss, "bce", [name])
     ]
     contrasts = len(_IMPROPER) * len(cmll.CALIBRATION)
-    decision = decide(effects, Expect.WORSE, runs.datasets, contrasts=contrasts, large=True, reduced=True)
+    decision = decide(effects, Expect.WORSE, runs.datasets, contrasts=contrasts, large=True)
     return finding(decision, _HEADS, runs, lead=len(_IMPROPER))
 
 
-def _helps_when_overconfident(records: _Records = None) -> Finding:
-    runs = Runs.of(CMLL, "reduced", "wide", records)
-    effects = cmll.effects(runs, "cmll", "bce", stage="last")
-    decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=2, large=True)
-    scope = "Wide heads on frozen VOC2007 features and on MULAN sets, at their last epoch."
-    return finding(decision, scope, runs)
-
-
-def _beats_bce_when_tuned(records: _Records = None) -> Finding:
-    runs = cmll.tuned(records)
-    decision = decide(
-        cmll.effects(runs, "cmll", "bce"), Expect.BETTER, runs.datasets, contrasts=2, large=True
-    )
-    scope = "Wide heads on small MULAN sets. Validation log loss chooses among equally many tries."
-    return finding(decision, scope, runs)
-
-
-def _repair_predicts_pairs(records: _Records = None) -> Finding:
-    runs = cmll.heads(records)
-    effects = cmll.effects(runs, "odds_ratio", "bce", ["pair_log_loss"])
+def _beats_bce_on_whole_networks(records: _Records = None) -> Finding:
+    networks = cmll.networks(records)
+    effects = [
+        replace(effect, first=f"CMLL on {name}")
+        for metric in cmll.CALIBRATION
+        for name, runs in networks.items()
+        for effect in cmll.effects(runs, cmll.PAPERS_CMLL, cmll.BCE, [metric])
+    ]
+    runs = cmll.study(END_TO_END, records)
+    contrasts = len(networks) * len(cmll.CALIBRATION)
+    decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=contrasts, large=True)
+    scope = "Every weight is trained, on images of 64 pixels, with the penalty at the paper's weight."
+    own = cmll.PAPERS_CMLL.runs(runs)
     note = (
-        "A smaller gain counts against the claim, however sure it is. The odds ratios start at independence "
-        "and stop with the head at its best epoch, so they may be under-trained."
+        f"In {len(cmll.still_improving(own, 'best'))} of {len(own.finished)} runs, CMLL's best epoch fell in "
+        f"the last {cmll.LAST_SHARE:.0%} of training, where more epochs might have moved it."
     )
-    return finding(decide(effects, Expect.BETTER_BY_MARGIN, runs.datasets), _HEADS, runs, note=note)
+    return finding(decision, scope, runs, lead=len(networks), note=note)
 
 
 def _on_other_data(effects: list[Effect]) -> str:
@@ -102,26 +97,23 @@ def _on_other_data(effects: list[Effect]) -> str:
     return f"With the data sets as the observations, the interval is {spread.low:.2f} to {spread.high:.2f}."
 
 
-def _epochs(runs: Runs) -> str:
-    if not (ratios := cmll.epoch_ratios(runs)):
-        return ""
-    return (
-        "As in the paper, each loss stops at its own least validation loss. CMLL's epoch is later than BCE's "
-        f"in {sum(ratio > 1 for ratio in ratios)} of {len(ratios)} pairs, and the median ratio is "
-        f"{median(ratios):.1f}."
+def _printed_rows_are_possible() -> Finding:
+    """Under the book's own reading of the metrics. The appendix and the tests try every other one."""
+    rows = printed.VOC2012_ROWS
+    unmet = {name: row for name, row in rows.items() if not printed_rows.is_met(row, printed_rows.Reading())}
+    met = (
+        f"Contrived predictions have every printed digit of {len(rows) - len(unmet)} of the {len(rows)} rows."
     )
-
-
-def _printed_errors_are_possible() -> Finding:
-    cells = [
-        f"{LOSSES[method].title} on {words.dataset_title(dataset)} with {BACKBONES[backbone].title} has ACE "
-        f"{printed.PRINTED[dataset, backbone, 'ace', method]} "
-        f"and MCE {printed.PRINTED[dataset, backbone, 'mce', method]}"
-        for dataset, backbone, method in printed.impossible_cells()
+    impossible = [
+        f"{LOSSES[method].title} on VOC2012 with {BACKBONES[backbone].title} "
+        f"has ACE {row.ace} and MCE {row.mce}"
+        for (backbone, method), row in unmet.items()
+        if row.ace > row.mce
     ]
-    if not cells:
-        return Finding(Verdict.HOLDS, "No printed ACE exceeds its MCE.")
-    return Finding(Verdict.MISPRINT, f"{'; '.join(cells)}. A mean of gaps cannot exceed the largest of them.")
+    if not impossible:
+        return Finding(Verdict.INCONCLUSIVE if unmet else Verdict.HOLDS, met)
+    why = "A mean of gaps cannot exceed the largest of them."
+    return Finding(Verdict.MISPRINT, f"{'; '.join(impossible)}. {why} {met}")
 
 
 _FROZEN = (
@@ -135,71 +127,59 @@ CLAIMS = (
         "Tables 1 to 3",
         "Trained end to end on VOC2012, COCO and WIDER, CMLL has the lowest ACE and MCE of seven losses.",
         _leads_end_to_end,
-        _TABLES,
+        _FINDINGS,
         reply="The paper leaves settings open, and we had to choose them.",
     ),
     Claim(
         "cmll/table-1-cell",
         "Table 1",
-        "Each printed pair of ACE and MCE can come from one set of bins.",
-        _printed_errors_are_possible,
-        _TABLES,
-        "Probably a slip in one cell. CMLL leads that row whichever way the two values are read.",
+        "Each printed row for VOC2012 can come from some predictions of its real labels.",
+        _printed_rows_are_possible,
+        _APPENDIX,
+        "Correct one of the two values. CMLL leads that table whichever way they are read.",
+        reply="It is a typing slip. And Hamming losses that look too high may come from a threshold other "
+        "than one half.",
     ),
     Claim(
         "cmll/best-calibrated",
         "Section 6",
-        "CMLL is consistently better calibrated than the six other losses. Tested on frozen features.",
+        "CMLL is consistently better calibrated than the six other losses.",
         _leads,
-        _TABLES,
+        _APPENDIX,
         reply=_FROZEN,
     ),
     Claim(
         "cmll/dependence-helps",
         "Section 6",
-        "Adding label correlations to BCE improves calibration. Tested on frozen features.",
+        "Adding label correlations to BCE improves calibration.",
         _beats_bce,
-        _TABLES,
+        _FINDINGS,
         reply=f"{_FROZEN} And two losses that stop at different epochs differ in more than the penalty.",
     ),
     Claim(
         "cmll/keeps-accuracy",
         "Section 6",
-        "CMLL does not give up accuracy against BCE. Tested on frozen features.",
+        "CMLL does not give up accuracy against BCE.",
         _keeps_accuracy,
-        _TABLES,
+        _FINDINGS,
         reply="They promise only a competitive accuracy, in most cases, and chose their weight for large "
         "image sets. On small sets a lower weight may suit better.",
     ),
     Claim(
         "cmll/improper-baselines",
         "Section 6",
-        "Focal loss, TWL and LDACE-CCL, which are not proper, are worse calibrated than BCE. Tested on "
-        "frozen features.",
+        "Focal loss, TWL and LDACE-CCL, which are not proper, are worse calibrated than BCE.",
         _improper_losses_trail,
-        _TABLES,
+        _APPENDIX,
         reply="They compare these losses on whole networks and large image sets, where we compare heads.",
     ),
     Claim(
-        "cmll/overconfident-heads",
-        "This book",
-        "CMLL is better calibrated than BCE when a wide head is trained past its best epoch.",
-        _helps_when_overconfident,
-        _BEST_CHANCE,
-    ),
-    Claim(
-        "cmll/equal-tuning",
-        "This book",
-        "CMLL is better calibrated than BCE when both are tuned equally on validation data.",
-        _beats_bce_when_tuned,
-        _BEST_CHANCE,
-    ),
-    Claim(
-        "cmll/odds-ratio-pairs",
-        "This book",
-        "On each real data set, the odds-ratio loss predicts pairs of labels usefully better than BCE with "
-        "independence.",
-        _repair_predicts_pairs,
-        _BEST_CHANCE,
+        "cmll/end-to-end",
+        "Section 6",
+        "CMLL is better calibrated than BCE when the whole network is trained.",
+        _beats_bce_on_whole_networks,
+        _FINDINGS,
+        reply="Their networks are far larger, see images of 224 pixels, and reach an mAP that ours do not "
+        "come near. Their weight was not chosen for networks like ours.",
     ),
 )

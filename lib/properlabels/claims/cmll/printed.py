@@ -1,6 +1,7 @@
 """Tables 1 to 3 as the CMLL paper prints them."""
 
 from properlabels.experiments.multilabel.protocol import PRINTED_METHODS
+from properlabels.theory.cmll.printed_rows import DIFFICULT, IMAGES, PRESENT, Row
 
 METRICS = ("hamming", "map", "ace", "mce")
 TABLES = {1: "voc2012", 2: "coco2014", 3: "wider"}
@@ -38,6 +39,13 @@ PRINTED = {
     for method, value in zip(PRINTED_METHODS, row, strict=True)
 }
 
+VOC2012_ROWS = {
+    (backbone, method): Row(*(PRINTED[dataset, backbone, metric, method] for metric in METRICS))
+    for dataset, backbone, _, method in PRINTED
+    if dataset == "voc2012"
+}
+"""Table 1's four numbers for each backbone and method."""
+
 
 def impossible_cells() -> list[tuple[str, str, str]]:
     """Data set, backbone and method wherever ACE, a mean of gaps, exceeds MCE, the largest of them."""
@@ -48,12 +56,13 @@ def impossible_cells() -> list[tuple[str, str, str]]:
     ]
 
 
-POSITIVE_SHARE = {"voc2012": 8351 / 115955, "coco2014": 0.036}
+_VOC2012_LABELS = IMAGES * len(PRESENT)
+POSITIVE_SHARE = {"voc2012": sum(PRESENT) / (_VOC2012_LABELS - sum(DIFFICULT)), "coco2014": 0.036}
 """The share of the test labels that are present, which is the Hamming loss of always saying "absent".
 
 VOC2012's is counted from its `val` lists, without the objects marked "difficult". COCO's is approximate.
 """
-SHARE_WITH_DIFFICULT = (8351 + 505) / (5823 * 20)
+SHARE_WITH_DIFFICULT = (sum(PRESENT) + sum(DIFFICULT)) / _VOC2012_LABELS
 """VOC2012's, if those objects count as present."""
 
 

@@ -31,7 +31,7 @@ ITEMS = {
         CMLL.prefix,
         f"Table {number}",
         f"Seven losses on {words.dataset_title(dataset)}",
-        "cmll_experiment_tables",
+        "cmll_experiment_live",
         partial(Runs.on, datasets=[dataset]),
         partial(tables.beside_printed, dataset=dataset),
     )

@@ -146,6 +146,16 @@ def construct(row: Row, labels: Floats, reading: Reading) -> Floats:
     return probs
 
 
+def is_met(row: Row, reading: Reading) -> bool:
+    """Whether ``construct`` gives predictions of VOC2012's labels that round to the row's four decimals."""
+    labels = voc2012_labels(reading)
+    try:
+        found = measure(construct(row, labels, reading), labels, reading)
+    except ValueError:  # the construction has no solution, or one with scores outside 0 to 1
+        return False
+    return bool(np.allclose(found, row, rtol=0, atol=5e-5))
+
+
 def _share_out(total: int, weights: Counts, room: Counts) -> Counts:
     """Whole numbers with this sum, in proportion to the weights as far as each one's room allows."""
     scale = brentq(lambda scale: np.minimum(scale * weights, room).sum() - total, 0, total)
