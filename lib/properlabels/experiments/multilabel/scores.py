@@ -48,6 +48,7 @@ def recalibrated(snapshot: Snapshot, validation: Labels, method: Any) -> NDArray
         method,
         validation.mask,
         logits=True,
+        task="multilabel",
         keep_ranking=False,
     )
     return fitted.apply(snapshot.test_logits.numpy())
