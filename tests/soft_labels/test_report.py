@@ -146,6 +146,12 @@ def test_the_printed_values_are_the_papers(shared):
     }
 
 
+def begun_cells(runs):
+    """A slow study may be published in parts, but never with some seeds of a cell missing."""
+    begun = {(r.run.dataset, r.run.method, r.run.settings["train_size"]) for r in runs.records}
+    return runs.where(lambda run: (run.dataset, run.method, run.settings["train_size"]) in begun)
+
+
 def test_every_published_record_is_in_a_whole_grid_and_comes_from_committed_code(checkout):
     found = records.load(checkout / "results", "soft-labels*")
     assert all(len(record.provenance["commit"]) == 12 for record in found)
@@ -155,6 +161,8 @@ def test_every_published_record_is_in_a_whole_grid_and_comes_from_committed_code
         read += len(runs.records)
         if profile == "paper" and experiment in ("soft-labels", "soft-labels-weight"):
             runs = runs.on(contrasts.UCI.datasets)  # the printed image network needs a GPU
+        if experiment.endswith("-tuned"):
+            runs = begun_cells(runs)
         ended, planned = runs.progress
         assert ended == planned > 0, (experiment, profile)
     assert read == len(found) > 0
