@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numba
 import numpy as np
 
-from properlabels.training.mlp import _compiling
+from properlabels.training.mlp import compiling
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import (
     LANES,
@@ -60,5 +60,5 @@ def operations_a_second() -> float:
 
 def update_seconds(parameters: int) -> float:
     """The time to read and write that many weights with Adam's two moments, from wherever they fit."""
-    values, passes = _compiling.aligned((3 * parameters,), np.float32), max(1, 20_000_000 // parameters)
+    values, passes = compiling.aligned((3 * parameters,), np.float32), max(1, 20_000_000 // parameters)
     return seconds(lambda: [_update(values) for _ in range(passes)], 5) / passes

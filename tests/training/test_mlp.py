@@ -13,7 +13,7 @@ import torch
 
 from properlabels.errors import InputError
 from properlabels.training import devices, mlp
-from properlabels.training.mlp import _compiling, adam, dense, fused, numpy_dense, plain, simd, stacked
+from properlabels.training.mlp import adam, compiling, dense, fused, numpy_dense, plain, simd, stacked
 
 
 def make_task(seed=0, rows=45, columns=7, classes=4, dtype=np.float64):
@@ -134,7 +134,7 @@ def test_without_numba_torch_takes_the_same_steps(monkeypatch):
 
 def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
     monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
-    assert _compiling.compiled(lambda x: 2 * x)(21) == 42
+    assert compiling.compiled(lambda x: 2 * x)(21) == 42
 
 
 def test_a_stacks_steps_neither_wait_for_the_device_nor_copy_to_it():

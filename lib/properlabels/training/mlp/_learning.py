@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels.training.mlp._compiling import compiled, inlined
 from properlabels.training.mlp.adam import DECAY, FLOOR, MEAN_STEP, RATE, SQUARE_STEP
+from properlabels.training.mlp.compiling import compiled, inlined
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import fma, load, spread, sqrt, store
 

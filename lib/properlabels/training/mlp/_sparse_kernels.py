@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels.training.mlp._compiling import compiled, inlined
 from properlabels.training.mlp._learning import update
+from properlabels.training.mlp.compiling import compiled, inlined
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import (
     LANES,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from properlabels.training.mlp import tiles
-from properlabels.training.mlp._compiling import aligned, compiled, padded
+from properlabels.training.mlp.compiling import aligned, compiled, padded
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import LANES, load, store
 from properlabels.training.mlp.tiles import ROWS, descend, multiply, pack, pull_back

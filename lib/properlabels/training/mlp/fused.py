@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from properlabels.training.mlp import _kernels as kernels
 from properlabels.training.mlp import adam, tiles
-from properlabels.training.mlp._compiling import aligned, padded
+from properlabels.training.mlp.compiling import aligned, padded
 from properlabels.training.mlp.network import Floats, Network, Recipe, Task
 from properlabels.training.mlp.simd import LANES
 from properlabels.training.mlp.tiles import ROWS

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from properlabels.training.mlp import _sparse_kernels as kernels
 from properlabels.training.mlp import adam
-from properlabels.training.mlp._compiling import aligned, padded
 from properlabels.training.mlp._learning import cross_entropy
 from properlabels.training.mlp._sparse_kernels import STRIP, Inputs, Layer
+from properlabels.training.mlp.compiling import aligned, padded
 from properlabels.training.mlp.network import Floats, Network, Recipe, Task
 
 # Memory delivers long rows fastest. Where most inputs are on, each row is used by most of the batch, and it

@@ -8,8 +8,8 @@ stored. Row counts are padded to a multiple of ``ROWS`` with zeros, which have z
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels.training.mlp._compiling import aligned, inlined, padded
 from properlabels.training.mlp._learning import update
+from properlabels.training.mlp.compiling import aligned, inlined, padded
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import (
     LANES,
