@@ -3,6 +3,7 @@
 import io
 import json
 import shlex
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 from pytest import approx
 
 from properlabels import calibration as cal
+from properlabels._shared import progress
 from properlabels.cli import main
 from properlabels.report import audit_report
 
@@ -81,6 +83,14 @@ def test_a_subgroup_that_is_off_is_named_in_the_opening(simulate):
     probs, targets = simulate(2000, 1, shift=np.repeat([[1], [-1]], 1000, axis=0))
     found = cal.audit(probs, targets, by=["north"] * 1000 + ["south"] * 1000, resamples=40)
     assert "Subgroup north: ECE" in audit_report.text(found).split("\n\n")[0]
+
+
+def test_long_work_shows_progress_on_a_terminal_alone(splits, capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_DELAY", 0)
+    command = ["audit", "test_p.csv", "test_y.csv", "--resamples", "20"]
+    assert main(command) == 0 and capsys.readouterr().err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert main(command) == 0 and "Resampling:" in capsys.readouterr().err
 
 
 def test_a_label_within_its_noise_ranks_below_one_beyond_it(simulate):

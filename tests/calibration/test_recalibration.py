@@ -158,6 +158,23 @@ def test_the_default_judges_large_input_on_one_split(monkeypatch):
     assert np.abs(mended - softmax(logits, axis=1)).mean() < 0.02
 
 
+@pytest.mark.filterwarnings("error", "ignore:.*no positive slope")
+@pytest.mark.parametrize("method", [None, *METHODS])
+@pytest.mark.parametrize("task", ["multilabel", "multiclass"])
+def test_any_scale_of_input_gives_probabilities(method, task):
+    rng = np.random.default_rng(0)
+    for rows, scale in [(1, 1), (6, 0), (40, 1e-9), (40, 1e4), (40, np.inf)]:
+        logits = np.where(rng.random((rows, 3)) < 0.3, -scale, scale * rng.uniform(0.5, 1, (rows, 3)))
+        targets = (
+            rng.integers(3, size=rows) if task == "multiclass" else rng.random((rows, 3)) < [0, 0.5, 0.9]
+        )
+        fitted = cal.fit_recalibrator(logits.astype(np.float32), targets, method, task=task, logits=True)
+        saved = cal.Recalibrator.from_dict(json.loads(json.dumps(fitted.to_dict(), allow_nan=False)))
+        mended = saved.apply(np.r_[logits, [[np.nan] * 3]])
+        assert ((mended[:-1] >= 0) & (mended[:-1] <= 1)).all() and np.isnan(mended[-1]).all()
+        assert task == "multilabel" or mended[:-1].sum(axis=1) == approx(1)
+
+
 def test_apply_keeps_gaps_and_checks_its_input(simulate):
     fitted = cal.fit_recalibrator(*simulate(50, 2))
     assert np.isnan(fitted.apply([[np.nan, 0.5]])).tolist() == [[True, False]]

@@ -122,6 +122,8 @@ def test_class_level_hints_reach_the_rows_that_were_not_asked():
         "id,cat,dog,fox,Total\n007,3,1,0,4\nb7,0,0,2,2\nTotal,3,1,2,6\n",
         "id,cat,dog,fox,n_annotators\n007,3,1,0,4\nb7,0,0,2,2\n",
         "id,cat,Remarks,dog,fox\n007,3,blurred,1,0\nb7,0,no,0,2\n",
+        "id,cat,dog,fox,Comments,split\n007,3,1,0,,train\nb7,0,0,2,,test\n",
+        "Pilot study\nExported in May\n" + VOTES,
         "cat;dog;ID;fox\n3,0;1;007;NA\n0;0;b7;2\n",
     ],
 )
@@ -211,6 +213,7 @@ def test_counts_with_no_header_keep_their_first_row(run):
         ("label,confidence\na,3\n", [], "--confidence-scale 1-5"),
         (TEAM, ["--counts"], "leave out --counts"),
         (VOTES, [], "pass --counts"),
+        (VOTES.replace("fox", "worker"), ["--counts"], "could be a class or the annotator"),
         ("id,ann,bob\na,cat,dog\n", [], "--raters"),
         ("id,ann,bob\na,cat,dog\n", ["--counts"], "--raters"),
         ("id,rater1,rater2\na,0,2\nb,1,1\n", ["--counts"], "Leave out --counts"),

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_DELAY = 1  # seconds
+
 
 def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterable[T]:
     """The steps, with a bar if standard error is a terminal and they take more than a second."""
@@ -14,4 +16,4 @@ def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterab
     from tqdm import tqdm
 
     layout = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
-    return tqdm(steps, title, total, leave=False, delay=1, bar_format=layout)
+    return tqdm(steps, title, total, leave=False, delay=_DELAY, bar_format=layout)

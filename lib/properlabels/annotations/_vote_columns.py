@@ -21,6 +21,7 @@ _ABOUT_THE_ITEM = re.compile(
     r"(gold|true|truth|groundtruth|majority|consensus|correct)(label|class|vote|answer)?|"
     r"entropy|(dis)?agreement|difficulty|index|split|fold|batch|weight|score|timestamp|duration"
 )
+_REMARKS = re.compile(r"(remark|comment|note)s?")
 _REMEDY = "List the classes with --classes"
 
 
@@ -45,12 +46,12 @@ def candidates(records: Records, roles: _roles.Roles, given: list[str] | None) -
             f"{records.file}: {headings(raters)} look like a column for each rater, and not for each class. "
             f"Leave out --counts. If they are classes, list them with --classes."
         )
-    if odd := [column for column in rest if _names_no_class(records.headings[column])]:
+    words = [column for column in rest if _is_text(records.headings[column], records.columns[column])]
+    if odd := [column for column in rest if _is_doubtful(records.headings[column], column in words)]:
         raise InputError(
             f"{records.file}: {headings(odd)} may hold something other than a class's votes. {_REMEDY}, or "
             "leave out --counts if a row is one person's answer."
         )
-    words = [column for column in rest if holds_words(records.columns[column])]
     if len(words) == len(rest):
         raise InputError(
             f"{records.file} has no column of votes. If each rater has a column of labels, name them with "
@@ -61,9 +62,15 @@ def candidates(records: Records, roles: _roles.Roles, given: list[str] | None) -
     return [column for column in rest if column not in words]
 
 
-def _names_no_class(heading: str) -> bool:
+def _is_text(heading: str, cells: list[str]) -> bool:
+    """Whether a column holds words, or is an empty column for remarks."""
+    return holds_words(cells) or (not any(cells) and bool(_REMARKS.fullmatch(keyword(heading))))
+
+
+def _is_doubtful(heading: str, text: bool) -> bool:
+    """Whether a heading suggests something other than a class. Text needs no doubt, as it is never votes."""
     described = _ABOUT_THE_ITEM.fullmatch(keyword(heading)) or _roles.ANY_ID.fullmatch(heading)
-    return bool(not heading or _roles.role_of(heading) or described)
+    return bool(not heading or _roles.role_of(heading) or (described and not text))
 
 
 def holds_words(cells: list[str]) -> bool:

@@ -132,6 +132,16 @@ def _find_roles(table: _table.Table, headings: Mapping[str, str], classes: list[
     roles = {role: _roles.position(records, heading) for role, heading in headings.items() if heading}
     free = [c for c, name in enumerate(records.headings) if name not in classes and c not in roles.values()]
     if "annotator" not in headings and (people := _roles.annotator_columns(records, free)):
+        heading, cells = records.headings[people[0]], records.columns[people[0]]
+        if (
+            keyword(heading) in ("worker", "performer")
+            and not classes
+            and not _vote_columns.holds_words(cells)
+        ):
+            raise InputError(
+                f"{records.file}: {heading!r} could be a class or the annotator. List the classes with "
+                f"--classes, or pass --column annotator={heading}."
+            )
         roles["annotator"] = people[0]
         free.remove(people[0])
     if "id" in headings:

@@ -71,6 +71,8 @@ def require_ids(ids: pd.Index, rows: Sequence[int] | NDArray[np.int64], file: st
 def _find_header(head: list[Row], required: Collection[str], file: str) -> int:
     if not required:
         widths = [sum(bool(as_name(cell)) for cell in row.cells) for row in head]
+        if widths[-1] > 1 and len(head) > 2 and widths[-2] > 1:
+            return next(i for i, width in enumerate(widths) if width > 1)
         return next((i for i in range(len(head) - 1) if widths[i] > 1 or widths[i + 1] == 1), 0)
     wanted = {keyword(heading) for heading in required}
     matches = [len({keyword(cell) for cell in row.cells} & wanted) for row in head]
