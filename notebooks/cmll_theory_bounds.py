@@ -48,12 +48,16 @@ from properlabels.theory.cmll import bounds, exact, memorisers
 
 # %%
 e, eps, lam = sp.symbols("e epsilon lambda", positive=True)
-labels = [[1, -1, -1], [1, -1, -1]]
+labels = [[1, -1, -1], [1, -1, -1]]  # try your own
 fixed = [sp.Rational(1, 2), 0, -sp.Rational(1, 2)]
 
 jump = lam * (exact.mismatch([[-e, 0, e], fixed], labels) - exact.mismatch([[e, 0, -e], fixed], labels))
 distance = 2 * sp.sqrt(2) * sp.atanh(e)  # between the two batches of logits
-assert jump == 2 * lam and sp.limit(jump / distance, e, 0) == sp.oo
+jump
+
+# %% tags=["remove-input"]
+show.expect(jump == 2 * lam, r"The penalty changes by $2\lambda$")
+show.expect(sp.limit(jump / distance, e, 0) == sp.oo, "So CMLL is not even continuous")
 
 # %% [markdown]
 # The penalty changes by $2\lambda$ however small $e$ is, while the change in cross-entropy vanishes. So CMLL is not even
@@ -133,8 +137,9 @@ for count, weight, floor, form in [
 ]:
     mu = bounds.lipschitz_constant(count, 32, weight, floor, form)
     found = bounds.steepest_gradient(count, 32, weight, floor, form)
-    assert mu / 3 < found <= mu
-    assert weight > 0 or found > 0.999 * mu
+    show.expect(
+        (mu / 3 if weight else 0.999 * mu) < found <= mu, "The constant is attained without the penalty"
+    )
     rows.append([form, f"{mu:,.1f}", f"{found / mu:.0%}", count, weight, f"{floor:.0e}"])
 show.table(
     pd.DataFrame(rows, columns=["Form", "Constant μ", "Share reached", "K", "λ", "ε"]),
@@ -169,15 +174,21 @@ show.table(
 
 # %%
 n = sp.Symbol("n", positive=True)
-right, wrong = -sp.log(sp.Rational(3, 4)), -sp.log(sp.Rational(1, 4))
-gap = sp.simplify(sp.expand_log((right + wrong) / 2 - right))
-delta = sp.Rational(1, 20)
-allowed = 2 * sp.sqrt(2) * 4 * sp.log(3) / sp.sqrt(n) + 3 * wrong * sp.sqrt(sp.log(2 / delta) / (2 * n))
-assert gap > allowed.subs(n, 10_000) and sp.limit(allowed, n, sp.oo) == 0
-assert math.isclose(
-    allowed.subs(n, 10_000), bounds.printed_allowance(4, 1, math.log(3), math.log(4), 10_000, 0.05)
+confidence, delta = sp.Rational(3, 4), 0.05  # try your own, with a confidence above 1/2
+right, wrong = -sp.log(confidence), -sp.log(1 - confidence)
+gap = (right + wrong) / 2 - right
+
+B, M, mu = wrong - right, wrong, 1 / (1 - confidence)
+allowed = 2 * sp.sqrt(2) * mu * B / sp.sqrt(n) + 3 * M * sp.sqrt(sp.log(2 / delta) / (2 * n))
+print(f"The gap is {float(gap):.3f}. At n = 10,000 the theorem allows {float(allowed.subs(n, 10_000)):.3f}.")
+
+# %% tags=["remove-input"]
+stated = bounds.printed_allowance(float(mu), 1, float(B), float(M), 10_000, delta)
+show.expect(
+    math.isclose(allowed.subs(n, 10_000), stated) and stated < float(gap),
+    "With 10,000 examples it allows only",
 )
-gap
+show.expect(sp.limit(allowed, n, sp.oo) == 0, "the theorem's allowance tends to 0")
 
 # %% [markdown]
 # This *memoriser* has a gap $R-\hat R$ of {{ gap:.3f }} at every sample size, while the theorem's allowance tends to 0. At
@@ -198,7 +209,7 @@ gap
 # probability above 0.95. A memoriser then sets the weight of each input that it has seen to $\pm\log3$, and leaves the rest at 0.
 
 # %%
-head = memorisers.linear_head(inputs=10**9, examples=10_000)
+head = memorisers.linear_head(inputs=10**9, examples=10_000)  # try your own
 head
 
 # %% tags=["remove-input"]
@@ -230,10 +241,16 @@ theory.reply(CLAIMS, "cmll/theorem-2")
 # points to $\pm1$. Their complexity is 1, and the proof bounds it by $1/\sqrt2$:
 
 # %%
-patterns = [sp.Matrix(signs) for signs in product((-1, 1), repeat=2)]
-complexity = sum(max(signs.dot(z) for z in patterns) for signs in patterns) / (2 * len(patterns))
-khintchine = max(z.norm() for z in patterns) / 2
-assert (complexity, khintchine) == (1, 1 / sp.sqrt(2))
+points = 2  # try your own
+patterns = [sp.Matrix(signs) for signs in product((-1, 1), repeat=points)]
+complexity = sum(max(signs.dot(z) for z in patterns) for signs in patterns) / (points * len(patterns))
+khintchine = max(z.norm() for z in patterns) / points
+print(f"Complexity: {complexity}. The proof's bound: {khintchine}.")
+
+# %% tags=["remove-input"]
+show.expect(
+    (complexity, khintchine) == (1, 1 / sp.sqrt(2)), "Their complexity is 1, and the proof bounds it by"
+)
 
 # %% [markdown]
 # This is the step that the memoriser exploits.
@@ -313,17 +330,18 @@ assert math.isclose(repaired.subs(values), bounds.repaired_allowance(*values.val
 # its sample alone. We compare its gap with the repaired bound, on a sample so large that only the complexity term is left.
 
 # %%
-two_labels = memorisers.TwoLevels(num_labels=2, batch_size=1)
+two_labels = memorisers.TwoLevels(num_labels=2, batch_size=1)  # try your own
 large_batch = memorisers.TwoLevels(num_labels=1, batch_size=128)
 reached = [
     case.gap / bounds.repaired_allowance(*case.arguments(examples=2**40, delta=0.05))
     for case in (two_labels, large_batch)
 ]
+print("Share of the bound reached:", [round(float(share), 4) for share in reached])
 
 # %% tags=["remove-input"]
-show.values(two_labels=reached[0], without_b=128 * reached[1])
+show.values(two_labels=reached[0], without_b=large_batch.batch_size * reached[1])
 show.expect(0.999 < reached[0] <= 1, "cannot be lowered")
-show.expect(reached[1] <= 1 < 128 * reached[1], "is within the bound, but")
+show.expect(reached[1] <= 1 < large_batch.batch_size * reached[1], "is within the bound, but")
 
 # %% [markdown]
 # With two labels the gap reaches {{ two_labels:.2% }} of the bound, so $2\sqrt2$ cannot be lowered. With batches of 128 the gap is within

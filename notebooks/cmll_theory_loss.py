@@ -38,14 +38,17 @@ from properlabels.theory.cmll import exact
 # $\phi$ squashes each logit into a *score* between $-1$ and 1. One label's values over a batch of $b$ examples form a *column*.
 #
 # Here are two labels over a batch of four, with present coded $+1$ and absent $-1$. Every score has the sign of its label, so every
-# prediction is correct.
+# prediction is correct. In the notebook, you can change any line marked `# try your own` and rerun the cells below it.
 
 # %%
-labels = [[1, 1, -1, -1], [1, -1, 1, -1]]
-scores = (sp.Matrix([[1, 1, -2, -1], [1, -2, 1, -1]]) / 4).tolist()
+labels = [[1, 1, -1, -1], [1, -1, 1, -1]]  # try your own
+scores = (sp.Matrix([[1, 1, -2, -1], [1, -2, 1, -1]]) / 4).tolist()  # try your own
 
 r, tau = exact.correlation(*scores), exact.correlation(*labels)
-assert (r, tau) == (-sp.Rational(1, 3), 0)
+print(f"r = {r}, τ = {tau}")
+
+# %% tags=["remove-input"]
+show.expect((r, tau) == (-sp.Rational(1, 3), 0), "The scores have correlation $r=-1/3$")
 
 # %% [markdown]
 # The scores have correlation $r=-1/3$ and the labels $\tau=0$. We call $|r-\tau|$ the *mismatch* of the pair. The library
@@ -134,7 +137,8 @@ rng, rows = np.random.default_rng(0), {}
 for name, count in (("WIDER", 14), ("VOC", 20), ("COCO", 80)):
     z, y = torch.tensor(rng.normal(size=(32, count))), torch.tensor(rng.random((32, count)) < 0.3)
     weight = float(equivalent.subs({K: count, lam: 1}))
-    assert torch.isclose(losses.cmll(z, y, form="printed") / count, losses.cmll(z, y, weight=weight))
+    same = losses.cmll(z, y, form="printed") / count, losses.cmll(z, y, weight=weight)
+    show.expect(bool(torch.isclose(*same)), "turns it into the released form")
     rows[name] = {"Labels": count, "Released weight": weight}
 show.table(
     pd.DataFrame.from_dict(rows, orient="index"),
@@ -165,7 +169,10 @@ show.values(least=rows["WIDER"]["Released weight"], most=rows["COCO"]["Released 
 # %%
 flipped = [[-column[0], *column[1:]] for column in labels]
 before, after = exact.mismatch(scores, labels), exact.mismatch(scores, flipped)
-assert (before, after) == (sp.Rational(1, 3), 0)
+print(f"Mismatch before: {before}. After: {after}.")
+
+# %% tags=["remove-input"]
+show.expect((before, after) == (sp.Rational(1, 3), 0), "The mismatch falls from $1/3$ to 0")
 
 # %% [markdown]
 # The mismatch falls from $1/3$ to 0. The penalty is *perfectly* satisfied once the model is wrong about both labels of
@@ -193,7 +200,11 @@ def changes(size):
             yield exact.correlation(*flipped) != exact.correlation(*pair)
 
 
-assert not any(changes(2)) and not any(changes(3)) and any(changes(4))
+can_change = {size: any(changes(size)) for size in (2, 3, 4)}
+can_change
+
+# %% tags=["remove-input"]
+show.expect(can_change == {2: False, 3: False, 4: True}, "No smaller example exists")
 
 # %% [markdown]
 # ## What is true instead

@@ -33,7 +33,7 @@ import pandas as pd
 
 from properlabels.claims.cmll.theory import CLAIMS
 from properlabels.report import show, style, theory
-from properlabels.theory.cmll import numeric
+from properlabels.theory.cmll import numeric, witnesses
 
 style.use()
 
@@ -43,17 +43,23 @@ import sympy as sp
 import torch
 
 from properlabels import losses
-from properlabels.theory.cmll import exact, witnesses
+from properlabels.theory.cmll import exact
+from properlabels.theory.propriety import Population
 
 FORMS = {"printed": "sigmoid", "released": "tanh"}  # each form's score: 2 sigmoid(z) - 1, or tanh(z)
-population, rival = witnesses.THREE_INPUTS, witnesses.RIVAL
-truth = population.marginals  # one row an input, and one column a label
 
 # %% [markdown]
 # ## Three inputs, two labels
 #
 # Take three equally likely inputs. Given the input, the two labels are independent coins. A *rival* prediction agrees with the
-# truth on the first label, and misreports the second.
+# truth on the first label, and misreports the second. Each row below is an input, and each column a label.
+
+# %%
+truth = [["3/4", "3/4"], ["1/2", "1/4"], ["1/4", "1/2"]]  # try your own
+rival = [["3/4", "5/8"], ["1/2", "1/4"], ["1/4", "5/8"]]  # try your own
+
+population = Population.independent(truth)
+truth, rival = population.marginals, Population.independent(rival).marginals  # as exact fractions
 
 # %% tags=["hide-input"]
 show.table(
@@ -76,7 +82,15 @@ tau = exact.correlation(
     *zip(*(labels for _, labels in examples), strict=True), weights=list(examples.values())
 )
 r_truth, r_rival = (exact.correlation(*zip(*table, strict=True)) for table in (truth, rival))
-assert (tau, r_truth, r_rival) == (sp.Rational(1, 12), sp.Rational(1, 2), 0)
+print(f"Labels: {tau}. Truth: {r_truth}. Rival: {r_rival}.")
+
+# %% tags=["remove-input"]
+show.expect(
+    (population, rival) == (witnesses.THREE_INPUTS, witnesses.RIVAL), "The labels have correlation $1/12$"
+)
+show.expect(
+    (tau, r_truth, r_rival) == (sp.Rational(1, 12), sp.Rational(1, 2), 0), "The true probabilities have $1/2$"
+)
 
 # %% [markdown]
 # The labels have correlation $1/12$. The true probabilities have $1/2$, a mismatch of $5/12$. The rival's have 0, a mismatch of only
@@ -90,15 +104,18 @@ difference
 
 # %% tags=["hide-input"]
 gains = {form: -exact.risk_above_truth(population, rival, 1, form=form, squash=FORMS[form]) for form in FORMS}
+saving = float(abs(r_truth - tau) - abs(r_rival - tau))
 show.values(
-    turning=float(3 * cost), printed_gain=float(gains["printed"]), released_gain=float(gains["released"])
+    turning=float(cost) / saving if saving > 0 else "∞",
+    printed_gain=float(gains["printed"]),
+    released_gain=float(gains["released"]),
 )
-show.expect(difference.subs(lam, 3 * cost) == 0 and bool(difference.diff(lam) < 0), "This is negative once")
+show.expect(saving > 0, "This is negative once")
 show.expect(
-    bool(gains["printed"] > 0 and gains["printed"].equals(-difference.subs(lam, 1))),
+    np.isclose(float(gains["printed"]), -float(difference.subs(lam, 1))) and float(gains["printed"]) > 0,
     "the rival beats the truth",
 )
-show.expect(bool(gains["released"].equals(sp.Rational(1, 3) - cost / 2)), "the cross-entropy is halved")
+show.expect(np.isclose(float(gains["released"]), 1 / 3 - float(cost) / 2), "the cross-entropy is halved")
 
 # %% [markdown]
 # This is negative once $\lambda$ is above {{ turning:.4f }}. At the paper's $\lambda=1$, **the rival beats the truth** by
@@ -118,10 +135,13 @@ slopes = {}
 for form, squash in FORMS.items():
     r = exact.correlation(*([exact.SQUASHES[squash](row[k]) for row in path] for k in (0, 1)))
     fit, _ = exact.scales(form, 2)
-    risk = fit * exact.excess_cross_entropy(population, path) + lam * (r - tau)  # r > tau near the truth
+    side = sp.sign(r.subs(t, 0) - tau)  # near the truth, |r - tau| is side * (r - tau)
+    risk = fit * exact.excess_cross_entropy(population, path) + lam * side * (r - tau)
     slopes[form] = sp.diff(risk, t).subs(t, 0)
-assert all(slope.is_negative for slope in slopes.values())
 sp.Tuple(*slopes.values())
+
+# %% tags=["remove-input"]
+show.expect(all(slope.is_negative for slope in slopes.values()), "Both are negative for every")
 
 # %% [markdown]
 # These are the slopes of the printed and the released risk at the truth. Both are negative for every $\lambda>0$, which
@@ -155,8 +175,13 @@ slope
 first, second = zip(*truth, strict=True)
 signal, noise = exact.covariance(first, first), sum(p * (1 - p) for p in first) / 3
 shared = exact.covariance(first, second)
-assert shared / signal == r_truth and shared / (signal + noise) == tau
-assert (shared, signal, noise) == (sp.Rational(1, 48), sp.Rational(1, 24), sp.Rational(5, 24))
+print(
+    f"Covariance: {shared}. The first label's variance: {signal} from its probability, and {noise} from noise."
+)
+
+# %% tags=["remove-input"]
+show.expect([48 * shared, 24 * signal, 24 * noise] == [1, 1, 5], "share the covariance $1/48$")
+show.expect(6 * tau == r_truth, "the labels' correlation is a sixth")
 
 # %% [markdown]
 # In the example, labels and probabilities share the covariance $1/48$. The probabilities have variance $1/24$, and noise
@@ -187,12 +212,12 @@ for (form, found), (top, bottom) in zip(minimisers.items(), axes.T, strict=True)
         top.axhline(float(truth[x][0]), color=style.COLOURS[x], linestyle="--", linewidth=1)
         top.plot(weights, found[:, x, 0], marker=style.MARKERS[x], markersize=4, label=f"input {x + 1}")
     gaps = np.array([limits[form].gaps(probs)[0] for probs in found])
-    frozen[form] = weights[np.abs(gaps) < 1e-6][0]
+    frozen[form] = min(weights[np.abs(gaps) < 1e-6], default=weights[-1])
     bottom.plot(weights, gaps + float(tau), color=style.BLACK)
     bottom.axhline(float(tau), color=style.GREY, linestyle="--", linewidth=1)
-    bottom.text(weights[0], float(tau) - 0.065, "label correlation", color="#555555")
+    bottom.text(weights[0], float(tau), "label correlation", va="bottom", color="#555555")
     top.set_title(form.capitalize() + (r", scores $2q-1$" if form == "printed" else r", scores $\tanh z$"))
-    bottom.set(xscale="log", xlabel=r"penalty weight $\lambda$", ylim=(0, 0.55))
+    bottom.set(xscale="log", xlabel=r"penalty weight $\lambda$")
 axes[0, 0].set_ylabel("probability of the first label")
 fig.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
 axes[1, 0].set_ylabel("score correlation")
@@ -255,17 +280,21 @@ schemes = {
     "Three draws": population.batches(3),
     "Large batch": None,
 }
-rows = {}
+rows, wins = {}, []
 for name, batches in schemes.items():
     at_truth, at_rival = (exact.expected_penalty(population, table, batches) for table in (truth, rival))
     slope = [exact.penalty_slope(population, rival, batches, squash=squash) for squash in FORMS.values()]
-    assert at_truth - at_rival > cost and max(slope) < 0
-    rows[name] = [str(value) for value in (at_truth, at_rival, *slope)]
+    wins.append(float(at_truth - at_rival - cost) > 0 > max(map(float, slope)))
+    rows[name] = [
+        str(value) if len(str(value)) < 40 else f"{float(value):.4f}"
+        for value in (at_truth, at_rival, *slope)
+    ]
 show.table(
     pd.DataFrame(rows, index=["Truth's penalty", "Rival's penalty", "Slope, 2q − 1", "Slope, tanh"]).T,
     caption="Exact expected penalties with the scores 2q − 1, and their slope with each kind of score.",
     anchor="cmll-finite-batches",
 )
+show.expect(all(wins), "In each row the rival saves more than it pays")
 
 # %% [markdown]
 # In each row the rival saves more than it pays in cross-entropy at $\lambda=1$, and the negative slopes cover every

@@ -35,11 +35,14 @@ from properlabels.theory.propriety import find_witness
 # value. Let one label have probability $3/4$. If the loss were proper, its risk would be flat at $q=3/4$.
 
 # %%
-q, p = sp.Symbol("q", positive=True), sp.Rational(3, 4)
-risk = -p * (1 - q) ** 3 * sp.log(q) - (1 - p) * q**3 * sp.log(1 - q)
-slope = sp.diff(risk, q).subs(q, p)
-assert slope > 0
-slope.evalf(4)
+p, power = 3 / 4, 3  # try your own; a power of 0 gives cross-entropy
+q = sp.Symbol("q", positive=True)
+risk = -p * (1 - q) ** power * sp.log(q) - (1 - p) * q**power * sp.log(1 - q)
+slope = float(sp.diff(risk, q).subs(q, p))
+round(slope, 4)
+
+# %% tags=["remove-input"]
+show.expect(slope > 1e-9, "The slope is positive")
 
 # %% [markdown]
 # The slope is positive, so a lower probability does better, and the loss rewards under-confidence.
@@ -57,8 +60,6 @@ slope.evalf(4)
 print(find_witness(losses.focal))
 
 # %% [markdown]
-# <!-- claim: cmll/only-bce-is-proper -->
-#
 # ## Which of the paper's losses are proper?
 #
 # The paper compares CMLL with six losses: BCE, focal loss, the two-way loss TWL {cite}`kobayashi2023`, the asymmetric loss ASL
@@ -107,6 +108,8 @@ show.expect(min(cmll_batches) > 1, "CMLL needs a batch before its penalty appear
 # probability that both labels occur, and $q_i^2$ to that of one, and these aims conflict. CMLL needs a batch before its
 # penalty appears.
 #
+# <!-- claim: cmll/only-bce-is-proper -->
+#
 # The paper says that BCE is the only proper loss among these. That is so if every logit is read through the
 # sigmoid. But SPA comes with its own link $\eta$. Its loss on a positive label falls with the logit $z$ at a rate that we call `down`, and
 # its loss on a negative one rises at a rate `up`. The link is `up / (up + down)`, and the derivative of the risk is a positive multiple of
@@ -142,9 +145,11 @@ def product_loss(logits, targets):
     )
 
 
-search = find_witness(product_loss)
-assert search.witness is not None
+search = find_witness(product_loss)  # try your own
 print(search)
+
+# %% tags=["remove-input"]
+show.expect(search.witness is not None, "That failure is no accident")
 
 # %% [markdown]
 # To search distributions of your own, pass `populations=[Population.independent([[0.9, 0.2], [0.3, 0.4]])]`, with
@@ -295,7 +300,7 @@ limit = numeric.LimitRisk(population, form="released", squash="tanh")
 truth, with_cmll = limit.truth, limit.minimiser(1.0)
 both = np.array([float(table[1, 1]) for table in population.tables])
 fitted = joint.diagonal(axis1=1, axis2=2)
-assert len(sample) == 48
+show.expect(len(sample) == 48, "Forty-eight examples hold this population in exact proportion")
 predictions = {
     "Truth": (truth, both),
     "BCE": (truth, truth.prod(1)),

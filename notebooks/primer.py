@@ -33,7 +33,8 @@ from properlabels.theory.soft import kl
 # $$\tfrac34 \log\tfrac{3/4}{1/2} + \tfrac14 \log\tfrac{1/4}{1/2}.$$
 
 # %%
-round(float(kl([3 / 4, 1 / 4], [1 / 2, 1 / 2])), 3)
+truth, belief = [3 / 4, 1 / 4], [1 / 2, 1 / 2]  # try your own
+round(float(kl(truth, belief)), 3)
 
 # %% [markdown]
 # The payment is the *cross-entropy*, or log loss. Its mean excess over the truth's is the Kullback–Leibler divergence:
@@ -67,7 +68,8 @@ rules = {
     "absolute error": lambda t: 1 - t,
     "focal loss": lambda t: -((1 - t) ** 3) * np.log(t),
 }
-p, q = 3 / 4, np.linspace(0.001, 0.999, 999)
+p = 3 / 4  # try your own
+q = np.linspace(0.001, 0.999, 999)
 risks = {}
 for name, loss in rules.items():
     risks[name] = p * loss(q) + (1 - p) * loss(1 - q)
@@ -81,7 +83,7 @@ ax.set(xlabel="report $q$", ylabel="risk", ylim=(0, 1.2))
 fig.legend(loc="outside upper center", ncols=2)
 show.figure(
     fig,
-    caption="The risk of each report when $p = 3/4$, which the grey line marks. Each marker is at its curve's minimum.",
+    caption=f"The risk of each report when $p = {p:g}$, which the grey line marks. Each marker is at its curve's minimum.",
     alt="Four risk curves. Cross-entropy and the Brier score are least at three quarters, absolute error at one, and "
     "focal loss between one half and three quarters.",
     anchor="primer-four-losses",
@@ -122,7 +124,7 @@ show.expect(best["focal loss"] < p - 0.05, "focal loss stops short of the truth"
 # - **MCE**, the *maximum* calibration error, is the largest gap.
 
 # %%
-probs = [0.2] * 8 + [0.9] * 2
+probs = [0.2] * 8 + [0.9] * 2  # try your own
 labels = [1, 1, 0, 0, 0, 0, 0, 0, 1, 0]
 for error in (calibration.ece, calibration.ace, calibration.mce):
     print(error.__name__, round(error(probs, labels, bins=2), 3))

@@ -63,10 +63,12 @@ show.figure(
 # ## Three classes
 #
 # Take $p = (0.5, 0.4, 0.1)$, let $y$ be the first class, and let $A = (0.2, 0.3, 0.5)$. We try four weights.
+# In the notebook, you can change any line marked `# try your own` and rerun the cells below it.
 
 # %%
-truth, hint = np.array([0.5, 0.4, 0.1]), np.array([0.2, 0.3, 0.5])
-weights = [-0.125, 0, 0.375, 0.75]
+truth, hint = np.array([0.5, 0.4, 0.1]), np.array([0.2, 0.3, 0.5])  # try your own
+lowest, best = (formulas.best_weight(target, hint[0]) for target in (0, truth[0]))
+weights = sorted([lowest / 2, 0, best, 0.75])
 soft = softlabels.mix([0] * 4, [hint] * 4, weights)
 parts = decompose([truth] * 4, [0] * 4, [hint] * 4, weights)
 
@@ -78,8 +80,8 @@ show.table(
     index=False,
     anchor="soft-four-weights",
 )
-show.expect(np.allclose(soft[:, 1] / soft[:, 2], 3 / 5), "as in the hint")
-show.expect(np.isclose(soft[kl(truth, soft).argmin(), 0], truth[0]), "The error is least where")
+show.expect(np.allclose(5 * soft[:, 1], 3 * soft[:, 2]), "is $3 : 5$, as in the hint")
+show.expect(np.isclose(soft[kl(truth, soft).argmin(), 0], 0.5), "is the true $0.5$")
 show.expect(np.allclose(kl(truth, soft), parts.bias[0] + parts.variance), "It is always a fixed part")
 
 # %% [markdown]
@@ -106,6 +108,7 @@ show.expect(np.allclose(kl(truth, soft), parts.bias[0] + parts.variance), "It is
 # ```{prf:lemma} 4.2 in the paper
 # :label: soft-lemma-4-2
 # :nonumber:
+# Let $a < 1$, and let $q^*$ be the label at $\lambda^*$ ({ref}`why these conditions? <soft-conditions>`).
 # For $\lambda < 1$, $q' = A'$ (equation 4). The label $q^*$ has $q^*(y) = s$ (equation 5) and minimises
 # $\mathrm{KL}(p \,\|\, q)$. It is the only minimiser if and only if that minimum is finite.
 # ```
@@ -125,7 +128,8 @@ show.expect(np.allclose(kl(truth, soft), parts.bias[0] + parts.variance), "It is
 # ```{prf:theorem} 4.3 in the paper
 # :label: soft-theorem-4-3
 # :nonumber:
-# Reading the bias as 0 when $s = 1$ (equations 6 and 7),
+# Let the hint mention another class, so that $a < 1$, and let $q^*$ be the label that gives $y$ its true probability
+# ({ref}`why these conditions? <soft-conditions>`). Reading the bias as 0 when $s = 1$ (equations 6 and 7),
 #
 # $$\begin{aligned} \text{bias} &= (1-s)\, \mathrm{KL}(p' \,\|\, A'), \\ \text{variance} &= \mathrm{kl}(s, t). \end{aligned}$$
 # ```
@@ -310,9 +314,12 @@ show.expect(abs(angle(along, e_way) - 90) > 5, "but not the e-geodesic")
 # *any* weight is
 
 # %%
-error = exact.kl(exact.proportions(2, 1, 1), exact.mix(exact.proportions(0, 1, 0), lam))
-assert error == sp.oo
+p, A = exact.proportions(2, 1, 1), exact.proportions(0, 1, 0)  # try your own
+error = exact.kl(p, exact.mix(A, lam))
 error
+
+# %% tags=["remove-input"]
+show.expect(error == sp.oo, "Every weight is then a minimiser")
 
 # %% [markdown]
 # Every weight is then a minimiser, and equations 5 and 7 hold for only one of them. This is no curiosity:
@@ -325,11 +332,13 @@ error
 # $\lambda \ge 0$, the best label would be $A$ itself, and at $\lambda = 1/2$ equation 3 would be out by
 
 # %%
-p, A = exact.proportions(1, 1), exact.proportions(3, 1)
+p, A = exact.proportions(1, 1), exact.proportions(3, 1)  # try your own
 q = exact.mix(A, sp.Rational(1, 2))
 gap = sp.logcombine(4 * (exact.kl(p, q) - exact.kl(p, A) - exact.kl(A, q))) / 4
-assert formulas.best_weight(p[0], A[0]) == -1 and gap > 0
 gap
+
+# %% tags=["remove-input"]
+show.expect(formulas.best_weight(p[0], A[0]) == -1 and bool(gap > 0), "the best weight is $-1$")
 
 # %% [markdown]
 # ## The checks

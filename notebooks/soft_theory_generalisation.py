@@ -95,11 +95,13 @@ from properlabels.theory.soft import cells, coins, exact, formulas
 # probability $1/2$, where it promised at most $2/5$.
 
 # %%
-allowance = formulas.printed_deviation(complexity=0, ceiling=1, n=2, delta=sp.Rational(2, 5))
-assert coins.deviation_miss(2, allowance) == sp.Rational(1, 2)
-allowance
+count, level = 2, 2 / 5  # try your own tosses and δ
+allowance = formulas.printed_deviation(complexity=0, ceiling=1, n=count, delta=level)
+chance = coins.deviation_miss(count, allowance)
+print(f"The lemma allows {float(allowance):.3f}. That is passed with probability {float(chance):.3f}.")
 
 # %% tags=["remove-input"]
+show.expect(float(chance) == 1 / 2 and level == 2 / 5, "So it fails with probability $1/2$")
 theory.reply(CLAIMS, "soft/lemma-b.1")
 
 # %% [markdown]
@@ -397,12 +399,13 @@ constant
 
 # %%
 problem = cells.ratings()
+weight = 0.9  # try your own
 DELTA, REPEATS = 0.05, 200
 rules = {
     "Hard": cells.top_other(1, 1.0),
-    "Smoothing": cells.top_other(4, 0.9),
-    "T1OC": cells.top_other(1, 0.9),
-    "T2OC": cells.top_other(2, 0.9),
+    "Smoothing": cells.top_other(4, weight),
+    "T1OC": cells.top_other(1, weight),
+    "T2OC": cells.top_other(2, weight),
 }
 sizes = [10**power for power in range(1, 8)]
 runs = {
@@ -448,7 +451,7 @@ show.figure(
 
 # %% [markdown]
 # Theorem 4.6 is finite only for smoothing, for a reason given in {doc}`soft_theory_hellinger`. Even with ten million examples it is
-# {{ printed_floor:.2f }} there, though no excess risk can pass $M = 1$. The tighter bound is finite for all four labels, but ends
+# {{ printed_floor }} there, though no excess risk can pass $M = 1$. The tighter bound is finite for all four labels, but ends
 # between {{ lowest_floor:.2f }} and {{ highest_floor:.2f }}, which is still above 1.
 #
 # Both bounds charge for each label's distance from $p$, as if all the errors pointed the same way. A hard label
@@ -472,7 +475,7 @@ show.values(
     formula=problem.rademacher(100),
     simulated=simulated.mean(),
     error=error,
-    printed_floor=printed.loc["Smoothing", 10**7],
+    printed_floor=f"{printed.loc['Smoothing', 10**7]:.2f}",
     lowest_floor=tighter[10**7].min(),
     highest_floor=tighter[10**7].max(),
 )

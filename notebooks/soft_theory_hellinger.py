@@ -34,13 +34,17 @@ from properlabels.theory.soft import exact, formulas
 #
 # Let the truth be $p = (1/2, 1/4, 1/4)$, with the first class as the hard label $y$. T1OC at the paper's weight $\lambda = 0.9$ gives
 # the soft label $q = (0.9, 0.1, 0)$. Its KL divergence is infinite. Its squared Hellinger distance,
-# $H^2 = \sum_j (\sqrt{p_j} - \sqrt{q_j})^2$, is only
+# $H^2 = \sum_j (\sqrt{p_j} - \sqrt{q_j})^2$, is small.
 
 # %%
-p = exact.proportions(2, 1, 1)
-q = exact.mix(exact.proportions(0, 1, 0), sp.Rational(9, 10))
-assert exact.kl(p, q) == sp.oo
-exact.squared_hellinger(p, q).evalf(3)
+p, hint, weight = exact.proportions(2, 1, 1), exact.proportions(0, 1, 0), 0.9  # try your own
+q = exact.mix(hint, weight)
+print(
+    f"KL: {float(exact.kl(p, q)):.3f}. Squared Hellinger distance: {float(exact.squared_hellinger(p, q)):.3f}."
+)
+
+# %% tags=["remove-input"]
+show.expect(exact.kl(p, q) == sp.oo, "Its KL divergence is infinite")
 
 # %% [markdown]
 # The third class is possible and the label rules it out. KL charges without limit for that, however small the
@@ -200,13 +204,16 @@ exact.identity(sp.sqrt(Z) * between(nearest, (t, t_bar), 1), between((s, s_bar),
 # One of the paper's messages does not carry over. Under KL the best mass on $y$ is $s$, whatever the hint. Here
 # it depends on the hint through $c$.
 
+# %%
+truth = [0.5, 0.25, 0.15, 0.1]  # try your own
+
 # %% tags=["hide-input"]
-truth = np.array([0.5, 0.25, 0.15, 0.1])
+truth = np.array(truth)
 weights = np.linspace(0, 1, 401)
 fig, ax = plt.subplots(figsize=(6, 3.6))
 optima = []
 for (name, k), line, marker in zip(
-    {"T1OC": 1, "T2OC": 2, "smoothing": 3}.items(), ("-", "--", ":"), style.MARKERS, strict=False
+    {"T1OC": 1, "T2OC": 2, "smoothing": len(truth) - 1}.items(), ("-", "--", ":"), style.MARKERS, strict=False
 ):
     hint = softlabels.top_other([truth], [0], k)[0]
     along = softlabels.mix(np.zeros(len(weights)), np.tile(hint, (len(weights), 1)), weights)
@@ -220,7 +227,7 @@ ax.set(xlabel=r"weight $\lambda = t$", ylabel="$H^2$", ylim=(0, None))
 fig.legend(loc="outside upper center", ncols=3)
 show.figure(
     fig,
-    caption="Squared Hellinger distance from the constructed truth $p = (0.5, 0.25, 0.15, 0.1)$, with the first "
+    caption=f"Squared Hellinger distance from the constructed truth $p = {tuple(truth.tolist())}$, with the first "
     "class as the hard label. Markers are placed by the formula for $t^+$. The grey line is $t = s$.",
     alt="Three U-shaped curves. T1OC is highest with its minimum furthest right; smoothing is lowest with its "
     "minimum near one half.",

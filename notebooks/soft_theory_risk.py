@@ -186,8 +186,11 @@ lemma
 e = sp.Symbol("epsilon", positive=True)
 truth, label, losses = exact.proportions(1, 0), [1 - e, e], [0, M]
 squared_gap = (sp.sqrt(exact.risk(truth, losses)) - sp.sqrt(exact.risk(label, losses))) ** 2
-for divergence in (exact.kl, exact.squared_hellinger):
-    assert sp.limit(squared_gap / (M * divergence(truth, label)), e, 0) == 1
+limits = [sp.limit(squared_gap / (M * d(truth, label)), e, 0) for d in (exact.kl, exact.squared_hellinger)]
+limits
+
+# %% tags=["remove-input"]
+show.expect(limits == [1, 1], "Both ratios tend to 1")
 
 # %% [markdown]
 # <!-- fold: The paper's own proof is sound too, and shows where its 2 comes from -->
@@ -274,12 +277,15 @@ corollary
 # Take $p = (1, 0)$, $q = (1/2, 1/2)$ and losses $(0, 1/8)$. The left side is {{ left:.3f }}, which is above both right sides:
 # {{ by_hellinger:.3f }} and {{ by_kl:.3f }}.
 
-# %% tags=["hide-input"]
-truth, label, losses = exact.proportions(1, 0), exact.proportions(1, 1), [0, sp.Rational(1, 8)]
+# %%
+truth, label, losses = exact.proportions(1, 0), exact.proportions(1, 1), [0, 1 / 8]  # try your own
 left = abs(sp.sqrt(exact.risk(truth, losses)) - sp.sqrt(exact.risk(label, losses)))
 roots = [formulas.root_gap(max(losses), d(truth, label)) for d in (exact.squared_hellinger, exact.kl)]
 rights = [float(formulas.risk_gap(exact.risk(truth, losses), root)) for root in roots]
-show.values(left=float(left), by_hellinger=rights[0], by_kl=rights[1])
+print(f"Left side: {float(left):.3f}. Right sides: {rights[0]:.3f} and {rights[1]:.3f}.")
+
+# %% tags=["remove-input"]
+show.values(left=float(left), by_hellinger=rights[0], by_kl=rights[1] if np.isfinite(rights[1]) else "∞")
 show.expect(float(left) > max(rights), "which is above both right sides")
 theory.reply(CLAIMS, "soft/lemma-b.2")
 

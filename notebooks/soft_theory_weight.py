@@ -37,9 +37,11 @@ from properlabels.theory.soft import exact
 # four the hard label is class 1, and $q = (1/4, 3/4)$. Otherwise $q = (3/4, 1/4)$. The mean is
 
 # %%
-m = exact.expected_label(exact.proportions(3, 1), k=1, weight=sp.Rational(1, 4))
-assert m[1] > m[0]
+m = exact.expected_label(exact.proportions(3, 1), k=1, weight=sp.Rational(1, 4))  # try your own
 sp.Tuple(*m)
+
+# %% tags=["remove-input"]
+show.expect(max(m) != m[0], "it favours the wrong class")
 
 # %% [markdown]
 # and it favours the wrong class. The true favourite gets the hint's large share only when it was *not* drawn.
@@ -219,11 +221,15 @@ show.expect(abs(agreement - best_constant_weight(probs)) < 3 * error, "give near
 # first:
 
 # %%
-p = exact.proportions(4, 3, 2, 1)
+p = exact.proportions(4, 3, 2, 1)  # try your own, largest first
 weight = sum(chance**2 for chance in p)
 m = exact.expected_label(p, k=2, weight=weight)
-assert weight == sp.Rational(3, 10) and max(m) == m[1] > m[0]
+print("Best constant:", weight)
 sp.Tuple(*m)
+
+# %% tags=["remove-input"]
+show.expect(weight == sp.Rational(3, 10), "the best constant is $3/10$")
+show.expect(max(m) == m[1] != m[0], "the mean label puts class 2 first")
 
 # %% [markdown]
 # When labels are this noisy, keep $\lambda$ above $1/(k+1)$ whatever the agreement rate says.
