@@ -126,6 +126,18 @@
     });
   }
 
+  // Paper is white, so a page prints in the light theme.
+  const root = document.documentElement;
+  let theme;
+  addEventListener("beforeprint", () => {
+    theme ??= root.dataset.theme;
+    root.dataset.theme = "light";
+  });
+  addEventListener("afterprint", () => {
+    root.dataset.theme = theme;
+    theme = undefined;
+  });
+
   // Typesetting moves everything below a formula, so the target is found again, unless the reader has moved on.
   let moved = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
   for (const event of ["wheel", "touchmove", "keydown", "mousedown"]) {
@@ -138,6 +150,6 @@
     fit();
     if (!moved) showTarget();
     new ResizeObserver(() => requestAnimationFrame(fit)).observe(article);
-    document.documentElement.dataset.fitted = "";
+    root.dataset.fitted = "";
   });
 })();

@@ -11,7 +11,7 @@ import zipfile
 import nbformat
 import pytest
 
-from properlabels.book import build, twins
+from properlabels.book import archive, build, twins
 from properlabels.errors import BookError
 
 
@@ -170,6 +170,19 @@ def test_a_folder_that_is_not_a_book_is_not_replaced(source, tmp_path):
         build.build(source, tmp_path)
 
 
+def test_the_archive_leaves_out_what_else_lies_in_a_working_copy(source, tmp_path):
+    write(source)
+    for stray in (".env", "notebooks/patients.csv", "book/labs/submissions/ann.py", "runs/a/paper/b.jsonl"):
+        (source / stray).parent.mkdir(parents=True, exist_ok=True)
+        (source / stray).write_text("private")
+    archive.write(source, tmp_path)
+    with zipfile.ZipFile(tmp_path / archive.NAME) as packed:
+        assert {"proper-labels/notebooks/index.py", "proper-labels/lib/properlabels/py.typed"} < {
+            *packed.namelist()
+        }
+        assert [name for name in packed.namelist() if packed.read(name) == b"private"] == []
+
+
 def test_the_committed_twins_match_their_scripts(checkout):
     scripts = sorted(checkout.glob("notebooks/*.py"))
     assert scripts
@@ -192,4 +205,5 @@ def test_the_wheel_carries_every_source_of_the_book(checkout, tmp_path):
     sources = {
         path.relative_to(checkout).as_posix() for pattern in patterns for path in checkout.glob(pattern)
     }
-    assert packed == {name for name in sources if "/quick/" not in name}
+    assert packed >= {name for name in sources if "/quick/" not in name}
+    assert [name for name in packed if "/quick/" in name or "__pycache__" in name] == []

@@ -1,15 +1,21 @@
-"""What a reader takes away from the built site: notebooks and tables."""
+"""What a reader takes away from the built site: the source, the citation, notebooks and tables."""
 
 import csv
 import os
 import re
 import shutil
 import subprocess
+import sys
+import zipfile
 
 import nbformat
 import pytest
+import yaml
+from bs4 import BeautifulSoup
 
+from properlabels import __version__
 from properlabels.book import execute
+from properlabels.report.messages import CONTRADICTED
 
 
 @pytest.mark.parametrize("from_disk", [True, False])
@@ -38,13 +44,57 @@ def test_each_notebook_says_how_to_install_and_is_plain_markdown(site, checkout)
         assert left == [], path.name
 
 
-def test_a_downloaded_notebook_runs_in_an_empty_folder(site, tmp_path):
-    environment = os.environ | execute.private_kernel(tmp_path / "jupyter")
-    download = shutil.copy(site / "_sources/notebooks/soft_labels_tables.ipynb", tmp_path)
-    execute.execute(tmp_path / download, tmp_path / "rerun.ipynb", {}, environment)
+def test_the_archive_holds_the_whole_repository(site, checkout):
+    if not (checkout / ".git").exists():
+        pytest.skip("needs a clone, whose files git can list")
+    tracked = subprocess.run(["git", "ls-files"], cwd=checkout, capture_output=True, text=True).stdout.split()
+    with zipfile.ZipFile(site / "proper-labels.zip") as archive:
+        packed = {name.removeprefix("proper-labels/") for name in archive.namelist()}
+    assert [name for name in tracked if name not in packed and not name.startswith(".git")] == []
+
+
+def test_a_reader_can_install_from_the_site_alone_and_run_a_chapter(server, window, tmp_path):
+    """The dependencies are this environment's, so that torch is not installed again."""
+    with window(server=server) as page:
+        for address, link in (
+            ("book/start", "proper-labels.zip"),
+            ("notebooks/how_claims_are_decided", "Notebook"),
+        ):
+            page.goto(f"{server}{address}.html")
+            with page.expect_download() as started:
+                page.get_by_role("link", name=link, exact=True).first.click()
+            started.value.save_as(tmp_path / started.value.suggested_filename)
+
+    installed = tmp_path / "installed"
+    environment = os.environ | execute.private_kernel(tmp_path / "jupyter") | {"PYTHONPATH": str(installed)}
+
+    def python(*arguments):
+        command = [sys.executable, *arguments]
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment, check=True, stdout=subprocess.PIPE
+        ).stdout
+
+    python("-m", "zipfile", "-e", "proper-labels.zip", ".")
+    offline = ("--no-index", "--no-deps", "--no-build-isolation", "--no-compile")
+    python("-m", "pip", "install", *offline, "--target", installed, "./proper-labels")
+    shutil.rmtree(tmp_path / "proper-labels")
+    records = python("-c", "from properlabels import locations; print(locations.published_results())")
+    assert records.decode().startswith(str(installed))
+
+    execute.execute(tmp_path / "how_claims_are_decided.ipynb", tmp_path / "rerun.ipynb", {}, environment)
     rerun = nbformat.read(tmp_path / "rerun.ipynb", as_version=4)
     shown = str([cell.get("outputs") for cell in rerun.cells])
-    assert "table-scroll" in shown and "{list-table}" not in shown
+    assert "Gain at each seed" in shown and "table-scroll" in shown and CONTRADICTED not in shown
+
+
+def test_the_citation_is_that_of_this_version(site, checkout):
+    cited = yaml.safe_load((checkout / "CITATION.cff").read_text("utf-8"))
+    entry = BeautifulSoup((site / "book/start.html").read_text("utf-8"), "html.parser").select_one(
+        ".highlight-bibtex"
+    )
+    assert cited["version"] == __version__
+    assert all(words in entry.text for words in (cited["title"], cited["authors"][0]["name"], __version__))
+    assert 'href="https://arxiv.org/abs/2507.18098"' in (site / "book/bibliography.html").read_text("utf-8")
 
 
 def test_no_csv_cell_is_a_number_wrapped_in_text(site):

@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 from itertools import product
+from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -240,3 +241,27 @@ def test_each_slider_redraws_by_keyboard_and_by_touch(figures, name, slider):
     assert values[0] < values[1] < values[2]
     assert len(set(pictures)) == 3
     assert figure.page.url == address  # the theme turns the page on an arrow key outside a control
+
+
+def test_after_back_the_controls_agree_with_the_picture(site, window):
+    with window() as page:
+        figure = Figure(page, site, "noise-floor")
+        rows = [figure.value("rows"), figure.slide("rows", 0)]
+        figure.control("spread").select_option("rare")
+        page.goto((site / "index.html").as_uri())
+        page.go_back()
+        page.wait_for_selector("html[data-fitted]", state="attached")
+        probs = figure.root.evaluate("(root) => root.sample.probs")
+        moved = figure.control("rows").input_value() == "0"
+        assert len(probs) == figure.value("rows") == rows[moved]
+        assert (np.median(probs) < 0.1) == (figure.control("spread").input_value() == "rare")
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_each_figure_downloads_as_it_is_drawn(figures, name):
+    figure = figures[name]
+    with figure.page.expect_download() as started:
+        figure.press("Download SVG")
+    circles = ElementTree.parse(started.value.path()).findall(".//{*}circle")
+    assert len(circles) == figure.root.locator("svg circle").count() > 0
+    assert all("fill: " in circle.get("style") for circle in circles)

@@ -82,12 +82,15 @@ def test_no_formula_is_clipped(pages, width):
 
 @pytest.mark.parametrize("width", PHONES)
 def test_a_wide_table_keeps_its_row_labels_and_shows_that_it_scrolls(pages, width):
-    assert pages["notebooks/soft_labels_tables.html"][width]["tables"]
+    assert pages["notebooks/soft_labels_live.html"][width]["tables"]
     assert collect(pages, lambda page: [t for t in page[width]["tables"] if not all(t.values())]) == {}
 
 
 def test_each_link_of_the_ledger_and_of_the_index_brings_its_target_into_view(pages, site):
-    ledger, index = pages["index.html"]["ledger"], pages["notebooks/soft_labels_tables.html"]["numbered"]
+    ledger, index = (
+        pages["notebooks/ledger.html"]["ledger"],
+        pages["notebooks/soft_labels_live.html"]["numbered"],
+    )
     assert len(set(ledger)) >= len(all_claims()) and len(index) > 20
 
     def arrives(url):
@@ -139,6 +142,28 @@ def test_every_image_is_drawn_and_described(pages):
     assert poor == {}
 
 
+def test_every_figure_can_be_downloaded(pages):
+    def lacking(page):
+        return [image["alt"] for image in page["images"] if image["url"] not in page["downloads"]]
+
+    assert collect(pages, lacking) == {}
+
+
+@pytest.mark.parametrize("width", PHONES)
+def test_no_code_runs_off_the_screen(pages, width):
+    assert collect(pages, lambda page: page[width]["code"]) == {}
+
+
+def test_a_dark_page_prints_light_and_stays_dark(site, window):
+    with window() as page:
+        page.emulate_media(color_scheme="dark")
+        page.goto((site / "index.html").as_uri())
+        theme = "document.documentElement.dataset.theme"
+        page.evaluate(f"addEventListener('beforeprint', () => (window.printed = {theme}))")
+        page.pdf()
+        assert page.evaluate(f"[window.printed, {theme}]") == ["light", "dark"]
+
+
 def test_every_figure_and_table_has_its_notebook_and_command(pages):
     for name, page in pages.items():
         assert len(page["sources"]) == page["shown"], name
@@ -162,13 +187,13 @@ def test_no_page_shows_a_path_of_this_machine(pages, checkout):
 
 
 def test_the_ledger_has_every_claim_and_each_has_a_chapter(pages):
-    front = pages["index.html"]
+    ledger = pages["notebooks/ledger.html"]
     for claim in all_claims():
-        assert claim.id in front["text"]
+        assert claim.id in ledger["text"]
         assert show.claim_anchor(claim.id) in pages[f"{claim.chapter}.html"]["ids"]
 
 
-def test_both_papers_and_their_verdicts_are_on_the_first_screen(site, window):
+def test_the_first_page_has_both_verdicts_on_one_screen_and_ends_after_two(site, window):
     with window() as page:
         page.goto((site / "index.html").as_uri())
         cards = page.locator(".papers .sd-card").all()
@@ -176,12 +201,13 @@ def test_both_papers_and_their_verdicts_are_on_the_first_screen(site, window):
         for card in cards:
             box = card.bounding_box()
             assert box["y"] + box["height"] <= page.viewport_size["height"]
-        cards[1].locator(".verdict a").first.click()
+        assert page.locator("article").bounding_box()["height"] < 2.2 * page.viewport_size["height"]
+        cards[1].get_by_role("link", name="main theorem is false").click()
         page.wait_for_url("**/cmll_theory_properness.html#claim-cmll-theorem-1")
 
 
 def test_no_verdict_is_cut_off_on_a_phone(pages):
-    assert 0 < pages["index.html"]["verdictEdge"] <= 360
+    assert 0 < pages["notebooks/ledger.html"]["verdictEdge"] <= 360
 
 
 def test_a_figure_enlarges_on_a_tap(site, window):

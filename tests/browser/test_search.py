@@ -35,6 +35,24 @@ def test_a_theorem_comes_first_for_its_name_and_for_its_number(search):
         assert address.endswith(f"#{show.claim_anchor(claim_id)}"), query
 
 
+@pytest.mark.parametrize(
+    ("term", "chapter"),
+    [
+        ("label smoothing", "primer"),
+        ("Soft labels", "primer"),
+        ("ECE", "primer"),
+        ("odds ratio", "cmll_theory_repair"),
+        ("Rademacher complexity", "soft_theory_generalisation"),
+    ],
+)
+def test_a_term_leads_to_the_chapter_that_teaches_it(search, term, chapter):
+    assert f"notebooks/{chapter}.html" in search(term).first.locator("a").get_attribute("href")
+
+
+def test_a_name_in_code_leads_to_the_api_reference(search):
+    assert "book/api.html" in search("softlabels.top_other").first.locator("a").get_attribute("href")
+
+
 def test_a_word_finds_its_chapter_and_snippets_hold_no_tex_or_python(search):
     results = search("Hellinger")
     assert "soft_theory_hellinger" in results.first.locator("a").get_attribute("href")

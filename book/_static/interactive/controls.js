@@ -3,6 +3,8 @@
 
 const ProperLabels = (() => {
   const SVG = "http://www.w3.org/2000/svg";
+  // After Back, a browser would restore the controls' last values without telling the figure.
+  const UNRESTORED = { autocomplete: "off" };
 
   function set(element, attributes) {
     for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -27,8 +29,24 @@ const ProperLabels = (() => {
       root.replaceChildren();
       const drawing = svg(root, "svg", { viewBox: "0 0 340 330", role: "group" });
       set(drawing, { "aria-label": root.dataset.alt });
-      build({ root, drawing, panel: html(root, "div"), settings: JSON.parse(root.dataset.settings) });
+      const panel = html(root, "div");
+      build({ root, drawing, panel, settings: JSON.parse(root.dataset.settings) });
+      button(panel, "Download SVG", () => download(drawing, `${name}.svg`));
     }
+  }
+
+  /** Save the drawing as it stands, with the styles that it has from the page. */
+  function download(drawing, name) {
+    const STYLES = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "opacity", "font", "text-anchor"];
+    const copy = drawing.cloneNode(true);
+    const copies = copy.querySelectorAll("*");
+    drawing.querySelectorAll("*").forEach((part, i) => {
+      const computed = getComputedStyle(part);
+      for (const style of STYLES) copies[i].style.setProperty(style, computed.getPropertyValue(style));
+    });
+    copy.style.background = getComputedStyle(document.body).backgroundColor;
+    const file = new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" });
+    set(document.createElement("a"), { href: URL.createObjectURL(file), download: name }).click();
   }
 
   /** A native range input, which brings its own keyboard and touch handling. */
@@ -36,7 +54,7 @@ const ProperLabels = (() => {
     const label = html(panel, "label", { class: "slider" });
     html(label, "span", {}, title);
     const shown = html(label, "b", { "aria-hidden": "true" });
-    const input = html(label, "input", { type: "range", name, ...attributes });
+    const input = html(label, "input", { type: "range", name, ...UNRESTORED, ...attributes });
     input.addEventListener("input", () => changed(Number(input.value)));
     return {
       input,
@@ -59,7 +77,7 @@ const ProperLabels = (() => {
   }
 
   function menu(panel, state, name, title, options, changed) {
-    const select = html(html(panel, "label", { class: "menu" }, title), "select", { name });
+    const select = html(html(panel, "label", { class: "menu" }, title), "select", { name, ...UNRESTORED });
     for (const [value, text] of Object.entries(options)) html(select, "option", { value }, text);
     select.value = state[name];
     select.addEventListener("change", () => {

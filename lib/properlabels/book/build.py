@@ -23,7 +23,7 @@ import yaml
 from nbformat import NotebookNode
 
 from properlabels import locations
-from properlabels.book import _contents, _marks, downloads, execute, prose, twins
+from properlabels.book import _contents, _marks, archive, downloads, execute, prose, twins
 from properlabels.errors import BookError, InputError
 
 _MARK = ".buildinfo"  # Sphinx leaves it in every site
@@ -68,6 +68,8 @@ def build(
         copies = _write_pages(scripts, stage, executor, config, published=_is_published(parameters))
         _run_sphinx(stage, scratch, environment)
         downloads.ship(copies, scratch / "_build" / "html")
+        if not only:
+            archive.write(source, scratch / "_build" / "html")
         _replace(html, scratch / "_build" / "html")
     return html / "index.html"
 

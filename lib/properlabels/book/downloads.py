@@ -10,7 +10,7 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from properlabels.book import _marks, repository
+from properlabels.book import _marks, archive, repository
 from properlabels.report import plain
 from properlabels.report.messages import KEY
 
@@ -47,10 +47,8 @@ def for_reader(page: NotebookNode, name: str, config: Mapping[str, Any]) -> Note
             if html := output.get("data", {}).get("text/html"):
                 output.data["text/html"] = _RECORD_LINK.sub(r"\1", html)
     target = repository.pip_target(config["repository"]["url"], config["repository"]["branch"])
-    hint = (
-        "" if target else "Give the path of your copy of the book's repository; the library is not on PyPI. "
-    )
-    setup = _SETUP.format(target=target or "path/to/repository", hint=hint, name=name)
+    hint = "" if target else "That file is on the book's page *Get the code*; the library is not on PyPI. "
+    setup = _SETUP.format(target=target or f"path/to/{archive.NAME}", hint=hint, name=name)
     notebook.cells.insert(0, nbformat.v4.new_markdown_cell(setup, id="setup"))
     return notebook
 

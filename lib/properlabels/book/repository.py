@@ -36,26 +36,27 @@ def add_buttons(
         return
     name, branch = found[1], options["repository_branch"]
     home = f"https://github.com/{name}"
-    buttons = [_button("repository", "Repository", "fab fa-github", home)]
+    buttons = [button("repository", "Repository", "fab fa-github", home)]
     if context.get("page_source_suffix") == ".ipynb":
         stem = page if "/" in page else f"notebooks/{page}"
         colab = f"https://colab.research.google.com/github/{name}/blob/{branch}/{stem}.ipynb"
         buttons.append(
-            _button("edit", "Suggest an edit", "fas fa-pencil-alt", f"{home}/edit/{branch}/{stem}.py")
+            button("edit", "Suggest an edit", "fas fa-pencil-alt", f"{home}/edit/{branch}/{stem}.py")
         )
-        buttons.append(_button("colab", "Open in Colab", "fas fa-rocket", colab))
+        buttons.append(button("colab", "Open in Colab", "fas fa-rocket", colab))
         context["theme_extra_footer"] = (
             f"In Colab, first run <code>%pip install {pip_target(home, branch)}</code>"
         )
     elif doctree is not None:
         buttons.append(
-            _button("edit", "Suggest an edit", "fas fa-pencil-alt", f"{home}/edit/{branch}/{page}.md")
+            button("edit", "Suggest an edit", "fas fa-pencil-alt", f"{home}/edit/{branch}/{page}.md")
         )
     group = {"type": "group", "tooltip": "Source", "icon": "fab fa-github", "label": "source-buttons"}
     context["header_buttons"].insert(0, group | {"buttons": buttons})
 
 
-def _button(label: str, text: str, icon: str, url: str) -> dict[str, str]:
+def button(label: str, text: str, icon: str, url: str) -> dict[str, str]:
+    """A link in the page's header, in the form that the theme takes."""
     return {
         "type": "link",
         "label": f"{label}-button",

@@ -16,14 +16,23 @@ _MARK = '<div class="sources">'
 
 
 def complete(app: Sphinx, doctree: nodes.document, page: str) -> None:
-    """Add the notebook and the default command, and turn records and tables into files of the site."""
-    for raw in list(doctree.findall(nodes.raw)):
-        before, mark, after = raw.astext().partition(_MARK)
+    """Add the notebook, the figure and the default command, and make files of the records and tables."""
+    name, figure, count = PurePosixPath(page).name, {}, 0
+    for node in list(doctree.findall(lambda node: isinstance(node, nodes.image | nodes.raw))):
+        if isinstance(node, nodes.image):  # a figure's source line is the next one after it
+            count += 1
+            address = relative_uri(page, f"_images/{PurePosixPath(node['uri']).name}")
+            figure = {"href": address, "download": f"{name}-{count}.png"}
+            continue
+        before, mark, after = node.astext().partition(_MARK)
         if mark:
             soup = BeautifulSoup(mark + after, "html.parser")
             for line in soup.select(".sources"):
+                if figure:
+                    line.insert(0, soup.new_tag("a", attrs=figure, string="PNG"))
                 _complete(soup, line, Path(app.outdir), page)
-            raw.children = [nodes.Text(before + str(soup))]
+                figure = {}
+            node.children = [nodes.Text(before + str(soup))]
 
 
 def _complete(soup: BeautifulSoup, line: Tag, site: Path, page: str) -> None:

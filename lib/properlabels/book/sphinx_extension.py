@@ -10,7 +10,7 @@ from docutils import nodes
 from pygments.lexers.special import TextLexer
 from sphinx.application import Sphinx
 
-from properlabels.book import _bibliography, _manual, _marks, _search, repository, source_links
+from properlabels.book import _bibliography, _manual, _marks, _search, archive, repository, source_links
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -23,10 +23,21 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-resolved", source_links.complete)
     app.connect("config-inited", repository.check)
     app.connect("html-page-context", repository.add_buttons, priority=502)  # after the theme's buttons
+    app.connect("html-page-context", _offer_source, priority=502)
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("html-page-context", _search.add_scripts)
-    app.connect("build-finished", _search.write_numbered)
+    app.connect("build-finished", _search.write_places)
     return {"parallel_read_safe": True}
+
+
+def _offer_source(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object) -> None:
+    """Add the source archive to the page's menu of downloads."""
+    address = context["pathto"](archive.NAME, 1)
+    for group in context.get("header_buttons", ()):
+        if group["label"] == "download-buttons":
+            group["buttons"].append(
+                repository.button("archive", "All the code", "fas fa-file-zipper", address)
+            )
 
 
 def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object) -> None:

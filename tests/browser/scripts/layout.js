@@ -25,7 +25,7 @@ async () => {
     const found = {
       name: table.textContent.replace(/\s+/g, " ").slice(0, 60),
       hint: Boolean(hint?.matches(".scroll-hint") && hint.checkVisibility()),
-      pinned: Math.abs(edges(label).left - edges(box).left) < 3 && edges(label).width < 0.65 * box.clientWidth,
+      pinned: Math.abs(edges(label).left - edges(box).left) < 3 && edges(label).width < 0.55 * box.clientWidth,
       reachable: edges(last).right <= edges(box).right + 2,
     };
     box.scrollLeft = 0;
@@ -35,5 +35,7 @@ async () => {
     width: document.documentElement.scrollWidth,
     clipped: clipped.map((formula) => formula.parentElement.textContent.slice(0, 60)),
     tables,
+    code: all("article :is(.cell_input, .highlight-python, .highlight-sh) pre").filter(scrolls)
+      .map((block) => block.textContent.slice(0, 60)),
   };
 }

@@ -17,7 +17,8 @@
       .map((link) => link.href),
     citations: all(".bibtex-citation a").map((link) => ({ text: link.textContent, url: link.href })),
     references: Object.fromEntries(all(".citation").map((entry) => [entry.id, entry.firstElementChild.textContent])),
-    images: all("article img").map((image) => ({ alt: image.alt, drawn: image.naturalWidth > 0 })),
+    images: all("article img").map((image) => ({ url: image.src, alt: image.alt, drawn: image.naturalWidth > 0 })),
+    downloads: all(".sources a[download]").map((link) => link.href),
     shown: all(".cell_output img, table.results, .interactive").length,
     sources: all(".sources").map((line) => ({
       notebook: line.querySelector("a").href,
