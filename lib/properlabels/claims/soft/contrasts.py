@@ -1,11 +1,12 @@
 """The selections of runs and the comparisons of methods that test the soft-label paper."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from properlabels.claims.soft import printed
-from properlabels.evidence import contrasts
+from properlabels.evidence import contrasts, words
 from properlabels.evidence.effects import Effect, compared
 from properlabels.evidence.rule import Answer, Expect, decide
 from properlabels.evidence.runs import Arm, Runs
@@ -132,3 +133,15 @@ def cell_answers(runs: Runs) -> dict[tuple[str, int, str], Answer]:
             for effect in gaps(column, [method]):
                 answers[effect.dataset, size, method] = decide([effect], Expect.SAME).answers[effect.dataset]
     return answers
+
+
+def coverage(effects: Sequence[Effect]) -> str:
+    """A sentence that gives the training sizes and the number of seeds behind each data set's effects."""
+    covered = defaultdict(list)
+    for dataset in dict.fromkeys(effect.dataset for effect in effects):
+        own = [effect for effect in effects if effect.dataset == dataset]
+        sizes = sorted({size for effect in own for (size,) in effect.cells})
+        span = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else f"only {sizes[0]}"
+        seeds = min(len(effect.by_seed) for effect in own)
+        covered[f"{span} training examples and {seeds} seeds"].append(words.dataset_title(dataset))
+    return f"It covers {'; '.join(f'{what} on {words.listed(names)}' for what, names in covered.items())}."

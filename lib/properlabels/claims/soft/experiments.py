@@ -1,8 +1,10 @@
 """The soft-label paper's empirical claims, decided from records by ``evidence.rule``."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
+from statistics import fmean
 
 from scipy import stats
 
@@ -10,31 +12,24 @@ from properlabels.claims.experimental import finding
 from properlabels.claims.model import Claim, Finding, Verdict
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import printed
-from properlabels.claims.soft.contrasts import FITTED, IMAGES, NARROW, SHALLOW, UCI, Reading
-from properlabels.evidence import Effect, Expect, Runs, by_contrast, decide, spread_ratio, words
+from properlabels.claims.soft.contrasts import IMAGES, UCI, Reading
+from properlabels.evidence import Decision, Effect, Expect, Runs, decide, spread_ratio, words
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.papers import SOFT
 from properlabels.records import Record
 
 _Records = Iterable[Record] | None
 
-_CHAPTER = "notebooks/soft_labels_published"
-_TABLES = "notebooks/soft_labels_tables"
-_SENSITIVITY = "notebooks/soft_labels_sensitivity"
+_FINDINGS, _APPENDIX = "notebooks/soft_labels_findings", "notebooks/soft_labels_appendix"
 _SPREAD_MARGIN = 1.5
 
 
-def _scope(reading: Reading, effects: Sequence[Effect]) -> str:
-    """What was run, read from the effects themselves."""
-    covered = defaultdict(list)
-    for dataset in dict.fromkeys(effect.dataset for effect in effects):
-        own = [effect for effect in effects if effect.dataset == dataset]
-        sizes = sorted({size for effect in own for (size,) in effect.cells})
-        span = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else f"only {sizes[0]}"
-        seeds = min(len(effect.by_seed) for effect in own)
-        covered[f"{span} training examples and {seeds} seeds"].append(words.dataset_title(dataset))
-    parts = [f"{what} on {words.listed(names)}" for what, names in covered.items()]
-    return f"{reading.description} It covers {'; '.join(parts)}."
+def _decide(reading: Reading, effects: Sequence[Effect], expect: Expect, contrasts: int) -> Decision:
+    """The rule's decision. While most data sets have not been run, the rest cannot settle the claim."""
+    decision = decide(effects, expect, reading.datasets, contrasts=contrasts)
+    if 0 < len({effect.dataset for effect in effects}) < len(reading.datasets) / 2:
+        return replace(decision, verdict=Verdict.INCONCLUSIVE)
+    return decision
 
 
 def _check(
@@ -49,30 +44,8 @@ def _check(
 ) -> Finding:
     runs = reading.runs(records, swept=swept)
     effects = effects_of(runs)
-    decision = decide(effects, expect, reading.datasets, contrasts=contrasts, reduced=reading is NARROW)
-    summary = " ".join(words.summary(group) for group in list(by_contrast(effects).values())[:lead])
-    if reading is NARROW:
-        summary += " These are reduced runs, with a narrow network."
-    return finding(decision, _scope(reading, effects), runs, summary=summary)
-
-
-def _on_images(
-    effects_of: Callable[[Runs], list[Effect]],
-    expect: Expect,
-    contrasts: int,
-    records: _Records = None,
-    *,
-    swept: bool = False,
-    lead: int = 1,
-) -> Finding:
-    """The narrow runs stand in for the printed network, until that has covered as many data sets."""
-    records = None if records is None else list(records)
-    full, narrow = (
-        _check(reading, effects_of, expect, contrasts, records, swept=swept, lead=lead)
-        for reading in (IMAGES, NARROW)
-    )
-    covered = [len({effect.dataset for effect in found.effects}) for found in (full, narrow)]
-    return full if full.effects and covered[0] >= covered[1] else narrow
+    scope = f"{reading.description} {soft.coverage(effects)}"
+    return finding(_decide(reading, effects, expect, contrasts), scope, runs, lead=lead)
 
 
 def _both_weights(runs: Runs) -> list[Effect]:
@@ -90,21 +63,24 @@ def _lib_spread(runs: Runs) -> list[Effect]:
 def _numbers(reading: Reading, records: _Records = None) -> Finding:
     runs = reading.runs(records)
     effects = soft.gaps(runs)
-    decision = decide(effects, Expect.SAME, reading.datasets, contrasts=len(soft.FIGURE_3))
+    decision = _decide(reading, effects, Expect.SAME, len(soft.FIGURE_3))
     if not effects:
         return finding(decision, "", runs)
-    worst = max(effects, key=lambda effect: abs(effect.estimate))
-    typical = sum(abs(effect.estimate) for effect in effects) / len(effects)
-    summary = (
-        f"Our accuracies are {typical:.1f} points from the printed ones on average. "
-        f"The largest gap is on {words.dataset_title(worst.dataset)}, where {words.sentence(worst)}."
-    )
+    summary = f"For the methods of Figure 3, our accuracies differ from the printed ones by {_gaps(effects)}."
+    if enhancers := soft.gaps(runs, ("glle", "lib")):
+        summary += f" With GLLE and LIB they differ by {_gaps([*effects, *enhancers])}."
     cells = Counter(soft.cell_answers(runs).values())
     note = (
         f"Of {cells.total()} single cells, those of GLLE and LIB included, {cells['for']} are shown to be "
         f"within the margin, {cells['against']} differ by more, and {cells['undecided']} are inconclusive."
     )
-    return finding(decision, _scope(reading, effects), runs, summary=summary, note=note)
+    scope = f"{reading.description} {soft.coverage(effects)}"
+    return finding(decision, scope, runs, summary=summary, note=note)
+
+
+def _gaps(effects: Sequence[Effect]) -> str:
+    sizes = [abs(effect.estimate) for effect in effects]
+    return f"{fmean(sizes):.1f} points on average, and by up to {max(sizes):.1f}"
 
 
 def _printed_order() -> Finding:
@@ -155,9 +131,6 @@ _OPEN_CHOICES = (
     "The paper leaves choices open, such as the labels that the test set is scored against, and we had to "
     "make them without its code."
 )
-_WIDER = (
-    "Their network is ten times as wide and they train on up to 10,000 examples, which may change the result."
-)
 
 CLAIMS = (
     Claim(
@@ -165,7 +138,7 @@ CLAIMS = (
         "Figure 3",
         f"On the UCI sets, {_ORDER}.",
         partial(_check, UCI, soft.order, Expect.BETTER, _ORDER_CONTRASTS, lead=2),
-        _CHAPTER,
+        _FINDINGS,
         reply=_OPEN_CHOICES,
     ),
     Claim(
@@ -173,7 +146,7 @@ CLAIMS = (
         "Tables 11 to 18",
         "On the UCI sets, the printed protocol gives the printed accuracies of Figure 3's six methods.",
         partial(_numbers, UCI),
-        _CHAPTER,
+        _FINDINGS,
         reply=f"{_OPEN_CHOICES} A gap is therefore no evidence of an error in their runs, and their "
         "conclusion rests on the order of the methods, which is judged apart.",
     ),
@@ -181,47 +154,24 @@ CLAIMS = (
         "soft/order-images",
         "Figure 3",
         f"On the image sets, {_ORDER}.",
-        partial(_on_images, soft.order, Expect.BETTER, _ORDER_CONTRASTS, lead=2),
-        _CHAPTER,
-        reply=_WIDER,
+        partial(_check, IMAGES, soft.order, Expect.BETTER, _ORDER_CONTRASTS, lead=2),
+        _FINDINGS,
+        reply=_OPEN_CHOICES,
     ),
     Claim(
         "soft/numbers-images",
         "Tables 3 to 10",
         "On the image sets, the printed protocol gives the printed accuracies of Figure 3's six methods.",
         partial(_numbers, IMAGES),
-        _TABLES,
+        _FINDINGS,
         reply=_OPEN_CHOICES,
-    ),
-    Claim(
-        "soft/order-images-reduced",
-        "This book",
-        "Figure 3's order also holds on the image sets with one small hidden layer and at most 1000 "
-        "examples.",
-        partial(_check, SHALLOW, soft.order, Expect.BETTER, _ORDER_CONTRASTS, lead=2),
-        _TABLES,
-    ),
-    Claim(
-        "soft/numbers-fitted",
-        "This book",
-        "Two fitted changes to the protocol bring those six methods within a point of the printed UCI "
-        "accuracies.",
-        partial(_numbers, FITTED),
-        _SENSITIVITY,
-    ),
-    Claim(
-        "soft/order-fitted",
-        "This book",
-        "Figure 3's order also holds on the UCI sets under those fitted settings.",
-        partial(_check, FITTED, soft.order, Expect.BETTER, _ORDER_CONTRASTS, lead=2),
-        _SENSITIVITY,
     ),
     Claim(
         "soft/printed-order",
         "Section 5.2",
         "In the paper's own tables, no baseline of Figure 3 but Soft is ahead of T1OC or T2OC.",
         _printed_order,
-        _CHAPTER,
+        _APPENDIX,
         'Read "across all datasets and training data sizes" as "to within the noise of five trials".',
     ),
     Claim(
@@ -229,40 +179,40 @@ CLAIMS = (
         "Section 5.2",
         "On the UCI sets, T1OC matches or beats T2OC.",
         partial(_check, UCI, partial(soft.gains, method="t1oc", rival="t2oc"), Expect.NO_WORSE, 1),
-        _CHAPTER,
+        _APPENDIX,
         reply=f"They report this only as a tendency. {_OPEN_CHOICES}",
     ),
     Claim(
         "soft/t2oc-images",
         "Section 5.2",
         "On the image sets, T2OC beats T1OC.",
-        partial(_on_images, partial(soft.gains, method="t2oc", rival="t1oc"), Expect.BETTER, 1),
-        _CHAPTER,
-        reply=f'They say "generally", not always. {_WIDER}',
+        partial(_check, IMAGES, partial(soft.gains, method="t2oc", rival="t1oc"), Expect.BETTER, 1),
+        _APPENDIX,
+        reply=f'They say "generally", not always. {_OPEN_CHOICES}',
     ),
     Claim(
         "soft/weight-uci",
         "Appendix D.1",
         "On the UCI sets, accuracy rises as the extra supervision's share goes from 0.1 to 0.25.",
         partial(_check, UCI, _both_weights, Expect.BETTER, 2, swept=True, lead=2),
-        _CHAPTER,
+        _APPENDIX,
         reply=f"They report this only as a tendency, and print no values. {_OPEN_CHOICES}",
     ),
     Claim(
         "soft/weight-images",
         "Appendix D.1",
         "On the image sets, that share hardly matters.",
-        partial(_on_images, _both_weights, Expect.SAME, 2, swept=True, lead=2),
-        _CHAPTER,
+        partial(_check, IMAGES, _both_weights, Expect.SAME, 2, swept=True, lead=2),
+        _APPENDIX,
         reply="They note themselves that the share matters more with few examples, on MNIST and "
-        "Fashion-MNIST, and our narrow runs vary it only at their smallest size.",
+        "Fashion-MNIST.",
     ),
     Claim(
         "soft/enhancement-uci",
         "Appendix D.2",
         "On the UCI sets, GLLE and LIB are comparable to label smoothing, or worse.",
         partial(_check, UCI, _enhancement, Expect.NO_BETTER, 2, lead=2),
-        _CHAPTER,
+        _APPENDIX,
         reply="Their account of both methods differs from the original code, which we follow. And a method "
         "that corrects unlucky labels gains only if the hard labels are as noisy as ours.",
     ),
@@ -271,7 +221,7 @@ CLAIMS = (
         "Appendix D.2",
         "On the UCI sets, LIB varies more from seed to seed than label smoothing does.",
         partial(_check, UCI, _lib_spread, Expect.WORSE, 1),
-        _CHAPTER,
+        _APPENDIX,
         reply="Their account of LIB differs from the original code, which we follow.",
     ),
     Claim(
@@ -279,7 +229,7 @@ CLAIMS = (
         "Table 1",
         "The data sets have the printed shapes.",
         _printed_shapes,
-        _TABLES,
+        _APPENDIX,
         "HAR has 561 features and 6 classes.",
     ),
 )

@@ -1,98 +1,95 @@
-"""This book's claims about real people's hints, decided from records by ``evidence.rule``."""
+"""This book's claims about the simulated hint: whether it survives tuning, and why it helps."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from properlabels.claims.experimental import finding
 from properlabels.claims.model import Claim, Finding
-from properlabels.claims.soft import human
-from properlabels.claims.soft.human import ACCURACY, CROSS_ENTROPY, SCALED
-from properlabels.evidence import Expect, contrast, decide
-from properlabels.papers import Metric
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft.contrasts import ACCURACY
+from properlabels.evidence import Arm, Effect, Expect, Runs, contrast, decide
+from properlabels.papers import SOFT
 from properlabels.records import Record
 
-_CHAPTER = "notebooks/soft_labels_human"
-_PERSONAL, _BOTH = ("cifar10s",), ("cifar10s", "fashion_mnist_h")
-_SCOPE = (
-    "Reduced runs: 1000 training images on frozen ResNet-18 features, with λ chosen on validation images, "
-    "averaged over a linear classifier and a small network, and scored against the crowd."
-)
+_Records = Iterable[Record] | None
+
+_CHAPTER = "notebooks/soft_labels_findings"
+_TUNED_TITLES = {"hard": "Hard", "ls": "LS", "t1oc": "T1OC", "svm": "SVM"}
 
 
-def _beats(
-    method: str,
-    rival: str,
-    metrics: Sequence[Metric],
-    datasets: Sequence[str],
-    records: Iterable[Record] | None = None,
-) -> Finding:
-    runs = human.runs(records).on(datasets)
-    effects = human.effects(runs, method, rival, metrics)
-    decision = decide(effects, Expect.BETTER, datasets, contrasts=len(metrics), large=True)
-    return finding(decision, _SCOPE, runs, lead=len(metrics))
+def tuned(records: _Records = None) -> Runs:
+    """The runs of the tuned learners. HAR's network is narrower than the paper's, so its runs are reduced."""
+    records = None if records is None else list(records)
+    return Runs.of(SOFT, "reduced", "tuned", records) + Runs.of(SOFT, "paper", "tuned", records)
 
 
-def _beats_controls(records: Iterable[Record] | None = None) -> Finding:
-    arms = human.simulated(records)
-    effects = [e for name in ("class-mean", "shuffled") for e in contrast(arms["t1oc"], arms[name], ACCURACY)]
-    decision = decide(effects, Expect.BETTER, arms["shuffled"].runs.datasets, contrasts=2, large=True)
-    scope = "The printed protocol with 500 training examples, and simulated runners-up that are never wrong."
-    return finding(
-        decision, scope, arms["class-mean"].runs + arms["shuffled"].runs + arms["t1oc"].runs, lead=2
-    )
+def tuned_arm(runs: Runs, method: str) -> Arm:
+    """One tuned learner, as one side of a contrast."""
+    return runs.arm(_TUNED_TITLES[method], method)
+
+
+def tuned_gains(runs: Runs, rivals: Sequence[str]) -> list[Effect]:
+    """The accuracy of the tuned T1OC minus that of each tuned rival, on each data set."""
+    hinted = tuned_arm(runs, "t1oc")
+    return [effect for rival in rivals for effect in contrast(hinted, tuned_arm(runs, rival), ACCURACY)]
+
+
+def hinted_rows(records: _Records = None, others: str = "ls") -> dict[str, Arm]:
+    """Arms that have the hint on ``none`` of the rows, the ``unlucky`` ones, the ``lucky`` ones or ``all``.
+
+    A row is unlucky if its drawn label is not the most probable class. Rows with no hint get the labels of
+    the method ``others``.
+    """
+    records = None if records is None else list(records)
+    study = Runs.of(SOFT, "paper", "hint-rows", records).only(other_rows=others)
+    (size,) = study.split("train_size")
+    headline = soft.UCI.runs(records).on(study.datasets).only(train_size=size)
+    return {
+        "none": soft.arm(headline, others),
+        "unlucky": study.arm("the hint on unlucky rows", "t1oc", hinted_rows="unlikely-label"),
+        "lucky": study.arm("the hint on lucky rows", "t1oc", hinted_rows="likeliest-label"),
+        "all": replace(soft.arm(headline, "t1oc"), title="the hint on all rows"),
+    }
+
+
+def _beats_tuned(rivals: Sequence[str], records: _Records = None) -> Finding:
+    runs = tuned(records)
+    effects = tuned_gains(runs, rivals)
+    decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=len(rivals), large=True)
+    scope = "Every learner is tuned on its own training labels. HAR's network has 512 hidden units."
+    return finding(decision, f"{scope} {soft.coverage(effects)}", runs, lead=len(rivals))
+
+
+def _mends_labels(records: _Records = None) -> Finding:
+    arms = hinted_rows(records)
+    runs = arms["unlucky"].runs + arms["lucky"].runs
+    effects = contrast(arms["unlucky"], arms["lucky"], ACCURACY)
+    decision = decide(effects, Expect.BETTER, runs.datasets)
+    scope = f"The printed protocol, with smoothing on the rows that get no hint. {soft.coverage(effects)}"
+    return finding(decision, scope, runs)
 
 
 CLAIMS = (
     Claim(
-        "soft/human-accuracy",
+        "soft/tuned",
         "This book",
-        "A real person's runner-up gives higher accuracy than label smoothing.",
-        partial(_beats, "runner-up", "ls", [ACCURACY], _PERSONAL),
+        "The simulated runner-up still beats smoothing and hard labels when all three are tuned alike.",
+        partial(_beats_tuned, ("ls", "hard")),
         _CHAPTER,
     ),
     Claim(
-        "soft/human-hard-labels",
+        "soft/tuned-svm",
         "This book",
-        "A real person's runner-up gives higher accuracy than their hard label alone, as a simulated one "
-        "does.",
-        partial(_beats, "runner-up-or-hard", "hard", [ACCURACY], _PERSONAL),
+        "A tuned network with the simulated runner-up beats a tuned kernel SVM that has only hard labels.",
+        partial(_beats_tuned, ("svm",)),
         _CHAPTER,
     ),
     Claim(
-        "soft/human-probabilities",
+        "soft/hint-rows",
         "This book",
-        "A real person's runner-up gives better probabilities than label smoothing, before and after "
-        "temperature scaling.",
-        partial(_beats, "runner-up", "ls", [CROSS_ENTROPY, SCALED], _PERSONAL),
-        _CHAPTER,
-    ),
-    Claim(
-        "soft/human-class-mean",
-        "This book",
-        "A real person's runner-up gives better probabilities than the mean runner-up of its class.",
-        partial(_beats, "runner-up", "class-mean", [CROSS_ENTROPY], _PERSONAL),
-        _CHAPTER,
-    ),
-    Claim(
-        "soft/human-second-label",
-        "This book",
-        "A second person's label gives higher accuracy than the first person's runner-up.",
-        partial(_beats, "second-label", "runner-up", [ACCURACY], _PERSONAL),
-        _CHAPTER,
-    ),
-    Claim(
-        "soft/crowd-runner-up",
-        "This book",
-        "A runner-up taken from a crowd's votes gives higher accuracy and better probabilities than label "
-        "smoothing.",
-        partial(_beats, "crowd-runner-up", "ls", [ACCURACY, CROSS_ENTROPY], _BOTH),
-        _CHAPTER,
-    ),
-    Claim(
-        "soft/controls-uci",
-        "This book",
-        "On the simulated UCI task, T1OC is more accurate than hints that know only the example's class.",
-        _beats_controls,
+        "The runner-up helps mainly on the rows whose drawn label is not the most probable class.",
+        _mends_labels,
         _CHAPTER,
     ),
 )

@@ -6,18 +6,12 @@ from itertools import takewhile
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from scipy import stats
 
-from properlabels.data.classification import SOURCES
 from properlabels.evidence import Runs, words
 from properlabels.evidence.summaries import Summary
-from properlabels.report import cells, curves, style
+from properlabels.report import cells
 from properlabels.report.soft import select
-from properlabels.report.soft.figures import LOOKS
-
-FLAT = ("glle", "lib")
-"""The methods whose labels are nearly uniform."""
 
 
 def gain(dataset: str, runs: Runs, baseline: Runs) -> Summary:
@@ -55,59 +49,11 @@ def break_even(runs: Runs, dataset: str) -> tuple[float, float]:
     return crossing(list(found), [lead.mean for lead in found.values()], 0), max(clear, default=math.nan)
 
 
-def chance(dataset: str) -> float:
-    """How often a runner-up drawn blindly from the other classes is wrong."""
-    return 1 - 1 / (SOURCES[dataset].classes - 1)
-
-
-def mistakes_figure(runs: Runs) -> Figure:
-    """``mistakes``, with a panel for each data set."""
-    titles = list(map(words.dataset_title, runs.datasets))
-    fig, axes = curves.panels(titles, "Share of wrong runner-ups", "T1OC − LS, in points")
-    for ax, dataset in zip(axes, runs.datasets, strict=True):
-        leads = {share: lead.cell for share, lead in mistakes(runs, dataset).items()}
-        curves.draw(ax, {"T1OC": leads}, LOOKS, intervals=True)
-        ax.axhline(0, color=style.RED, lw=1, label="LS")
-        ax.axvline(chance(dataset), color=style.GREY, ls="--", lw=1, label="Blind guessing")
-    return curves.legend_above(fig)
-
-
-def distances(runs: Runs) -> pd.DataFrame:
-    """On one data set, a row for each kind of label: its distances from the truth, and its accuracy."""
-    metrics = ("squared_hellinger", "total_variation", "accuracy")
-    rows = [
-        [own.runs[0].method, *(own.summary(metric).mean for metric in metrics)]
-        for own in select.by_method(runs).values()
-    ]
-    return pd.DataFrame(rows, columns=["method", *metrics]).dropna()
-
-
-def rank_correlations(runs: Runs) -> pd.DataFrame:
-    """Spearman's correlation of each distance with accuracy, over the rows of ``distances``."""
-    columns = {}
-    for dataset, own in runs.split("dataset").items():
-        frame = distances(own)
-        parts = {"all labels": frame, "without GLLE and LIB": frame[~frame.method.isin(FLAT)]}
-        columns[words.dataset_title(dataset)] = {
-            f"{name}, {which}": stats.spearmanr(part[metric], part.accuracy).statistic
-            if len(part) > 2
-            else math.nan
-            for metric, name in (("squared_hellinger", "Hellinger"), ("total_variation", "Total variation"))
-            for which, part in parts.items()
-        }
-    return pd.DataFrame(columns)
-
-
-def distances_figure(runs: Runs) -> Figure:
-    """Accuracy against the squared Hellinger distance, with a panel for each data set."""
-    titles = list(map(words.dataset_title, runs.datasets))
-    fig, axes = curves.panels(titles, "Squared Hellinger distance", "Accuracy")
-    for ax, own in zip(axes, runs.split("dataset").values(), strict=True):
-        for method, part in distances(own).groupby("method", sort=False):
-            name = select.method_title(str(method))
-            look = style.look(LOOKS.index(name))
-            ax.plot(part.squared_hellinger, part.accuracy, linestyle="", ms=5, label=name, **look)
-    return curves.legend_above(fig)
+def rank_correlation(runs: Runs) -> float:
+    """On one data set, Spearman's correlation of the labels' Hellinger distance with the accuracy."""
+    kinds = select.by_method(runs).values()
+    means = [[kind.summary(metric).mean for kind in kinds] for metric in ("squared_hellinger", "accuracy")]
+    return float(stats.spearmanr(*means).statistic)
 
 
 def equivalent_size(runs: Runs, method: str, baseline: str) -> float:

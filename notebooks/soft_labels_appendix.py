@@ -1,0 +1,262 @@
+# %% [markdown]
+# # Appendix: side studies of soft labels
+#
+# These are the results that {doc}`soft_labels_findings` leaves out, and each section can be read alone. Gains are in points of accuracy, and brackets hold 95% intervals
+# over seeds. Every sentence describes the published records.
+
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
+# %% tags=["parameters", "hide-cell"]
+results_dir = None  # a folder of your own records, shown together with the published ones
+
+# %% tags=["hide-input"]
+records = parameters.stored_records(globals())
+
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft import human
+from properlabels.evidence import Runs, overall, words
+from properlabels.papers import SOFT
+from properlabels.report import cells, effects, show, style
+from properlabels.report.soft import fitted, images, practice, select
+from properlabels.report.soft import human as people
+
+style.use()
+uci, narrow = soft.UCI.runs(records), select.classifiers(soft.NARROW.runs(records))
+
+# %% [markdown]
+# ## The paper's smaller claims
+#
+# <!-- claim: soft/printed-order, soft/table-1 -->
+#
+# **Its own tables.** We checked the paper's order of methods in each column, which is one data set at one size. {{ printed_order }} {ref}`Table 1 <soft-table-1>` has a
+# misprint. {{ table_1 }} The text also gives the MNIST family 32 × 32 pixels, where the files have 28 × 28.
+#
+# <!-- claim: soft/t1oc-uci, soft/t2oc-images -->
+#
+# **A second runner-up (T2OC).** That T1OC matches or beats it on the UCI sets is {{ t1oc_uci }}. The difference is {{ t1oc_uci_size }}. That T2OC wins on images is {{ t2oc_images }}.
+#
+# <!-- claim: soft/weight-uci, soft/weight-images -->
+#
+# **The weight of the label.** Appendix D.1 tries 0.1 to 0.25, and says that the main experiment has 0.1, so it evidently prints $1 - \lambda$. Lowering T1OC's $\lambda$ from
+# 0.9 to 0.75 ({ref}`Figure 9 <soft-figure-9>`) gives {{ softer_letter }} on Letter, whose labels are the noisiest, and {{ softer_optdigits }} on Optdigits. That it helps on
+# the UCI sets is {{ weight_uci }}. That it hardly matters on images is {{ weight_images }}.
+#
+# <!-- claim: soft/enhancement-uci, soft/lib-unsteady -->
+#
+# **Soft labels with no annotation.** Self-distillation (SD), GLLE and LIB make soft labels from the training set alone. For the last two we follow their authors' code, which
+# {doc}`differs from the paper's account </docs/soft-labels>`. Their labels are nearly flat, so weight decay may outweigh them.
+#
+# All three trail smoothing on the UCI sets: SD by {{ sd }}, GLLE by {{ glle }} and LIB by {{ lib }}. That GLLE and LIB are no better than smoothing is {{ enhancement_uci }}. That LIB
+# varies more between seeds is {{ lib_unsteady }}. But GLLE's effect changes sign with the data. With the narrow image network below, it gives {{ glle_kmnist }} on KMNIST and
+# {{ glle_cifar10 }} on CIFAR-10.
+
+# %% tags=["remove-input"]
+SMALLER = "t1oc-uci t2oc-images weight-uci weight-images enhancement-uci lib-unsteady printed-order table-1"
+found = {name.replace("-", "_"): effects.finding(f"soft/{name}", records) for name in SMALLER.split()}
+show.values(
+    **{name: effects.verdict(each) if each.decision else each.evidence for name, each in found.items()}
+)
+behind = {method: soft.gains(uci, "ls", method) for method in ("sd", "glle", "lib")}
+glle = {effect.dataset: effect for effect in soft.gains(narrow, "glle", "ls")}
+softer = {e.dataset: e for e in soft.weight_gains(soft.UCI.runs(records, swept=True), "t1oc")}
+show.values(
+    t1oc_uci_size=effects.cell(found["t1oc_uci"].effects),
+    **{method: effects.cell(each) for method, each in behind.items()},
+    **{f"glle_{name}": words.figures(glle[name]) for name in ("kmnist", "cifar10")},
+    **{f"softer_{name}": words.figures(softer[name]) for name in ("letter", "optdigits")},
+)
+smallest = uci.only(train_size=500)
+masses = [r.metrics["label_confidence"] for m in ("glle", "lib") for r in smallest.only(method=m).finished]
+lucky = {
+    d: own.summary("label_accuracy").mean for d, own in smallest.only(method="hard").split("dataset").items()
+}
+show.expect(min(lucky, key=lucky.get) == "letter", "whose labels are the noisiest")
+show.expect(found["table_1"].verdict == "misprint", "has a misprint")
+show.expect(max(masses) < 0.5, "nearly flat")
+show.expect(all(effects.direction(each) == 1 for each in behind.values()), "All three trail smoothing")
+show.expect(glle["kmnist"].high < 0 < glle["cifar10"].low, "changes sign")
+
+# %% [markdown]
+# <!-- anchor: soft-fitted -->
+# ## Why the accuracies differ
+#
+# On the UCI sets our network learns more from the true probabilities than the paper's does, and on some it learns less from hard labels. That suggests two changes: 128 hidden
+# units in place of 5000, and the most probable class in place of a drawn label.
+#
+# ```{warning}
+# **This is a fit.** We chose these changes to come near the paper's numbers, on Letter, Optdigits and Pendigits with 500 and 2500 examples. They contradict its text, others may
+# fit as well, and they do not show what the authors ran.
+# ```
+
+# %% tags=["hide-input"]
+both = uci, soft.FITTED.runs(records)
+errors = fitted.errors(*both)
+show.table(
+    cells.numbers(errors, ".1f"),
+    caption="The mean distance from the paper's accuracies, in points, for Figure 3's six methods. Profile `paper`, five seeds.",
+    download="fitted-errors",
+    runs=both,
+)
+
+# %% tags=["remove-input"]
+changed = Runs.of(SOFT, "paper", "sensitivity", records)
+small, small_fitted = (
+    runs.on(changed.datasets)
+    .only(train_size=500)
+    .where(lambda run: run.method in ("hard", "soft", "ls", "t1oc"))
+    for runs in both
+)
+single = fitted.distances(fitted.single_changes(small, changed))
+pair = fitted.distances({"pair": (small_fitted, "accuracy")})["pair"]
+fitted_ls = soft.gains(both[1], "t1oc", "ls")
+show.values(single=single.min(), pair=pair, fitted_ls=effects.cell(fitted_ls))
+show.expect((errors[fitted.FITTED] < errors[fitted.PROTOCOL]).all(), "The gap also narrows")
+show.expect(single.min() > pair, "No single change comes as near")
+show.expect(overall(fitted_ls).low > 0, "still beats smoothing")
+
+# %% [markdown]
+# The gap also narrows at the other sizes and on HAR, which the fit did not see. No single change comes as near. We tried each of the two alone, fewer epochs, a lower learning rate
+# and other test labels. With 500 examples the best of those leaves {{ single:.1f }} points, where the pair leaves {{ pair:.1f }}. Under the fitted settings the runner-up still
+# beats smoothing, by {{ fitted_ls }}.
+#
+# <!-- anchor: soft-narrow -->
+# ## The narrow image network misleads
+#
+# A cheap stand-in for the paper's image network has layers of 512 units in place of 5000. It keeps the order of the methods, but it overstates the gains. So it decides no claim.
+
+# %% tags=["hide-input"]
+over_ls, over_hard = (soft.gains(narrow, "t1oc", rival) for rival in ("ls", "hard"))
+show.table(
+    effects.table(over_ls + over_hard),
+    caption="The narrow network's gains, averaged over 1000, 2000 and 5000 images. Profile `reduced`, five seeds.",
+    download="narrow-gains",
+    runs=narrow,
+)
+wide = soft.IMAGES.runs(records).where(lambda run: run.settings["train_size"] == 1000)
+show.table(
+    images.widths(narrow, wide),
+    caption="Accuracy of the two widths on the same labels, in points, wherever both have run with 1000 images.",
+    runs=[narrow.only(train_size=1000), wide],
+)
+
+# %% tags=["remove-input"]
+leads = sorted(
+    lead
+    for own in narrow.split("dataset").values()
+    for cell in own.split("train_size").values()
+    for lead in cell.only(method="t1oc").minus(cell.only(method="ls"), "accuracy").scaled(100).values
+)
+cleaner, shallow = (soft.gains(r.runs(records), "t1oc", "ls") for r in (soft.NARROW_FITTED, soft.SHALLOW))
+show.values(outlier=leads[-1], without=sum(leads[:-1]) / len(leads[:-1]))
+show.values(cleaner=effects.cell(cleaner), shallow=effects.cell(shallow))
+show.values(second=effects.cell(soft.gains(narrow, "t2oc", "t1oc")))
+show.values(softer=effects.cell(soft.weight_gains(soft.NARROW.runs(records), "t1oc")))
+show.expect(
+    all(overall(each).low > overall(each).printed for each in (over_ls, over_hard)), "it overstates the gains"
+)
+show.expect(sum(leads[:-1]) / len(leads[:-1]) > 2 * overall(over_ls).printed, "is not the cause")
+
+# %% [markdown]
+# One stray run of LS, {{ outlier:.0f }} points behind T1OC, is not the cause. Without it the mean gain is still {{ without:.1f }}. With the most probable class as the label and
+# 1000 images, the gain is {{ cleaner }}. With one layer of 256 units and at most 1000 images, it is {{ shallow }}.
+#
+# In the narrow runs a second runner-up adds {{ second }}, and lowering T1OC's $\lambda$ to 0.75 adds {{ softer }}.
+#
+# <!-- anchor: soft-side-studies -->
+# ## Other simulated labels
+#
+# Each row replaces T1OC's label with another, and keeps the rest of the printed protocol.
+
+# %% tags=["hide-input"]
+wrong, controls, rules, repeats = (
+    Runs.of(SOFT, "paper", name, records) for name in ("runner-up", "controls", "per-example", "repeats")
+)
+usual = smallest.on(wrong.datasets)
+hinted, smoothed, weighted = usual.only(method="t1oc"), usual.only(method="ls"), rules.only(method="t1oc")
+rows = {
+    "T1OC itself": hinted,
+    "Class's mean hint": controls.only(hint="class-mean"),
+    "Shuffled hints": controls.only(hint="shuffled"),
+    **{f"{share:.0%} wrong": wrong.only(runner_up_error=share) for share in (0.2, 0.6)},
+    "Oracle λ": weighted.only(weight_rule="oracle"),
+    "Mean oracle λ": weighted.only(weight_rule="oracle-mean"),
+    "Estimated λ": weighted.only(weight_rule="estimated"),
+    **{f"{count} hard labels": repeats.only(draws=count) for count in (2, 3)},
+}
+table = practice.gains({name: (runs, smoothed) for name, runs in rows.items()})
+show.table(
+    table,
+    caption="The gain over smoothing. Profile `paper`, 500 examples, five seeds.",
+    download="other-labels",
+    runs=[hinted + smoothed, controls, wrong, weighted, repeats],
+)
+
+# %% tags=["remove-input"]
+gain = table.map(lambda cell: cell.value).T
+every = usual + wrong + rules + repeats
+even = [practice.break_even(hinted + smoothed + wrong, name)[0] for name in wrong.datasets]
+worth = [practice.equivalent_size(uci.on([name]), "t1oc", "ls") / 500 for name in wrong.datasets]
+ranks = [practice.rank_correlation(every.on([name])) for name in wrong.datasets]
+for name, values, form in (("even", even, ".0%"), ("worth", worth, ".1f"), ("ranks", ranks, ".2f")):
+    show.values(**{name: f"{cells.number(min(values), form)} to {cells.number(max(values), form)}"})
+ahead = gain.sub(gain["T1OC itself"], axis=0)
+show.expect(
+    gain["Class's mean hint"].mean() < gain["T1OC itself"].mean() / 2, "Most of the gain is knowledge"
+)
+show.expect((ahead["Oracle λ"] > 2 * ahead["Mean oracle λ"].abs()).all(), "adds much more than its mean")
+show.expect((ahead["Estimated λ"] < 0).all(), "does worse than the constant")
+show.expect(
+    ahead.loc["Letter", "2 hard labels"] > 0 > ahead.loc["Optdigits", "2 hard labels"], "on Letter, and lose"
+)
+show.expect(max(ranks) < 0, "tend to train better")
+
+# %% [markdown]
+# - **Controls.** The mean hint of a class, and hints shuffled within it, know which classes are alike and nothing about the example. Most of the gain is knowledge of the example.
+# - **Mistakes.** The lead over smoothing is gone once {{ even }} of the runner-ups are wrong at random, depending on the data set.
+# - **A weight for each example.** By Lemma 4.2 the best $\lambda$ is the label's true probability. That *oracle* adds much more than its mean does, but nobody has it. Our estimate of
+#   it, from a cross-validated network, does worse than the constant 0.9.
+# - **Price.** Smoothing needs {{ worth }} times as many examples to match T1OC. Two independent hard labels, unsmoothed, beat a runner-up on Letter, and lose on Optdigits.
+# - **The theory.** Labels nearer the truth tend to train better classifiers. Over all methods and variants, the rank correlation of {doc}`Hellinger distance <soft_theory_hellinger>` with accuracy is {{ ranks }}.
+#
+# <!-- anchor: soft-people-details -->
+# ## People's hints in detail
+#
+# Besides CIFAR-10S we use Fashion-MNIST-H {cite:p}`ishida2023`, where nobody was asked for a second choice, so every hint is the crowd's. The features come from a pretrained ResNet-18
+# {cite:p}`he2016,wightman2021`. Where a person named no runner-up, their label stays hard, except in "runner-up or smoothing". The {doc}`manual </docs/human>` defines every label.
+
+# %% tags=["hide-input"]
+study, untuned = human.runs(records), human.runs(records, tuned=False).on(["cifar10s"])
+for dataset, runs in study.split("dataset").items():
+    show.figure(
+        people.against_hard_labels(runs),
+        caption=f"Each label minus hard labels on {words.dataset_title(dataset)}, with 95% intervals. {words.origin(runs)}",
+        alt="The change in accuracy and in scaled cross-entropy, for each kind of label and both classifiers.",
+        runs=runs,
+    )
+
+# %% tags=["remove-input"]
+terms = people.label_terms(untuned)
+show.values(**terms[["with_runner_up", "runner_up_hits", "class_guess_hits", "unanimous"]])
+show.values(**terms[["bias_ls", "variance_stated", "variance_best"]], bias_own=terms["bias_runner-up"])
+show.values(bias_mean=terms["bias_class-mean"], bias_crowd=terms["bias_crowd-runner-up"])
+harm = {"smoothed": "ls", "own": "runner-up-or-hard"}
+harm = {name: people.gain(untuned, method, "mlp") for name, method in harm.items()}
+show.values(**harm)
+show.expect(all(cell.high < 0 for cell in harm.values()), "soft labels can do harm")
+show.expect(terms["bias_class-mean"] < terms["bias_runner-up"] < terms.bias_ls, "does better still")
+show.expect(terms.variance_stated > terms.variance_best, "is a worse weight")
+
+# %% [markdown]
+# Only {{ with_runner_up:.0% }} of the answers in CIFAR-10S name a runner-up. It is the crowd's {{ runner_up_hits:.0% }} of the time, and one fixed guess for each class gets {{ class_guess_hits:.0% }}.
+#
+# Without tuning, soft labels can do harm. With a network trained for 30 epochs and $\lambda$ below 1, smoothing gives {{ smoothed }} on CIFAR-10S, and a person's runner-up {{ own }}.
+#
+# The crowd also lets us measure the paper's {doc}`bias and variance terms <soft_theory_decomposition>`. A hint of one class often has an infinite bias, so we blend each with smoothing at
+# its best share. Smoothing alone has a bias of {{ bias_ls:.2f }} nats, and a person's runner-up {{ bias_own:.2f }}. The class's mean hint does better still, at {{ bias_mean:.2f }}, and the crowd's runner-up
+# reaches {{ bias_crowd:.2f }}. A person's stated confidence is a worse weight than the best constant: their variance terms are {{ variance_stated:.2f }} and {{ variance_best:.2f }}.
+#
+# **What this study cannot show.** Its images are hard: the crowd is unanimous on only {{ unanimous:.0% }} of CIFAR-10S. Every seed uses those images and one pool of people, so the intervals do not cover
+# another task. With hundreds of classes, or a network trained whole, a runner-up may be worth more. We tune against a crowd's votes, which few projects have, and we count answers and not their cost.

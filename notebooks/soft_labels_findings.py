@@ -1,0 +1,285 @@
+# %% [markdown]
+# # What a runner-up is worth
+#
+# **Question.** {cite:t}`sugiyama2025` ask for a *runner-up* with each label: the class that came second. Should you ask your annotators for one?
+#
+# **Answer.** Seldom, if accuracy is your aim. In the published records:
+#
+# - In the paper's simulation, the runner-up does help. It adds {{ over_ls }} points over label smoothing, which needs no annotation.
+# - A tuned support vector machine does about as well with no runner-up at all.
+# - A real person's runner-up adds {{ own_linear }} points to a linear classifier, and {{ own_mlp }} to a network.
+#
+# A *point* is one hundredth of test accuracy, and brackets hold 95% intervals over seeds.
+#
+# **You need** {doc}`soft_labels_live`, which explains the simulation. T1OC trains with the runner-up, LS with label smoothing, and Hard with the label alone.
+
+# %% tags=["remove-cell"]
+from properlabels.book import parameters
+
+parameters.begin(globals())  # so that a mistyped parameter can be refused
+
+# %% tags=["parameters", "hide-cell"]
+results_dir = None  # a folder of your own records, shown together with the published ones
+
+# %% tags=["hide-input"]
+records = parameters.stored_records(globals())
+
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft import human, studies
+from properlabels.evidence import Runs, across_datasets, contrast, overall, words
+from properlabels.papers import SOFT
+from properlabels.report import effects, forest, show, style
+from properlabels.report.soft import human as people
+from properlabels.report.soft import images
+
+style.use()
+
+
+def verdicts(*names):
+    found = {name.replace("-", "_"): effects.finding(f"soft/{name}", records) for name in names}
+    show.values(**{name: effects.verdict(finding) for name, finding in found.items()})
+    return list(found.values())
+
+
+def difference(first, second):
+    return contrast(first, second, soft.ACCURACY)
+
+
+# %% [markdown]
+# ## In the simulation, it adds about a point
+#
+# We followed the printed protocol on the paper's four tabular data sets, the *UCI sets*. {ref}`Figure 3 <soft-figure-3>` has the learning curves.
+
+# %% tags=["hide-input"]
+uci, fitted = soft.UCI.runs(records), soft.FITTED.runs(records)
+over_ls, over_hard = (soft.gains(uci, "t1oc", rival) for rival in ("ls", "hard"))
+show.figure(
+    forest.plot(over_ls + over_hard, mean=True),
+    caption=f"What a runner-up gains, averaged over 500 to 2500 examples. {forest.HOW_TO_READ} Profile `paper`, five seeds.",
+    alt="The gain over smoothing and over hard labels on four data sets, beside the paper's.",
+    runs=uci.where(lambda run: run.method in ("hard", "ls", "t1oc")),
+)
+
+# %% tags=["remove-input"]
+_, numbers = verdicts("order-uci", "numbers-uci")
+slow = Runs.of(SOFT, "paper", "sensitivity", records).only(learning_rate=5e-5, dataset="optdigits")
+slower = difference(slow.arm("slower", "hard"), soft.arm(uci, "hard"))
+show.values(
+    over_ls=effects.cell(over_ls),
+    over_hard=effects.cell(over_hard),
+    printed_ls=overall(over_ls).printed,
+    printed_hard=overall(over_hard).printed,
+    elsewhere=words.figures(across_datasets(over_ls)),
+    fitted_hard=effects.cell(soft.gains(fitted, "t1oc", "hard")),
+    slower=effects.cell(slower),
+    gaps=numbers.summary,
+)
+show.expect(overall(over_ls).low > 0, "the runner-up does help")
+show.expect(0.5 < overall(over_ls).estimate < 1.5, "it adds about a point")
+show.expect(across_datasets(over_ls).low < 0, "cannot promise a gain")
+show.expect(overall(slower).low > 0, "Part of that is an undertuned rival")
+show.expect(numbers.verdict == "not-reproduced", "do not come out")
+
+# %% [markdown]
+# <!-- claim: soft/order-uci -->
+#
+# Smoothing is the fair rival, because it softens the labels just as much. The runner-up adds {{ over_ls }} points to it, and the paper prints
+# {{ printed_ls:.1f }}. That interval is for these four data sets. For others like them it is {{ elsewhere }}, so we cannot promise a gain on yours.
+# The paper's claim that its methods beat Hard, LS and self-distillation is {{ order_uci }}.
+#
+# Over hard labels the gain looks larger, at {{ over_hard }} points, but the paper prints only {{ printed_hard:.1f }}. Part of that is an undertuned
+# rival: on Optdigits with 500 examples, a lower learning rate alone gives Hard {{ slower }} points.
+#
+# <!-- claim: soft/numbers-uci -->
+#
+# The printed accuracies themselves do not come out: they are {{ numbers_uci }}. {{ gaps }} The paper links no code and leaves choices open, so a gap is
+# no evidence of an error. With {ref}`two settings fitted to its tables <soft-fitted>`, our gain over hard labels falls to {{ fitted_hard }}.
+#
+# <!-- anchor: soft-images -->
+# ## On images
+#
+# The other half of the paper has four image sets, and a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs. This section uses those alone,
+# since {ref}`a narrower network misleads <soft-narrow>`.
+#
+# **Do the printed numbers come out?** {{ image_numbers }}
+#
+# **What does the runner-up gain** at the two ends of the paper's range?
+
+# %% tags=["hide-input"]
+wide = soft.IMAGES.runs(records)
+ends = wide.where(
+    lambda run: run.method in ("hard", "ls", "t1oc") and run.settings["train_size"] in (1000, 10000)
+)
+show.table(
+    images.gains(ends),
+    caption="T1OC's gain in points, with 1000 and with 10000 training images. Profile `paper`.",
+    download="image-gains",
+    runs=ends,
+)
+
+# %% tags=["remove-input"]
+verdicts("order-images", "numbers-images")
+ended, planned = wide.progress
+show.values(ended=ended, planned=planned, image_numbers=images.numbers(wide), jumps=images.jumps(wide))
+show.values(jump=images.JUMP, stray=images.STRAY)
+
+# %% [markdown]
+# **Do jumps in the training loss explain stray runs?** We count a rise of {{ jump:g }} nats as a jump, and call a run *stray* if it is {{ stray:g }} points
+# below the median of its seeds. {{ jumps }}
+#
+# <!-- claim: soft/order-images, soft/numbers-images -->
+#
+# A verdict needs three seeds on at least two of the four data sets. So far the paper's order of methods on images is {{ order_images }}, and its
+# accuracies are {{ numbers_images }}.
+#
+# ## Does it help a learner that is tuned?
+#
+# The paper trains every network for 100 epochs at one learning rate. We gave Hard, LS and T1OC five trainings each to choose the learning rate, the
+# stopping point and $\lambda$, on a fifth of their own labels. Beside them stands a kernel support vector machine (SVM), which sees only hard labels and is
+# tuned by cross-validation. The {doc}`manual </docs/soft-labels>` has the design.
+
+# %% tags=["hide-input"]
+tuned, RIVALS = studies.tuned(records), ("hard", "ls", "svm")
+for size, runs in tuned.split("train_size").items():
+    if found := studies.tuned_gains(runs, RIVALS):
+        show.table(
+            effects.table(found),
+            caption=f"Tuned learners with {size} examples, in points. {words.origin(runs)} HAR's runs are the reduced ones, with 512 hidden units.",
+            download=f"tuned-{size}",
+            runs=runs,
+        )
+    else:
+        show.say(f"With {size} examples this is not run. The commands are:\n\n```sh\n{runs.command}\n```")
+
+# %% tags=["remove-input"]
+verdicts("tuned", "tuned-svm")
+small = tuned.only(train_size=500)
+hard, ls, svm = (studies.tuned_gains(small, [rival]) for rival in RIVALS)
+tuning = [
+    difference(studies.tuned_arm(small.only(profile="paper"), m), soft.arm(uci, m)) for m in ("hard", "t1oc")
+]
+untuned = difference(soft.arm(uci, "t1oc"), studies.tuned_arm(small, "svm"))
+show.values(tuned_hard=effects.cell(hard), tuned_ls=effects.cell(ls), svm=effects.cell(svm))
+show.values(tuning_hard=effects.cell(tuning[0]), tuning_hint=effects.cell(tuning[1]))
+show.values(untuned=effects.cell(untuned))
+show.expect(overall(hard).low > 0, "still beats hard labels")
+show.expect(
+    overall(ls).estimate > 0.5 and overall(ls).low < 0, "is much as before, but no longer clear of zero"
+)
+show.expect(max(overall(svm).high, overall(untuned).high) < 1, "does about as well with no runner-up")
+show.expect(all(effects.direction(found) < 1 for found in tuning), "did not improve the networks")
+for found in (svm, untuned):
+    show.expect([e.dataset for e in found if e.estimate > 0] == ["letter"], "ahead only on Letter")
+
+# %% [markdown]
+# <!-- claim: soft/tuned, soft/tuned-svm -->
+#
+# With 500 examples the runner-up still beats hard labels, by {{ tuned_hard }} points. Its lead over smoothing, {{ tuned_ls }}, is much as before, but no
+# longer clear of zero. The claim that it beats both is {{ tuned }}. Against the SVM it scores {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
+#
+# This test has a weakness. A hundred noisy labels are little to tune on, and tuning did not improve the networks. At the printed width it changed Hard's
+# accuracy by {{ tuning_hard }} points, and T1OC's by {{ tuning_hint }}. So we also set the *untuned* T1OC against the SVM, and found {{ untuned }}. Either way
+# the hinted network is ahead only on Letter. Choosing the learner can be worth as much as the runner-up.
+#
+# ## Why it helps
+#
+# The simulation draws each label from known probabilities. A label is *unlucky* if it is not the most probable class, and then the runner-up is the right answer.
+# On a *lucky* row, the runner-up can only say which other class the example resembles. To tell these two jobs apart, we gave the runner-up to one kind of row
+# and smoothed the rest.
+
+# %% tags=["hide-input"]
+arms = studies.hinted_rows(records)
+by_rows = {rows: difference(arms[rows], arms["none"]) for rows in ("unlucky", "lucky", "all")}
+show.table(
+    effects.table([effect for found in by_rows.values() for effect in found]),
+    caption="The gain over smoothing, in points. Profile `paper`, 500 examples, five seeds.",
+    download="hint-rows",
+    runs=[arm.runs for arm in arms.values()],
+)
+
+# %% tags=["remove-input"]
+verdicts("hint-rows")
+gain = {rows: overall(found).estimate for rows, found in by_rows.items()}
+lucky = [own.summary("label_accuracy").mean for own in arms["none"].runs.split("dataset").values()]
+unhinted = studies.hinted_rows(records, others="hard")
+mending, resembling = (difference(unhinted[rows], unhinted["none"]) for rows in ("unlucky", "lucky"))
+show.values(fewest=1 - max(lucky), most=1 - min(lucky))
+show.values(mending=effects.cell(mending), resembling=effects.cell(resembling))
+show.expect(all(0.35 < gain[rows] / gain["all"] < 0.65 for rows in ("unlucky", "lucky")), "about half each")
+show.expect(min(lucky) > 0.5, "one of them is worth more")
+
+# %% [markdown]
+# <!-- claim: soft/hint-rows -->
+#
+# Both jobs count, for about half each. With hard labels on the other rows, the two gains are {{ mending }} and {{ resembling }} points. So the claim that the
+# runner-up works mainly by mending unlucky labels is {{ hint_rows }}. But only {{ fewest:.0% }} to {{ most:.0% }} of the rows are unlucky, so a runner-up on one of them is worth more.
+#
+# Notice what mending asks of an annotator. They must give a wrong label, and then name the right class as their second choice, every time.
+#
+# <!-- anchor: soft-people -->
+# ## With real people
+#
+# In CIFAR-10S {cite:p}`collins2022`, people gave a first class, and if they wished a second, for 1000 hard images. We train on one answer for each image, and score
+# against the favourite class of a *crowd* of about 50 other voters {cite:p}`peterson2019`. A linear classifier and a small network both learn from frozen features.
+# Both are tuned, and may choose $\lambda = 1$, which ignores the hint. The {ref}`appendix <soft-people-details>` has more labels and the study's limits.
+
+# %% tags=["hide-input"]
+cifar = human.runs(records).on(["cifar10s"])
+LABELS = {"ls": "ls", "own": "runner-up-or-hard", "crowd": "crowd-runner-up", "second": "second-label"}
+show.table(
+    people.gains(cifar, [*LABELS.values(), "crowd"]),
+    caption=f"The gain over one person's hard label on CIFAR-10S, in points. {words.origin(cifar)}",
+    download="people",
+    runs=cifar,
+)
+
+# %% tags=["remove-input"]
+verdicts("human-linear", "human-network", "human-probabilities", "human-second-label")
+for classifier in human.CLASSIFIERS:
+    gain = {name: people.gain(cifar, method, classifier) for name, method in LABELS.items()}
+    gain["scaled"] = people.gain(cifar, LABELS["own"], classifier, human.SCALED)
+    show.values(**{f"{name}_{classifier}": cell for name, cell in gain.items()})
+    show.expect(gain["own"].high < 1, "Seldom, if accuracy is your aim")
+    show.expect(gain["crowd"].value < overall(over_hard).estimate / 2, "Most of the simulated gain is gone")
+    show.expect(gain["second"].low > gain["own"].high, "A second person's label is worth more")
+    show.expect(gain["scaled"].high < 0, "does improve the probabilities a little")
+
+# %% [markdown]
+# Most of the simulated gain is gone before anyone is asked for a second choice. The crowd's runner-up is as good as the simulated one, since it is read off the truth. Yet
+# where that one added {{ over_hard }} points to hard labels, this adds {{ crowd_linear }} for the linear classifier and {{ crowd_mlp }} for the network. The data, the
+# labels' mistakes and the learners all differ, and we cannot say which matters most.
+#
+# <!-- claim: soft/human-linear, soft/human-network -->
+#
+# The annotator's own runner-up then keeps only a part of that. The claim that it beats both hard and smoothed labels is {{ human_linear }} for the linear
+# classifier. For the network it is {{ human_network }}.
+#
+# <!-- claim: soft/human-probabilities -->
+#
+# It does improve the probabilities a little. *Temperature scaling* {cite:p}`guo2017` removes any gain that comes from merely being less sure. After it, the
+# runner-up still changes the cross-entropy by {{ scaled_linear }} nats for the linear classifier, and by {{ scaled_mlp }} for the network. That claim is {{ human_probabilities }}.
+#
+# <!-- claim: soft/human-second-label -->
+#
+# A second person's label is worth more, though it costs a whole annotation. A runner-up leaves the first label on top, right or wrong, and a second person can overrule
+# it. That claim is {{ human_second_label }}.
+#
+# <!-- anchor: soft-advice -->
+# ## What to do
+#
+# 1. **Compare learners before you buy annotation.** Make any hint beat hard labels, smoothing and a simple tuned model.
+# 2. **For accuracy, buy a second label before a runner-up.**
+# 3. **For probabilities, {doc}`recalibrate <use_audit>` first.** A model that is trained on soft labels learns their mean, which is not the truth.
+# 4. **Measure your own annotators.** {doc}`use_soft_labels` shows how, from items that were labelled twice.
+#
+# ```{exercise}
+# :label: findings-price
+#
+# A runner-up costs a fraction $c$ of a new labelled example, and T1OC with $n$ examples matches smoothing with $rn$. When is the runner-up the better buy?
+# ```
+#
+# ```{solution} findings-price
+# :class: dropdown
+#
+# The two reach the same accuracy at costs $(1 + c)\,n$ and $rn$, so it is when $c < r - 1$. The {ref}`appendix <soft-side-studies>` measures $r$.
+# ```
