@@ -36,7 +36,7 @@ uci, narrow = soft.UCI.runs(records), select.classifiers(soft.NARROW.runs(record
 #
 # <!-- claim: soft/t1oc-uci, soft/t2oc-images -->
 #
-# **A second runner-up (T2OC).** That T1OC matches or beats it on the UCI sets is {{ t1oc_uci }}. The difference is {{ t1oc_uci_size }}. That T2OC wins on images is {{ t2oc_images }}.
+# **A second runner-up (T2OC).** That T1OC matches or beats it on the UCI sets is {{ t1oc_uci }}. T1OC minus T2OC is {{ t1oc_uci_size }}. That T2OC wins on images is {{ t2oc_images }}.
 #
 # <!-- claim: soft/weight-uci, soft/weight-images -->
 #
@@ -45,8 +45,11 @@ uci, narrow = soft.UCI.runs(records), select.classifiers(soft.NARROW.runs(record
 # the UCI sets is {{ weight_uci }}. That it hardly matters on images is {{ weight_images }}.
 #
 # <!-- claim: soft/enhancement-uci, soft/lib-unsteady -->
+# <!-- anchor: soft-baselines -->
 #
-# **Soft labels with no annotation.** Self-distillation (SD), GLLE and LIB make soft labels from the training set alone. For the last two we follow their authors' code, which
+# **Soft labels with no annotation.** Self-distillation (SD) {cite:p}`furlanello2018` trains on a first network's predictions. Graph Laplacian label enhancement (GLLE)
+# {cite:p}`xu2021` takes the softmax of a kernel regression on the hard labels, with a penalty on neighbours that disagree. The label information bottleneck (LIB)
+# {cite:p}`zheng2023` predicts the hard label from a noisy code of each row. For the last two we follow their authors' code, which
 # {doc}`differs from the paper's account </docs/soft-labels>`. Their labels are nearly flat, so weight decay may outweigh them.
 #
 # All three trail smoothing on the UCI sets: SD by {{ sd }}, GLLE by {{ glle }} and LIB by {{ lib }}. That GLLE and LIB are no better than smoothing is {{ enhancement_uci }}. That LIB
@@ -125,7 +128,7 @@ show.expect(overall(fitted_ls).low > 0, "still beats smoothing")
 # <!-- anchor: soft-narrow -->
 # ## The narrow image network misleads
 #
-# A cheap stand-in for the paper's image network has layers of 512 units in place of 5000. It keeps the order of the methods, but it overstates the gains. So it decides no claim.
+# A cheap stand-in for the paper's image network has layers of 512 units in place of 5000. The runner-up leads there too, but by much more than in the paper's tables. So these runs decide no claim.
 
 # %% tags=["hide-input"]
 over_ls, over_hard = (soft.gains(narrow, "t1oc", rival) for rival in ("ls", "hard"))
@@ -155,7 +158,8 @@ show.values(cleaner=effects.cell(cleaner), shallow=effects.cell(shallow))
 show.values(second=effects.cell(soft.gains(narrow, "t2oc", "t1oc")))
 show.values(softer=effects.cell(soft.weight_gains(soft.NARROW.runs(records), "t1oc")))
 show.expect(
-    all(overall(each).low > overall(each).printed for each in (over_ls, over_hard)), "it overstates the gains"
+    all(overall(each).low > overall(each).printed for each in (over_ls, over_hard)),
+    "by much more than in the paper's tables",
 )
 show.expect(sum(leads[:-1]) / len(leads[:-1]) > 2 * overall(over_ls).printed, "is not the cause")
 
@@ -196,8 +200,8 @@ show.table(
 
 # %% tags=["remove-input"]
 gain = table.map(lambda cell: cell.value).T
-every = usual + wrong + rules + repeats
-even = [practice.break_even(hinted + smoothed + wrong, name)[0] for name in wrong.datasets]
+every = usual + controls + wrong + rules + repeats
+even = [practice.break_even(hinted + smoothed + wrong, name) for name in wrong.datasets]
 worth = [practice.equivalent_size(uci.on([name]), "t1oc", "ls") / 500 for name in wrong.datasets]
 ranks = [practice.rank_correlation(every.on([name])) for name in wrong.datasets]
 for name, values, form in (("even", even, ".0%"), ("worth", worth, ".1f"), ("ranks", ranks, ".2f")):
@@ -219,7 +223,7 @@ show.expect(max(ranks) < 0, "tend to train better")
 # - **A weight for each example.** By Lemma 4.2 the best $\lambda$ is the label's true probability. That *oracle* adds much more than its mean does, but nobody has it. Our estimate of
 #   it, from a cross-validated network, does worse than the constant 0.9.
 # - **Price.** Smoothing needs {{ worth }} times as many examples to match T1OC. Two independent hard labels, unsmoothed, beat a runner-up on Letter, and lose on Optdigits.
-# - **The theory.** Labels nearer the truth tend to train better classifiers. Over all methods and variants, the rank correlation of {doc}`Hellinger distance <soft_theory_hellinger>` with accuracy is {{ ranks }}.
+# - **The theory.** Labels nearer the truth tend to train better classifiers. Over the eight methods and the variants of this section, the rank correlation of {doc}`Hellinger distance <soft_theory_hellinger>` with accuracy is {{ ranks }}.
 #
 # <!-- anchor: soft-people-details -->
 # ## People's hints in detail

@@ -48,7 +48,8 @@ def difference(first, second):
 # %% [markdown]
 # ## In the simulation, it adds about a point
 #
-# We followed the printed protocol on the paper's four tabular data sets, the *UCI sets*. {ref}`Figure 3 <soft-figure-3>` has the learning curves.
+# We followed the printed protocol on the paper's four tabular data sets, the *UCI sets*: HAR {cite:p}`reyes2013`, Letter {cite:p}`slate1991`,
+# Optdigits {cite:p}`alpaydin1998` and Pendigits {cite:p}`alpaydin1996`. {ref}`Figure 3 <soft-figure-3>` has the learning curves.
 
 # %% tags=["hide-input"]
 uci, fitted = soft.UCI.runs(records), soft.FITTED.runs(records)
@@ -77,7 +78,7 @@ show.values(
 show.expect(overall(over_ls).low > 0, "the runner-up does help")
 show.expect(0.5 < overall(over_ls).estimate < 1.5, "it adds about a point")
 show.expect(across_datasets(over_ls).low < 0, "cannot promise a gain")
-show.expect(overall(slower).low > 0, "Part of that is an undertuned rival")
+show.expect(overall(slower).low > 0, "a lower learning rate alone helps Hard")
 show.expect(numbers.verdict == "not-reproduced", "do not come out")
 
 # %% [markdown]
@@ -87,18 +88,19 @@ show.expect(numbers.verdict == "not-reproduced", "do not come out")
 # {{ printed_ls:.1f }}. That interval is for these four data sets. For others like them it is {{ elsewhere }}, so we cannot promise a gain on yours.
 # The paper's claim that its methods beat Hard, LS and self-distillation is {{ order_uci }}.
 #
-# Over hard labels the gain looks larger, at {{ over_hard }} points, but the paper prints only {{ printed_hard:.1f }}. Part of that is an undertuned
-# rival: on Optdigits with 500 examples, a lower learning rate alone gives Hard {{ slower }} points.
+# Over hard labels the gain looks larger, at {{ over_hard }} points, but the paper prints only {{ printed_hard:.1f }}. It also depends on the
+# settings. On Optdigits with 500 examples, a lower learning rate alone helps Hard by {{ slower }} points.
 #
 # <!-- claim: soft/numbers-uci -->
 #
-# The printed accuracies themselves do not come out: they are {{ numbers_uci }}. {{ gaps }} The paper links no code and leaves choices open, so a gap is
+# The printed accuracies themselves do not come out. {{ gaps }} So they are {{ numbers_uci }}. The paper links no code and leaves choices open, so a gap is
 # no evidence of an error. With {ref}`two settings fitted to its tables <soft-fitted>`, our gain over hard labels falls to {{ fitted_hard }}.
 #
 # <!-- anchor: soft-images -->
 # ## On images
 #
-# The other half of the paper has four image sets, and a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs. This section uses those alone,
+# The other half of the paper uses MNIST {cite:p}`lecun1998`, Fashion-MNIST {cite:p}`xiao2017`, KMNIST {cite:p}`clanuwat2018` and CIFAR-10
+# {cite:p}`krizhevsky2009`, with a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs. This section uses those alone,
 # since {ref}`a narrower network misleads <soft-narrow>`.
 #
 # **Do the printed numbers come out?** {{ image_numbers }}
@@ -135,7 +137,7 @@ show.values(jump=images.JUMP, stray=images.STRAY)
 # ## Does it help a learner that is tuned?
 #
 # The paper trains every network for 100 epochs at one learning rate. We gave Hard, LS and T1OC five trainings each to choose the learning rate, the
-# stopping point and $\lambda$, on a fifth of their own labels. Beside them stands a kernel support vector machine (SVM), which sees only hard labels and is
+# stopping point and $\lambda$, on a held-out fifth of their training labels. Beside them stands a kernel support vector machine (SVM), which sees only hard labels and is
 # tuned by cross-validation. The {doc}`manual </docs/soft-labels>` has the design.
 
 # %% tags=["hide-input"]
@@ -175,10 +177,10 @@ for found in (svm, untuned):
 # <!-- claim: soft/tuned, soft/tuned-svm -->
 #
 # With 500 examples the runner-up still beats hard labels, by {{ tuned_hard }} points. Its lead over smoothing, {{ tuned_ls }}, is much as before, but no
-# longer clear of zero. The claim that it beats both is {{ tuned }}. Against the SVM it scores {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
+# longer clear of zero. The claim that it beats both is {{ tuned }}. Its difference from the SVM is {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
 #
 # This test has a weakness. A hundred noisy labels are little to tune on, and tuning did not improve the networks. At the printed width it changed Hard's
-# accuracy by {{ tuning_hard }} points, and T1OC's by {{ tuning_hint }}. So we also set the *untuned* T1OC against the SVM, and found {{ untuned }}. Either way
+# accuracy by {{ tuning_hard }} points, and T1OC's by {{ tuning_hint }}. So, after seeing this, we also set the *untuned* T1OC against the SVM, and found {{ untuned }}. Either way
 # the hinted network is ahead only on Letter. Choosing the learner can be worth as much as the runner-up.
 #
 # ## Why it helps
@@ -206,12 +208,15 @@ mending, resembling = (difference(unhinted[rows], unhinted["none"]) for rows in 
 show.values(fewest=1 - max(lucky), most=1 - min(lucky))
 show.values(mending=effects.cell(mending), resembling=effects.cell(resembling))
 show.expect(all(0.35 < gain[rows] / gain["all"] < 0.65 for rows in ("unlucky", "lucky")), "about half each")
+show.expect(
+    overall(difference(arms["unlucky"], arms["lucky"])).direction == 0, "Neither is clearly the larger"
+)
 show.expect(min(lucky) > 0.5, "one of them is worth more")
 
 # %% [markdown]
 # <!-- claim: soft/hint-rows -->
 #
-# Both jobs count, for about half each. With hard labels on the other rows, the two gains are {{ mending }} and {{ resembling }} points. So the claim that the
+# Both jobs count, for about half each. With hard labels on the other rows, the two gains are {{ mending }} and {{ resembling }} points. Neither is clearly the larger, so the claim that the
 # runner-up works mainly by mending unlucky labels is {{ hint_rows }}. But only {{ fewest:.0% }} to {{ most:.0% }} of the rows are unlucky, so a runner-up on one of them is worth more.
 #
 # Notice what mending asks of an annotator. They must give a wrong label, and then name the right class as their second choice, every time.

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -42,11 +41,10 @@ def crossing(xs: Sequence[float], ys: Sequence[float], level: float) -> float:
     return math.nan
 
 
-def break_even(runs: Runs, dataset: str) -> tuple[float, float]:
-    """The share of mistakes at which T1OC's mean lead is zero, and the last at which it is clearly ahead."""
+def break_even(runs: Runs, dataset: str) -> float:
+    """The share of wrong runner-ups at which T1OC's mean lead over LS is zero."""
     found = mistakes(runs, dataset)
-    clear = list(takewhile(lambda share: found[share].interval()[0] > 0, found))
-    return crossing(list(found), [lead.mean for lead in found.values()], 0), max(clear, default=math.nan)
+    return crossing(list(found), [lead.mean for lead in found.values()], 0)
 
 
 def rank_correlation(runs: Runs) -> float:
