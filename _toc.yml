@@ -13,11 +13,8 @@ parts:
       - file: notebooks/soft_theory_generalisation
       - file: notebooks/soft_theory_weight
       - file: notebooks/soft_labels_live
-      - file: notebooks/soft_labels_published
-      - file: notebooks/soft_labels_tables
-      - file: notebooks/soft_labels_sensitivity
-      - file: notebooks/soft_labels_practice
-      - file: notebooks/soft_labels_human
+      - file: notebooks/soft_labels_findings
+      - file: notebooks/soft_labels_appendix
   - caption: Calibrated multi-label classification
     chapters:
       - file: notebooks/cmll_theory_loss

@@ -123,11 +123,11 @@ show.table(
 verdicts("order-images", "numbers-images")
 ended, planned = wide.progress
 show.values(ended=ended, planned=planned, image_numbers=images.numbers(wide), jumps=images.jumps(wide))
-show.values(jump=images.JUMP, stray=images.STRAY)
+show.values(jump=images.JUMP)
 
 # %% [markdown]
-# **Do jumps in the training loss explain stray runs?** We count a rise of {{ jump:g }} nats as a jump, and call a run *stray* if it is {{ stray:g }} points
-# below the median of its seeds. {{ jumps }}
+# **Do jumps in the training loss explain stray runs?** The loss of this network can settle, leap up and then recover. We count a rise of {{ jump:g }} nats as a jump.
+# {{ jumps }}
 #
 # <!-- claim: soft/order-images, soft/numbers-images -->
 #
@@ -226,10 +226,10 @@ show.expect(min(lucky) > 0.5, "one of them is worth more")
 #
 # In CIFAR-10S {cite:p}`collins2022`, people gave a first class, and if they wished a second, for 1000 hard images. We train on one answer for each image, and score
 # against the favourite class of a *crowd* of about 50 other voters {cite:p}`peterson2019`. A linear classifier and a small network both learn from frozen features.
-# Both are tuned, and may choose $\lambda = 1$, which ignores the hint. The {ref}`appendix <soft-people-details>` has more labels and the study's limits.
+# In this table the network is not tuned. The verdicts wait for the runs in which it is. The {ref}`appendix <soft-people-details>` has more labels and the study's limits.
 
 # %% tags=["hide-input"]
-cifar = human.runs(records).on(["cifar10s"])
+cifar = human.runs(records, tuned=False).on(["cifar10s"])
 LABELS = {"ls": "ls", "own": "runner-up-or-hard", "crowd": "crowd-runner-up", "second": "second-label"}
 show.table(
     people.gains(cifar, [*LABELS.values(), "crowd"]),
@@ -246,6 +246,7 @@ for classifier in human.CLASSIFIERS:
     show.values(**{f"{name}_{classifier}": cell for name, cell in gain.items()})
     show.expect(gain["own"].high < 1, "Seldom, if accuracy is your aim")
     show.expect(gain["crowd"].value < overall(over_hard).estimate / 2, "Most of the simulated gain is gone")
+    show.expect(gain["own"].value < gain["crowd"].value, "adds less again")
     show.expect(gain["second"].low > gain["own"].high, "A second person's label is worth more")
     show.expect(gain["scaled"].high < 0, "does improve the probabilities a little")
 
@@ -256,7 +257,7 @@ for classifier in human.CLASSIFIERS:
 #
 # <!-- claim: soft/human-linear, soft/human-network -->
 #
-# The annotator's own runner-up then keeps only a part of that. The claim that it beats both hard and smoothed labels is {{ human_linear }} for the linear
+# The annotator's own runner-up adds less again. The claim that it beats both hard and smoothed labels is {{ human_linear }} for the linear
 # classifier. For the network it is {{ human_network }}.
 #
 # <!-- claim: soft/human-probabilities -->

@@ -457,7 +457,7 @@ show.figure(
 # Both bounds charge for each label's distance from $p$, as if all the errors pointed the same way. A hard label
 # is far from $p$, yet its errors average out, so its real excess risk keeps falling. The soft labels are wrong on
 # average, so theirs levels off. With 100 examples all three are a little ahead of hard labels, and with ten million all three are
-# far behind. The bounds show neither effect. Whether T1OC and T2OC help is a question for {doc}`experiment <soft_labels_published>`.
+# far behind. The bounds show neither effect. Whether T1OC and T2OC help is a question for {doc}`experiment <soft_labels_findings>`.
 
 # %% tags=["hide-input"]
 printed, tighter, real = (

@@ -7,7 +7,7 @@
 # **Answer.** `soften` makes the soft labels of {cite:t}`sugiyama2025` from a table of annotations. `hints` tells from the same
 # table whether the runners-up are worth asking for. A scikit-learn classifier that takes sample weights can train on the result.
 #
-# **You need** a table with a label for each example. Real people's runners-up bought little in {doc}`our study <soft_labels_human>`,
+# **You need** a table with a label for each example. Real people's runners-up bought little in {ref}`our study <soft-people>`,
 # so check yours before you collect many. The {doc}`manual </docs/soften>` has the other layouts and the rules.
 #
 # ## Five rows by hand

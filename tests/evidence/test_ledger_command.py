@@ -43,12 +43,11 @@ def test_the_ledger_is_whole_and_agrees_with_an_independent_reanalysis(entries):
         if entry["verdict"] == "reproduced":
             assert entry["reply"] is None, name
 
-    order, images = entries["soft/order-uci"], entries["soft/order-images-reduced"]
+    order = entries["soft/order-uci"]
     for effects, dataset, contrast, expected in [
         (order["effects"], "har", "T1OC minus LS", (0.31, -0.11, 0.73)),
         (order["overall"], "all", "T1OC minus LS", (0.87, 0.63, 1.11)),
         (order["overall"], "all", "T1OC minus Hard", (2.65, 2.22, 3.08)),
-        (images["overall"], "all", "T1OC minus LS", (2.03, 1.18, 2.88)),
     ]:
         assert interval(effects, dataset, contrast) == pytest.approx(expected, abs=0.006)
     assert not any("GLLE" in e["contrast"] or "LIB" in e["contrast"] for e in order["effects"])

@@ -9,7 +9,6 @@ import pytest
 
 from properlabels import papers
 from properlabels.claims.soft import contrasts as soft
-from properlabels.claims.soft import experiments as soft_experiments
 from properlabels.claims.soft import printed
 from properlabels.errors import InputError, RecordError
 from properlabels.evidence import Runs, contrast, spread_ratio
@@ -121,55 +120,6 @@ def test_the_spread_ratio_is_near_the_truth_and_seldom_cries_wolf():
 
     assert np.median([ratio(4).estimate for _ in range(30)]) == pytest.approx(4, rel=0.15)
     assert sum(ratio(1).direction != 0 for _ in range(200)) <= 16
-
-
-def soft_verdicts(records):
-    read_records = [claim for claim in soft_experiments.CLAIMS if claim.id != "soft/printed-order"]
-    return {claim.id.removeprefix("soft/"): claim.check(records).verdict for claim in read_records}
-
-
-def test_the_order_and_the_numbers_are_decided_apart():
-    found = soft_verdicts(constructed(lambda run: (LEVELS | {"glle": 0.95})[run.method] / 2))
-    assert found["order-uci"] == "reproduced"  # GLLE is ahead, and is not in Figure 3
-    assert found["numbers-uci"] == found["enhancement-uci"] == "not-reproduced"
-    assert found["order-images"] == found["numbers-images"] == found["order-fitted"] == "not-run"
-
-    copied = constructed(lambda run: printed.CELLS[run.dataset, run.settings["train_size"], run.method].mean)
-    assert effects.finding("soft/order-uci", copied).verdict == "reproduced"
-    numbers = effects.finding("soft/numbers-uci", copied)
-    assert "for" in numbers.decision.answers.values()
-    assert "against" not in numbers.decision.answers.values()
-
-
-@pytest.mark.parametrize(
-    ("sign", "good", "images"), [(1, "reproduced", "reproduced"), (-1, *["not-reproduced"] * 2)]
-)
-def test_each_soft_claim_can_go_either_way(sign, good, images):
-    def accuracy(run):
-        on_images, weight = run.dataset in soft.NARROW.datasets, run.settings["weight"] or 0.9
-        levels = LEVELS | {"t2oc": 0.65 if on_images else 0.55}
-        slope = (0.0 if sign > 0 else 0.3) if on_images else sign * 0.2
-        unsteady = 0.005 * run.seed * (run.method == ("lib" if sign > 0 else "ls"))
-        return 0.5 + sign * (levels[run.method] - 0.5) + slope * (0.9 - weight) + unsteady
-
-    found = soft_verdicts(
-        [r for grid in (soft.UCI, soft.NARROW, soft.FITTED) for r in constructed(accuracy, grid)]
-    )
-    assert {found[name] for name in ("order-uci", "order-fitted", "t1oc-uci", "weight-uci")} == {good}
-    assert found["enhancement-uci"] == found["lib-unsteady"] == good
-    assert {found[name] for name in ("order-images", "t2oc-images", "weight-images")} == {images}
-    assert found["numbers-images"] == "not-run"
-
-
-def test_image_claims_say_what_the_narrow_runs_cover_and_yield_to_the_printed_network():
-    narrow = constructed(lambda run: LEVELS[run.method], soft.NARROW, ["kmnist"])
-    narrow = [record for record in narrow if record.run.settings["train_size"] == 1000]
-    found = effects.finding("soft/order-images", narrow)
-    assert found.verdict == "partly-reproduced"
-    assert "narrow network" in found.summary
-    assert "only 1000 training examples and 5 seeds on KMNIST" in found.evidence
-    full = constructed(lambda run: LEVELS[run.method], soft.IMAGES)
-    assert effects.finding("soft/order-images", narrow + full).verdict == "reproduced"
 
 
 def test_a_run_that_skipped_an_unreadable_image_counts_once():

@@ -78,7 +78,7 @@ def test_a_few_image_runs_are_set_beside_the_printed_cells():
     assert table.loc["KMNIST, 10000, over LS", "Ours"] == "not run"
     sentences = images.numbers(few)
     assert "3 of Figure 3's cells, on KMNIST, with 3 seeds each" in sentences
-    assert "at most 5.9" in sentences
+    assert "the largest is +5.9, for T1OC on KMNIST" in sentences
     assert "holds 2 of the 3" in sentences
 
 
@@ -92,15 +92,16 @@ def test_the_two_widths_are_paired_by_seed():
 @pytest.mark.parametrize(
     ("stray_seed", "words"),
     [
-        (0, "3 of the 3 that stopped in a jump, and 0 of the 12 others. So the two go together"),
-        (1, "0 of the 3 that stopped in a jump, and 3 of the 12 others. That does not show a link"),
-        (None, "No logged run is stray"),
+        (0, "3 of the 3 that stop in a jump, and 0 of the 12 others. So the two go together"),
+        (1, "0 of the 3 that stop in a jump, and 3 of the 12 others. That does not establish a link"),
+        (None, "no logged run is 2 points below"),
     ],
 )
 def test_only_a_jump_at_the_end_is_matched_with_a_stray_run(stray_seed, words):
-    runs = kmnist(lambda run: 0.7 - 0.1 * (run.seed == stray_seed))
+    runs = kmnist(lambda run: as_printed(run) - 0.1 * (run.seed == stray_seed))
     curves = {0: [2.0, 0.5, 0.5, 0.9], 1: [2.0, 0.5, 0.9, 0.5]}
     logged = [replace(r, details={"losses": curves.get(r.run.seed, [2.0, 0.5, 0.51])}) for r in runs.records]
     found = images.jumps(replace(runs, records=tuple(logged)))
-    assert found.startswith("The loss jumps in 6 of 15 logged runs, and 3 of them stopped in a jump.")
+    assert "logged for 15 of these runs. It jumps in 6, and training stops inside a jump in 3." in found
     assert words in found
+    assert f"is {'−10.2' if stray_seed == 0 else '−0.2'} points where it stops" in found

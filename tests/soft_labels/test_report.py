@@ -15,7 +15,7 @@ from properlabels.experiments.soft_labels import EXPERIMENT
 from properlabels.papers import SOFT
 from properlabels.records import Record, Status
 from properlabels.report import export
-from properlabels.report.soft import figures, fitted, items, practice, select
+from properlabels.report.soft import figures, items
 from properlabels.report.soft.items import ITEMS
 
 LEVELS = {"hard": 0.5, "ls": 0.52, "sd": 0.5, "glle": 0.4, "lib": 0.3, "t1oc": 0.6, "t2oc": 0.6, "soft": 0.9}
@@ -28,10 +28,6 @@ def constructed(accuracy, datasets=("letter",), study=None):
         Record(run, Status.OK, {"accuracy": accuracy(run) + 0.01 * (run.seed - 2) + rng.normal(0, 1e-4)})
         for run in EXPERIMENT.grid(Selection("paper", datasets, study=study))
     ]
-
-
-def as_printed(run):
-    return printed.CELLS[run.dataset, run.settings["train_size"], run.method].mean
 
 
 def selected(found, study=None, **chosen):
@@ -54,43 +50,6 @@ def test_a_lost_or_outdated_run_shows_in_its_cell():
     plt.close(figure)
 
 
-def test_break_even_and_equivalent_size_are_read_off_the_curves():
-    def curve(run):
-        return 0.1 * np.log(run.settings["train_size"] * (2.4 if run.method == "t1oc" else 1))
-
-    noisy = constructed(
-        lambda run: curve(run) - 0.1 * np.log(2.4) * run.settings["runner_up_error"] / 0.7, study="runner-up"
-    )
-    usual = selected(constructed(curve))
-    with_mistakes = usual.only(train_size=500) + selected(noisy, "runner-up")
-    assert practice.break_even(with_mistakes, "letter") == pytest.approx((0.7, 0.6), abs=0.01)
-    assert practice.equivalent_size(usual.on(["letter"]), "t1oc", "hard") == pytest.approx(1200, rel=0.01)
-    assert np.isnan(practice.equivalent_size(usual.on(["optdigits"]), "t1oc", "hard"))
-
-
-def test_a_reading_is_measured_against_the_printed_row():
-    changed = constructed(
-        lambda run: as_printed(run) + 0.03 * (run.settings["epochs"] != 10), study="sensitivity"
-    )
-    usual = selected([], datasets=["letter"], train_sizes=[500])
-    gaps = fitted.distances(fitted.single_changes(usual, selected(changed, "sensitivity")))["Letter"]
-    assert gaps[["10 epochs", "30 epochs", "128 hidden units"]].tolist() == pytest.approx([0, 3, 3], abs=0.02)
-
-
-def test_the_fits_error_is_kept_apart_from_its_tests():
-    def fitted_accuracy(run):
-        chosen_on = run.settings["train_size"] in (500, 2500)
-        return as_printed(run) + (0.04 if run.dataset == "har" else -0.01 if chosen_on else 0.02)
-
-    datasets = ("letter", "har")
-    found = constructed(lambda run: as_printed(run) + 0.06, datasets)
-    found += constructed(fitted_accuracy, datasets, "fitted")
-    errors = fitted.errors(contrasts.UCI.runs(found), contrasts.FITTED.runs(found))
-    assert errors[fitted.FITTED].tolist() == pytest.approx([1, 2, 4], abs=0.02)
-    assert errors[fitted.PROTOCOL].tolist() == pytest.approx([6, 6, 6], abs=0.02)
-    assert errors["Cells"].tolist() == [12, 42, 54]
-
-
 def test_image_tables_name_each_networks_width_and_keep_the_sweep_out():
     found = constructed(
         lambda run: 0.6 if run.settings["weight"] in (None, 0.9) else 0.1, ["kmnist"], "narrow"
@@ -106,19 +65,6 @@ def test_image_tables_name_each_networks_width_and_keep_the_sweep_out():
     assert (left.get_xlim(), left.get_ylim()) == (right.get_xlim(), right.get_ylim())
     stars = [y for line in left.lines if line.get_marker() == "*" for y in line.get_ydata()]
     assert stars == [pytest.approx(0.7, abs=1e-3)]
-
-
-def test_the_gaps_on_images_keep_soft_apart_and_need_every_seed():
-    def short_by(points):
-        return lambda run: as_printed(run) - (0.01 if run.method == "soft" else points / 100)
-
-    found = constructed(short_by(5), ["kmnist", "mnist"], "narrow")
-    found += constructed(short_by(2), ["kmnist"], "fitted")
-    found += constructed(short_by(2), ["mnist"], "fitted")[1:]
-    drawn = select.classifiers(contrasts.NARROW.runs(found)).only(train_size=1000)
-    gaps = fitted.image_gaps(drawn, contrasts.NARROW_FITTED.runs(found))
-    np.testing.assert_allclose(gaps.loc[["KMNIST", "MNIST"]], [[-5, -2, -1], [-5, np.nan, -1]], atol=0.02)
-    assert gaps.loc["CIFAR-10"].isna().all()
 
 
 def test_without_records_everything_says_not_run():

@@ -11,6 +11,7 @@ from properlabels.claims.soft import printed
 from properlabels.claims.soft.contrasts import FIGURE_3
 from properlabels.evidence import Runs, words
 from properlabels.evidence.effects import FEWEST_SEEDS
+from properlabels.evidence.rule import ALPHA
 from properlabels.records import Record
 from properlabels.report import cells
 from properlabels.report.soft import select
@@ -35,15 +36,17 @@ def numbers(runs: Runs) -> str:
     found = {key: cell.summary("accuracy") for key, cell in _cells(runs)}
     if not found:
         return "No cell of Figure 3 has a run."
-    gaps = [100 * abs(ours.mean - printed.CELLS[key].mean) for key, ours in found.items()]
-    inside = sum(gap <= 200 * printed.CELLS[key].sd for key, gap in zip(found, gaps, strict=True))
+    gaps = {key: 100 * (ours.mean - printed.CELLS[key].mean) for key, ours in found.items()}
+    inside = sum(abs(gap) <= 200 * printed.CELLS[key].sd for key, gap in gaps.items())
+    worst_dataset, _, worst_method = worst = max(gaps, key=lambda key: abs(gaps[key]))
     seeds = sorted({len(ours.values) for ours in found.values()})
     each = "one seed" if seeds == [1] else f"{' to '.join(map(str, sorted({seeds[0], seeds[-1]})))} seeds"
     where = words.listed(dict.fromkeys(words.dataset_title(dataset) for dataset, _, _ in found))
     return (
-        f"We have {len(found)} of Figure 3's cells, on {where}, with {each} each. They are {fmean(gaps):.1f} "
-        f"points from the printed means on average, and at most {max(gaps):.1f}. The paper's own range, of "
-        f"twice its standard deviation, holds {inside} of the {len(found)}."
+        f"We have runs for {len(found)} of Figure 3's cells, on {where}, with {each} each. The paper's own "
+        f"range, of twice its standard deviation, holds {inside} of the {len(found)}. The median gap is "
+        f"{median(map(abs, gaps.values())):.1f} points, and the largest is {_signed(gaps[worst])}, for "
+        f"{select.method_title(worst_method)} on {words.dataset_title(worst_dataset)}."
     )
 
 
@@ -67,34 +70,43 @@ def gains(runs: Runs) -> pd.DataFrame:
 
 
 def jumps(runs: Runs) -> str:
-    """Sentences that say whether the runs that end inside a jump of the training loss are the stray ones."""
-    logged = [record for record in runs.finished if record.run.method in FIGURE_3 and _heights(record)]
+    """Sentences that say whether the runs that stop inside a jump of the training loss are the stray ones."""
+    logged = [record for _, cell in _cells(runs) for record in cell.finished if _heights(record)]
     if not logged:
         return "No published run has its training losses yet, so we cannot say."
     jumped = sum(max(_heights(record)) > JUMP for record in logged)
-    inside = sum(_heights(record)[-1] > JUMP for record in logged)
-    counts = (
-        f"The loss jumps in {jumped} of {len(logged)} logged runs, and {inside} of them stopped in a jump."
-    )
+    stopped = [_gap(record) for record in logged if _stops_in_jump(record)]
+    others = [_gap(record) for record in logged if not _stops_in_jump(record)]
+    sentences = [
+        f"The loss is logged for {len(logged)} of these runs. It jumps in {jumped}, and training stops "
+        f"inside a jump in {len(stopped)}."
+    ]
+    if stopped and others:
+        sentences.append(
+            f"The mean gap from the printed accuracy is {_signed(fmean(stopped))} points where it stops "
+            f"in a jump, and {_signed(fmean(others))} elsewhere."
+        )
+    return " ".join([*sentences, _link_with_strays(runs)])
 
-    table = [[0, 0], [0, 0]]  # by whether a run ended inside a jump, and then by whether it is stray
+
+def _link_with_strays(runs: Runs) -> str:
+    table = [[0, 0], [0, 0]]  # by whether a run stops inside a jump, and then by whether it is stray
     for _, cell in _cells(runs):
-        accuracies = cell.summary("accuracy").values
-        for record in cell.finished if len(accuracies) >= FEWEST_SEEDS else ():
-            if heights := _heights(record):
-                stray = 100 * (median(accuracies) - (record.metrics["accuracy"] or 0.0)) > STRAY
-                table[heights[-1] > JUMP][stray] += 1
+        if len(accuracies := cell.summary("accuracy").values) >= FEWEST_SEEDS:
+            for record, accuracy in zip(cell.finished, accuracies, strict=True):
+                if _heights(record):
+                    table[_stops_in_jump(record)][100 * (median(accuracies) - accuracy) > STRAY] += 1
     (calm, calm_stray), (jumping, jumping_stray) = table
-    if not calm + calm_stray + jumping + jumping_stray:
-        return f"{counts} None is in a cell with three seeds, so we cannot yet say which runs are stray."
+    if not any(map(sum, table)):
+        return "That is too few to establish a link, which needs cells with three seeds or more."
     if not calm_stray + jumping_stray:
-        return f"{counts} No logged run is stray, so there is nothing yet for the jumps to explain."
+        return f"In cells with three seeds, no logged run is {STRAY:g} points below its cell's median."
     p_value = stats.fisher_exact(table, alternative="greater").pvalue
-    answer = "So the two go together" if p_value < 0.025 else "That does not show a link"
+    answer = "So the two go together" if p_value < ALPHA else "That does not establish a link"
     return (
-        f"{counts} The stray runs are {jumping_stray} of the {jumping + jumping_stray} that stopped in a "
-        f"jump, and {calm_stray} of the {calm + calm_stray} others. "
-        f"{answer} (Fisher's test, p = {p_value:.3f})."
+        f"In cells with three seeds, a run is stray if it is {STRAY:g} points below the median. That is so "
+        f"of {jumping_stray} of the {jumping + jumping_stray} that stop in a jump, and {calm_stray} of the "
+        f"{calm + calm_stray} others. {answer} (Fisher's test, p = {p_value:.3f})."
     )
 
 
@@ -116,3 +128,17 @@ def _heights(record: Record) -> list[float]:
         lowest = min(lowest, loss)
         heights.append(loss - lowest)
     return heights
+
+
+def _stops_in_jump(record: Record) -> bool:
+    return _heights(record)[-1] > JUMP
+
+
+def _gap(record: Record) -> float:
+    """A finished run's accuracy minus the printed mean of its cell, in points."""
+    run, accuracy = record.run, record.metrics["accuracy"] or 0.0
+    return 100 * (accuracy - printed.CELLS[run.dataset, run.settings["train_size"], run.method].mean)
+
+
+def _signed(points: float) -> cells.Number:
+    return cells.number(points, "+.1f")
