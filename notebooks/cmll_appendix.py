@@ -25,7 +25,6 @@ from properlabels.evidence import words
 from properlabels.losses import LOSSES
 from properlabels.report import effects, forest, show, style
 from properlabels.report.cmll import studies, tables
-from properlabels.theory.cmll import printed_rows
 
 style.use()
 heads, wide, networks = cmll.heads(records), cmll.study("wide", records), cmll.networks(records)
@@ -46,12 +45,12 @@ def verdict(claim):
 #
 # **Heads.** A *linear* head and a *wide* one, with 512 hidden units, are trained on each data set and averaged within a seed. The features
 # of VOC2007 {cite}`everingham2010` come from the paper's ResNet-50 {cite}`he2016` and ViT-B/32 {cite}`dosovitskiy2020`, pretrained
-# {cite}`wightman2021` and frozen. The six MULAN sets {cite}`tsoumakas2011` are bird song {cite}`briggs2013`, emotions in music
+# {cite}`wightman2021` and frozen. Objects that VOC marks "difficult" are ignored. The six MULAN sets {cite}`tsoumakas2011` are bird song {cite}`briggs2013`, emotions in music
 # {cite}`trohidis2008`, Enron's e-mail as labelled at UC Berkeley, medical reports {cite}`pestian2007`, scenes {cite}`boutell2004` and yeast
 # genes {cite}`elisseeff2002`.
 #
 # **Whole networks.** A small network of six convolutions starts from random weights, as in the authors' code, and ResNet-18 starts from
-# ImageNet's. Their learning rates were chosen from CMLL's validation curves, so they can only favour CMLL.
+# ImageNet's. Their learning rates were chosen from CMLL's validation curves, so if they favour a loss, it is CMLL.
 #
 # A seed fixes the validation split, the starting weights and the batches for all losses alike. [The manual](../docs/multilabel.md) has
 # every schedule.
@@ -189,11 +188,15 @@ show.expect(list(signs["Temperature"]) == [-1, 1, 1], "beats it on heads and los
 
 # %% [markdown]
 # <!-- claim: cmll/best-calibrated, cmll/improper-baselines -->
+# <!-- anchor: cmll-other-losses -->
 # ## The other losses
 #
 # The paper's other rivals are the two-way loss TWL {cite}`kobayashi2023`, focal loss, the asymmetric loss ASL {cite}`ridnik2021`, the strictly
 # proper asymmetric loss SPA {cite}`cheng2024` and LDACE-CCL {cite}`pal2025`. CMLL has two forms. The authors' released code, which we mean
 # elsewhere, averages the penalty over pairs of labels, while their equation 3 sums it.
+#
+# In equal tuning, each loss's six candidates are its authors' settings, two other batch sizes, and three other values of its main parameter.
+# BCE has no such parameter and only gets three more random starts, which favours its rivals.
 
 # %% tags=["hide-input"]
 SETTINGS = {
@@ -247,23 +250,25 @@ show.expect(all(effects.direction(found) == 1 for found in beaten), "But so are 
 # 2. The order within that bin sets the mAP.
 # 3. A *low* bin holds the rest, and its value sets the ACE. Where ACE is under half of MCE, one or two tiny bins with no gap bring the mean down.
 #
-# Here is CMLL's own row on ViT-B/32, whose Hamming loss is among the suspicious ones.
+# Here is CMLL's own row on ViT-B/32, whose Hamming loss is among the suspicious ones. Its numbers are Hamming loss, mAP, ACE and MCE.
 
 # %%
 from properlabels.claims.cmll.printed import VOC2012_ROWS
-from properlabels.theory.cmll.printed_rows import Reading, construct, measure, voc2012_labels
+from properlabels.theory.cmll import printed_rows
 
-row, reading = VOC2012_ROWS["vit_b_32", "cmll"], Reading()
-labels = voc2012_labels(reading)
-found = measure(construct(row, labels, reading), labels, reading)
+row = VOC2012_ROWS["vit_b_32", "cmll"]
+reading = printed_rows.Reading()
+labels = printed_rows.voc2012_labels(reading)
+probs = printed_rows.construct(row, labels, reading)
+found = printed_rows.measure(probs, labels, reading)
 print("printed:    ", *(f"{value:.4f}" for value in row))
 print("constructed:", *(f"{value:.4f}" for value in found))
 
 # %% [markdown]
 # The paper does not say how it computes its errors, so we try {{ readings }} readings: labels pooled or apart, 10 or 15 bins of equal width,
 # bins weighted equally or by count, and objects marked "difficult" left out, absent or present. Under each, this construction meets every
-# printed digit of {{ met }} rows. So they are possible, although no trained model looks like this. We have not covered the reading in which
-# both errors use bins of equal counts.
+# printed digit of {{ met }} rows. So they are possible, although no trained model looks like this. Two readings are not covered: bins of
+# equal counts for both errors, and an mAP that averages over images.
 #
 # ### A bound for the last
 #
@@ -279,7 +284,7 @@ print("constructed:", *(f"{value:.4f}" for value in found))
 #
 # ### The authors' best reply
 #
-# The impossible pair is a typing slip, and CMLL leads that table whichever way it is read. The Hamming losses may use another threshold than
+# The impossible pair is a typing slip, and CMLL has the lowest calibration errors whichever way it is read. The Hamming losses may use another threshold than
 # 0.5, since the paper states none. In the row above, the Hamming loss and the MCE are the same number, so one may have been copied by mistake. The
 # released code computes no scores, so we cannot tell. None of this shows that the paper's ranking is wrong.
 

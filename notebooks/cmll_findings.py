@@ -63,7 +63,7 @@ def where(found, side):
 # ## What we ran
 #
 # We train *heads*, which are one or two layers on fixed features, on seven data sets: the photographs of VOC2007, and six small
-# sets of sound, text, scenes and genes. We also train two *whole networks* on VOC2007's images, shrunk to 64 pixels. As in the
+# sets of sound, text, scenes and genes from the MULAN collection. We also train two *whole networks* on VOC2007's images, shrunk to 64 pixels. As in the
 # paper, each run is stopped at the epoch of its least validation loss. The {ref}`appendix <cmll-design>` has the details.
 #
 # A model is *calibrated* if about 70% of the labels that it gives 0.7 are present, and likewise for every other value. To measure
@@ -90,7 +90,7 @@ aim = cmll.effects(heads, PAPERS_CMLL, BCE, ["correlation_gap", "log_loss"])
 show.figure(
     forest.plot(aim, mean=True),
     caption="CMLL against BCE in what its penalty aims at (left), and in the quality of its probabilities (right). "
-    f"{forest.HOW_TO_READ} Heads on VOC2007 and MULAN, `reduced` profile.",
+    "Lines are 95% intervals, and the grey band marks differences too small to matter. Heads on VOC2007 and MULAN, `reduced` profile.",
     alt="On most data sets CMLL has a smaller correlation gap than BCE, and a higher log loss.",
     runs=heads,
     anchor="cmll-aim",
@@ -159,7 +159,7 @@ show.table(
 # %% [markdown]
 # **At the paper's weight, CMLL's heads are worse calibrated than BCE's.** The paper's claim of a gain is {{ verdict_heads }}. How much
 # worse depends on the reading of ACE, which the paper leaves open. By label, the ratio is only {{ ace_by_label }}, and CMLL wins
-# on {{ wins_by_label }}. Its claim to keep BCE's accuracy is {{ verdict_accuracy }}.
+# on {{ wins_by_label }}. The claim that CMLL keeps BCE's accuracy is {{ verdict_accuracy }}.
 #
 # **With equal tuning, no clear difference is left.** Each loss got six candidates, and validation log loss chose among them. In
 # {{ lightest }} of {{ choices }} cases it chose CMLL's least weight, at which CMLL is nearly BCE. Five seeds cannot rule out a modest gain,
@@ -248,10 +248,10 @@ show.expect(placebo_saves > cmll_saves / 2 > 0, "Much of this protection")
 # ## What to do
 #
 # A new loss is worth its cost only if it beats the simplest remedy: train with BCE, stop early, and recalibrate on the validation
-# examples. On the six small sets, cross-validation chooses between leaving the outputs alone and *Platt scaling* {cite}`platt1999`,
+# examples. On the MULAN sets, cross-validation chooses between leaving the outputs alone and *Platt scaling* {cite}`platt1999`,
 # which fits a slope and an offset. On VOC2007 we fit a slope alone {cite}`guo2017`.
 #
-# Every loss faces this rival with its authors' settings, and so does our own [odds-ratio loss](cmll_theory_repair.ipynb).
+# The {ref}`paper's losses <cmll-other-losses>` face this rival with their authors' settings and no recalibration, and so does our own [odds-ratio loss](cmll_theory_repair.ipynb).
 
 # %% tags=["hide-input"]
 rival = cmll.recalibrated_bce(records)

@@ -136,7 +136,7 @@ CLAIMS = (
         "Each printed row for VOC2012 can come from some predictions of its real labels.",
         _printed_rows_are_possible,
         _APPENDIX,
-        "Correct one of the two values. CMLL leads that table whichever way they are read.",
+        "Correct one of the two values. CMLL's errors are the lowest whichever way they are read.",
         reply="It is a typing slip. And Hamming losses that look too high may come from a threshold other "
         "than one half.",
     ),
