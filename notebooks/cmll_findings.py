@@ -11,6 +11,7 @@
 # - At the paper's weight, CMLL's calibration error on small models is {{ ace_heads }} times BCE's. With both losses tuned
 #   equally it is {{ ace_tuned }}, which is no clear difference.
 # - CMLL does lower the calibration error of a network that is never stopped. Stopping BCE early gives better probabilities.
+# - On average no loss, ours included, beats BCE stopped early and then recalibrated.
 #
 # Brackets hold 95% intervals over five seeds. All our runs are much smaller than the paper's, so they can neither reproduce
 # its tables nor fail to.
@@ -255,25 +256,36 @@ show.expect(placebo_saves > cmll_saves / 2 > 0, "Much of this protection")
 
 # %% tags=["hide-input"]
 rival = cmll.recalibrated_bce(records)
-covered = dict.fromkeys(words.dataset_title(record.run.dataset) for record in rival.records)
+JUDGED = ("log_loss", "ece_macro", "map")
 against_rival = {
-    METHOD_TITLES[loss]: cmll.against_recalibrated(heads, loss, rival, "log_loss", "ece_macro", "map")
-    for loss in LOSSES
+    METHOD_TITLES[loss]: cmll.against_recalibrated(heads, loss, rival, *JUDGED) for loss in LOSSES
 }
 show.table(
     comparison_table(against_rival),
     caption="Each loss against BCE stopped early and then recalibrated. A loss is worse where its log loss is positive, its ratio "
-    f"is above 1, or its mAP is negative. Heads, averaged over {words.listed(covered)}. `reduced` profile.",
+    "is above 1, or its mAP is negative. Heads, averaged over VOC2007 and MULAN, `reduced` profile.",
     runs=[heads, rival],
     download="cmll-against-recalibrated",
 )
 
 # %% [markdown]
-# On average no loss has a lower log loss than the rival. The claim that none is usefully better on any data set is {{ verdict_rival }}.
+# On average every loss has a higher log loss than the rival, ours included, and none is clearly better in the other two scores. The few
+# wins are all on medical, where CMLL's mAP is {{ medical_map:.1f }} points higher. The claim that no loss has a usefully lower log loss on any
+# data set is {{ verdict_rival }}.
+#
+# So **train with BCE, stop early, and recalibrate if held-out examples say that it helps.** The first row shows that the last step adds little
+# to a network that was stopped in time. [The chapter on audits](use_audit.ipynb) shows how to take it.
 
 # %% tags=["remove-input"]
-show.values(verdict_rival=verdict("recalibrated-bce"))
-show.expect(all(direction(found, "log_loss") != 1 for found in against_rival.values()), "no loss has a lower")
+wins = [effect for found in against_rival.values() for effect in found if effect.direction == 1]
+in_map = cmll.against_recalibrated(heads.on(["medical"]), PAPERS_CMLL, rival, "map")
+show.values(verdict_rival=verdict("recalibrated-bce"), medical_map=in_map[0].estimate)
+signs = [[direction(found, metric) for metric in JUDGED] for found in against_rival.values()]
+show.expect(all(first == -1 and 1 not in rest for first, *rest in signs), "every loss has a higher log loss")
+show.expect(
+    {effect.dataset for effect in wins} == {"medical"} and in_map[0].direction == 1, "are all on medical"
+)
+show.expect(size(against_rival["BCE"], "log_loss").high < 0.01, "the last step adds little")
 
 # %% [markdown]
 # <!-- claim: cmll/hidden-label -->
