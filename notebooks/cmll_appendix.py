@@ -53,7 +53,7 @@ def verdict(claim):
 # ImageNet's. Their learning rates were chosen from CMLL's validation curves, so if they favour a loss, it is CMLL.
 #
 # A seed fixes the validation split, the starting weights and the batches for all losses alike. [The manual](../docs/multilabel.md) has
-# every schedule.
+# the schedules.
 
 # %% tags=["hide-input"]
 show.figure(
@@ -272,7 +272,8 @@ print("constructed:", *(f"{value:.4f}" for value in found))
 #
 # ### A bound for the last
 #
-# LDACE-CCL on ViT-B/32 has an ACE of {{ slip_ace:.4f }} and an MCE of {{ slip_mce:.4f }}. A mean of gaps cannot exceed the largest of them.
+# LDACE-CCL on ViT-B/32 has an ACE of {{ slip_ace:.4f }} and an MCE of {{ slip_mce:.4f }}. A mean of gaps cannot exceed the largest of them, and no
+# other pair in the three tables does.
 #
 # Nor does it help to give ACE other bins than MCE, if they count in proportion to their size, as bins of equal counts do. Let $s$ be the share
 # of present labels. No gap exceeds the MCE, so the mean prediction $\bar q$ is at most $s+\text{MCE}$. No such binning shows more error than the mean of
@@ -305,6 +306,7 @@ show.values(
     bound=bound,
 )
 show.expect(set(VOC2012_ROWS.values()) - set(met) == {slip}, "A bound for the last")
+show.expect(len(printed.impossible_cells()) == 1, "other pair in the three tables does")
 show.expect(slip.ace > bound, "That row is a **misprint**")
 show.expect(row.hamming > printed.POSITIVE_SHARE["voc2012"], "among the suspicious ones")
 show.expect(row.hamming == row.mce, "the Hamming loss and the MCE are the same number")
