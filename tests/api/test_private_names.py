@@ -6,11 +6,6 @@ The library, the chapters, the examples and the benchmarks keep to that. Tests m
 import ast
 from pathlib import Path
 
-KNOWN = {
-    "benchmarks/_limits.py",
-}
-"""Files whose crossings are yet to be mended."""
-
 
 def private(word):
     return word.startswith("_") and not word.endswith("__")
@@ -56,7 +51,7 @@ def test_no_private_name_is_used_outside_its_package(checkout):
             package = path.parent.relative_to(library).parts if folder == "lib" else ()
             names = crossings(path.read_text("utf-8"), package, library)
             found |= {f"{path.relative_to(checkout).as_posix()}: {name}" for name in names}
-    assert sorted(line for line in found if line.partition(":")[0] not in KNOWN) == []
+    assert sorted(found) == []
 
 
 def test_the_check_tells_a_crossing_from_use_at_home(checkout):

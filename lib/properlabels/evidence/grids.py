@@ -30,7 +30,9 @@ _planned: dict[object, tuple[Run, ...]] = {}
 
 def identity(run: Run, paper: Paper) -> tuple[str, ...]:
     """All that makes a run what it is, except its seed and the copy of the data that it read."""
-    settings = {name: value for name, value in run.settings.items() if name not in paper.incidental}
+    settings = run.settings
+    if not settings.keys().isdisjoint(paper.incidental):  # seldom, and this is called for every record
+        settings = {name: value for name, value in settings.items() if name not in paper.incidental}
     return run.experiment, run.profile, run.dataset, run.method, run.version, repr(settings)
 
 
@@ -82,11 +84,11 @@ class Grid:
         usual = {run.seed for run in self.runs}
         # Every seed repeats the same runs, so the grids that are tried on the way need only one.
         probe = self._with(seeds=[min(usual)]) if len(usual) > 1 else self
-        seeds_at, by_seeds = defaultdict(set), defaultdict(list)
+        repeats, by_seeds = defaultdict(list), defaultdict(list)
         for run in wanted:
-            seeds_at[identity(run, self.paper)].add(run.seed)
-        for run in wanted:
-            by_seeds[frozenset(seeds_at[identity(run, self.paper)])].append(run)
+            repeats[identity(run, self.paper)].append(run)
+        for runs in repeats.values():
+            by_seeds[frozenset(run.seed for run in runs)].append(runs[0])
         return [
             grid._command(self.selection.seeds if seeds == usual else sorted(seeds), len(seeds))
             for seeds, runs in by_seeds.items()

@@ -44,7 +44,7 @@ class Decision:
     effects: tuple[Effect, ...]
     answers: Mapping[str, Answer]
     """By data set."""
-    scale: Scale
+    scale: Scale = "paper"
 
 
 def decide(

@@ -168,12 +168,13 @@ class Runs:
     @property
     def command(self) -> str:
         """The ``properlabels run`` commands that compute these runs, one on each line."""
-        left = list({_key(run, self.paper): run for run in self.runs}.values())
-        lines = []
+        left, lines = list(self.runs), []
         for grid in self.grids:
-            if admitted := [run for run in left if grid.admits(run)]:
-                lines += grid.commands(admitted)
-                left = [run for run in left if not grid.admits(run)]
+            admitted: dict[bool, list[Run]] = {True: [], False: []}
+            for run in left:
+                admitted[grid.admits(run)].append(run)
+            lines += grid.commands(admitted[True]) if admitted[True] else []
+            left = admitted[False]
         return "\n".join(lines)
 
     def _split(self, key: Callable[[Run], Any]) -> dict[Any, "Runs"]:
