@@ -14,7 +14,6 @@ parts:
       - file: notebooks/soft_theory_weight
       - file: notebooks/soft_labels_live
       - file: notebooks/soft_labels_findings
-      - file: notebooks/soft_labels_appendix
   - caption: Calibrated multi-label classification
     chapters:
       - file: notebooks/cmll_theory_loss
@@ -23,7 +22,6 @@ parts:
       - file: notebooks/cmll_theory_repair
       - file: notebooks/cmll_experiment_live
       - file: notebooks/cmll_findings
-      - file: notebooks/cmll_appendix
   - caption: Use it on your data
     chapters:
       - file: notebooks/use_audit
@@ -35,6 +33,8 @@ parts:
       - file: notebooks/labs
   - caption: Appendices
     chapters:
+      - file: notebooks/soft_labels_appendix
+      - file: notebooks/cmll_appendix
       - file: notebooks/how_claims_are_decided
   - caption: Manual
     chapters:

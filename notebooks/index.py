@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Proper Labels
 #
-# This book tests two recent papers on training classifiers. It proves or refutes each theorem, and reruns the experiments as far as
-# we could afford. Brackets hold 95% intervals over random seeds.
+# This book tests two recent papers on training classifiers. It checks their theorems, and reruns those of their experiments that need
+# no GPU. Brackets hold 95% intervals over random seeds.
 #
 # ::::{grid} 1 1 2 2
 # :gutter: 2
@@ -10,47 +10,138 @@
 # :class-container: papers
 #
 # :::{grid-item-card} Does a second choice help?
-# **The claim.** A classifier learns more if each label also names the class that came second: "a 3, and if not, an 8" {cite:p}`sugiyama2025`.
+# **The paper** {cite:p}`sugiyama2025` says that a classifier learns more if each label also names the runner-up: "a 3, and if not, an 8".
 #
-# **We found: yes, a little.**
+# **We found: a little, in simulation.**
 #
-# - On four tabular data sets, the hint adds {{ over_smoothing }} points of accuracy over *label smoothing*, which needs no hint.
-#   {ref}`The paper prints {{ printed_smoothing:.1f }} <claim-soft-order-uci>`.
+# - The hint adds {{ over_smoothing }} percentage points of accuracy over label smoothing, which needs no hint. The paper has {{ printed:.1f }}.
+# - A tuned support vector machine {ref}`does about as well <claim-soft-tuned-svm>` with no hint at all.
+# - {ref}`A real person's hint <soft-people>` adds {{ linear }} points over plain labels to a linear model, and {{ network }} to a network.
 # - Its {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
+#
+# **How sure?** The gain is clear on the paper's {{ soft_sets }} tabular data sets taken together, but may not carry over to others. Our accuracies
+# {ref}`differ from the printed ones <claim-soft-numbers-uci>`.
 # :::
 #
-# :::{grid-item-card} Do label correlations give honest probabilities?
-# **The claim.** A loss called CMLL, which makes predictions as correlated as the labels, is better *calibrated*: its 70% comes true 70% of the time {cite:p}`cmll2025`.
+# :::{grid-item-card} Do label correlations give truer probabilities?
+# **The paper** {cite:p}`cmll2025` says that its loss, CMLL, is better calibrated: its 70% comes true 70% of the time.
 #
-# **We found: not in general.**
+# **We found: it aims at something else.**
 #
-# - The paper's {ref}`main theorem is false <claim-cmll-theorem-1>`: the loss does not aim at the true probabilities.
-# - In {ref}`small runs <claim-cmll-dependence-helps>`, its calibration error is {{ at_their_weight }} times that of the usual loss.
+# - CMLL {ref}`reaches its aim <claim-cmll-penalty-aim>`, of making predictions correlate more as the labels do. That aim is not the true
+#   probabilities, so the {ref}`main theorem is false <claim-cmll-theorem-1>`.
+# - On small models, its calibration error is {{ at_their_weight }} times that of the usual loss. With both tuned equally it is {{ tuned }}, no clear difference.
+#   The paper has {{ least:.2f }} to {{ most:.2f }}.
+#
+# **How sure?** The theorem has an exact counterexample. But our runs are far smaller than the paper's, which we have not rerun.
 # :::
 # ::::
 
 # %% tags=["remove-input"]
-from properlabels.evidence import by_contrast, overall, words
-from properlabels.report import effects, show
+import matplotlib.pyplot as plt
+from matplotlib.ticker import NullFormatter
+
+from properlabels.claims.cmll import contrasts as cmll
+from properlabels.claims.soft import contrasts as soft
+from properlabels.claims.soft import studies
+from properlabels.evidence import across_datasets, by_contrast, words
+from properlabels.report import effects, show, style
 
 
-def mean(claim_id, contrast):
-    return overall(by_contrast(effects.finding(claim_id).effects)[contrast])
+def figures(effect):
+    if not effect:
+        return "(not run)"
+    return words.figures(effect).replace("+", "").replace(" ", "\N{NO-BREAK SPACE}")
 
 
-over_smoothing = mean("soft/order-uci", "T1OC minus LS, accuracy")
+uci, tuned = soft.UCI.runs(), studies.tuned()
+over_smoothing = soft.gains(uci, "t1oc", "ls")
+gains = {
+    "Over plain labels": effects.mean(soft.gains(uci, "t1oc", "hard")),
+    "Over smoothing": effects.mean(over_smoothing),
+    "The same, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
+    "Over a tuned SVM": effects.mean(studies.tuned_gains(tuned, ["svm"])),
+}
+titles = ("Fixed features", "The same, both tuned", "A small network", "ResNet-18")
+ratios = dict(zip(titles, map(effects.mean, cmll.against_bce(None, "ace").values()), strict=True))
+printed_ratios = [
+    cmll.printed_effect(name, "cmll", "bce", "ace") for name in ("voc2012", "coco2014", "wider")
+]
+
 show.values(
-    over_smoothing=words.figures(over_smoothing),
-    printed_smoothing=over_smoothing.printed,
-    at_their_weight=words.figures(mean("cmll/dependence-helps", "CMLL over BCE, ACE")),
+    over_smoothing=figures(gains["Over smoothing"]),
+    printed=gains["Over smoothing"].printed,
+    soft_sets=len(over_smoothing),
+    linear=figures(effects.mean(effects.finding("soft/human-linear").effects)),
+    network=figures(effects.mean(effects.finding("soft/human-network").effects)),
+    at_their_weight=figures(ratios["Fixed features"]),
+    tuned=figures(ratios["The same, both tuned"]),
+    least=min(printed_ratios),
+    most=max(printed_ratios),
+)
+show.expect(0 < gains["Over smoothing"].low < gains["Over smoothing"].high < 2, "a little, in simulation")
+show.expect(across_datasets(over_smoothing).direction == 0, "may not carry over to others")
+show.expect(gains["Over a tuned SVM"].estimate < 0.5, "does about as well")
+show.expect(ratios["The same, both tuned"].direction == 0, "no clear difference")
+correlations, log_loss = by_contrast(effects.finding("cmll/penalty-aim").effects).values()
+show.expect(effects.direction(correlations) == effects.direction(log_loss) == 1, "reaches its aim")
+for claim_id, verdict, sentence in (
+    ("soft/theorem-4.6", "holds", "main theorem holds"),
+    ("soft/numbers-uci", "not-reproduced", "differ from the printed ones"),
+    ("cmll/theorem-1", "refuted", "main theorem is false"),
+    ("cmll/tables-1-3", "not-run", "which we have not rerun"),
+):
+    show.expect(effects.finding(claim_id).verdict == verdict, sentence)
+
+# %% tags=["remove-input"]
+style.use()
+PRINTED = {"marker": "D", "color": "black", "markerfacecolor": "none", "linestyle": ""}
+
+
+def panel(ax, rows, no_effect, colour):
+    for place, effect in enumerate(rows.values()):
+        if effect:
+            ax.plot([effect.low, effect.high], [place, place], color=colour, linewidth=2)
+            ax.plot(effect.estimate, place, "o", color=colour)
+            if effect.printed is not None:
+                ax.plot(effect.printed, place, **PRINTED)
+    ax.axvline(no_effect, color="#444444", linewidth=1)
+    ax.set_yticks(range(len(rows)), list(rows))
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.grid(axis="y", visible=False)
+
+
+fig, (top, bottom) = plt.subplots(2, figsize=(5.4, 4.0), height_ratios=[4, 5], gridspec_kw={"hspace": 0.1})
+panel(top, gains, 0, style.BLUE)
+top.set(title="The simulated runner-up", xlabel="Points of accuracy gained (right is better)")
+panel(bottom, {"The paper's data sets": None} | ratios, 1, style.RED)
+bottom.plot(printed_ratios, [0] * len(printed_ratios), **PRINTED)
+bottom.set(
+    title="CMLL against the usual loss", xlabel="Ratio of calibration errors (left is better)", xscale="log"
+)
+bottom.set_xticks([0.03, 0.1, 0.3, 1, 3], ["0.03", "0.1", "0.3", "1", "3"])
+bottom.xaxis.set_minor_formatter(NullFormatter())
+show.figure(
+    fig,
+    label="The main effects",
+    caption="Dots are ours, with 95% intervals, and diamonds are the papers'. The vertical line is no effect. The top two rows "
+    "follow the paper's protocol (profile `paper`), and the others include smaller runs (`reduced`).",
+    alt="The accuracy that a runner-up gains over four rivals, and the ratio of CMLL's calibration error to that of "
+    "cross-entropy in four kinds of run, each beside the printed values.",
+    runs=[uci.where(lambda run: run.method in ("hard", "ls", "t1oc")), tuned]
+    + [
+        runs.where(lambda run: run.method in ("bce", "cmll"))
+        for runs in (cmll.heads(), cmll.candidates(), *cmll.networks().values())
+    ],
 )
 
 # %% [markdown]
-# ## Where to start
+# ## Where to go next
 #
-# | To | Read |
-# |---|---|
-# | Learn the ideas | The {doc}`primer </notebooks/primer>`, then the theory of {doc}`soft labels </notebooks/soft_theory_decomposition>` or {doc}`CMLL </notebooks/cmll_theory_loss>` |
-# | Check a verdict | {doc}`The ledger of every claim </notebooks/ledger>` |
-# | Use the methods | {doc}`Audit your model </notebooks/use_audit>`, {doc}`soften your labels </notebooks/use_soft_labels>` or {doc}`try the losses </notebooks/use_losses>` |
-# | Run, cite or teach it | {doc}`Get the code and the citation </book/start>`, and {doc}`the labs </notebooks/labs>` |
+# - **The evidence:** the findings on {doc}`soft labels </notebooks/soft_labels_findings>` and on {doc}`CMLL </notebooks/cmll_findings>`, which
+#   end with what to do, and {doc}`the ledger of every claim </notebooks/ledger>`.
+# - **The ideas:** {doc}`a primer </notebooks/primer>`, then the theory of {doc}`soft labels </notebooks/soft_theory_decomposition>` or of
+#   {doc}`CMLL </notebooks/cmll_theory_loss>`. To teach them, use {doc}`the labs </notebooks/labs>`.
+# - **Your own data:** {doc}`audit a model </notebooks/use_audit>`, {doc}`soften labels </notebooks/use_soft_labels>` or
+#   {doc}`try the losses </notebooks/use_losses>`.
+# - **The code:** {doc}`download and install it </book/start>`, and {ref}`cite the book <cite>`.

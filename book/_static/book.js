@@ -84,6 +84,10 @@
     fitTables();
   }
 
+  for (const text of all(":is(.cell_output, .highlight-text, .highlight-console, .highlight-csv) pre")) {
+    text.classList.toggle("columns", /\S {2,}\S|\S,\S/.test(text.textContent));
+  }
+
   function enlarge(image) {
     const close = create("button", { type: "button", textContent: "Close" });
     const large = create("img", { src: image.currentSrc, alt: image.alt });
