@@ -43,10 +43,10 @@ def test_text_csv_and_latex_are_views_of_the_same_numbers():
         }
     )
     assert export.csv(frame, index=False).splitlines() == [
-        "Accuracy,Accuracy spread,Accuracy note,Gain,Gain low,Gain high,Gain note,Share,Shape",
-        "0.69512,0.0391,,-0.44,-2.2,1.4,,0.12,28 × 28",
-        ",,not run,,,,–,0,3 ± 5",
-        "0.5,,1 diverged,,,,,0.075,561",
+        "Accuracy,Accuracy spread,Accuracy note,Gain,Gain low,Gain high,Share,Shape",
+        "0.69512,0.0391,,-0.44,-2.2,1.4,0.12,28 × 28",
+        ",,not run,,,,0,3 ± 5",
+        "0.5,,1 diverged,,,,0.075,561",
     ]
     assert export.text(frame).iloc[0].tolist() == ["0.695 ± 0.039", "−0.4 [−2.2, +1.4]", "12%", "28 × 28"]
     assert r"0.695 \ensuremath{\pm} 0.039" in export.latex(frame)

@@ -5,17 +5,10 @@ import nbformat
 import papermill
 import pytest
 
-from properlabels import records
 from properlabels.book import parameters
 from properlabels.errors import InputError
 
-EXPERIMENTS = [
-    "soft_labels_live",
-    "soft_labels_published",
-    "cmll_experiment_live",
-    "cmll_findings",
-    "cmll_appendix",
-]
+EXPERIMENTS = ["soft_labels_live", "cmll_experiment_live"]
 
 
 def plain_papermill(checkout, name, folder, *arguments):
@@ -39,29 +32,6 @@ def test_every_experiment_notebook_documents_its_parameters_and_checks_them_firs
     assert "parameters.begin(globals())" in before.source
     assert "parameters" in first.metadata.tags
     assert "globals())" in second.source
-
-
-def test_plain_papermill_runs_a_selection(checkout, tmp_path):
-    chosen = (
-        "-p",
-        "seeds",
-        "7",
-        "-p",
-        "methods",
-        "hard,t2oc",
-        "-p",
-        "train_sizes",
-        "30",
-        "-p",
-        "workers",
-        "0",
-    )
-    ended = plain_papermill(checkout, "soft_labels_live", tmp_path, *chosen, "-p", "results_dir", "runs")
-    assert ended.returncode == 0, ended.stderr
-    assert [str(record.run) for record in records.load(tmp_path / "runs")] == [
-        "digits hard train_size=30 seed=7",
-        "digits t2oc train_size=30 seed=7",
-    ]
 
 
 @pytest.mark.parametrize(

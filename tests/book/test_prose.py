@@ -71,6 +71,17 @@ def test_a_contradicted_sentence_is_a_fault_in_the_published_book_and_a_warning_
     assert page.cells[0].source == f"{text}\n\n> **{messages.CONTRADICTED}:** “A beats B”"
 
 
+def test_a_conclusion_that_does_not_hold_is_left_out_and_fails_the_published_book(executed, monkeypatch):
+    said = []
+    monkeypatch.setattr(show, "say", said.append)
+    show.conclude("A beats B.", holds=False)
+    show.conclude("B beats C.", holds=True)
+    assert said == ["B beats C."]
+    assert prose.fill(page := executed("Text."), published=False) == []
+    assert [output.data["text/html"] for output in page.cells[1].outputs] == ["", ""]
+    assert prose.fill(page, published=True) == ["the results contradict these words: 'A beats B.'"]
+
+
 def test_a_check_cannot_outlive_its_sentence(executed):
     show.expect(True, "A beats B")
     [problem] = prose.fill(executed("B beats A."), published=True)

@@ -73,6 +73,20 @@ def test_each_numbered_items_command_makes_exactly_its_runs(paper):
             assert made_by(item.command(selection)) == held(runs) != set(), item.name
 
 
+@pytest.mark.parametrize("paper", [soft, cmll])
+def test_a_dry_run_of_each_numbered_items_command_finds_its_runs(paper, tmp_path, capsys):
+    selection, data = paper.published(), ["--dry-run", "--data-dir", str(tmp_path)]
+    counted = {}
+    for item in paper.ITEMS.values():
+        done = missing = 0
+        for line in item.command(selection).splitlines():
+            if line not in counted:
+                assert cli.main([*shlex.split(line)[1:], *data]) == 0, line
+                counted[line] = re.match(r"\d+ runs: (\d+) done, (\d+) missing", capsys.readouterr().out)
+            done, missing = done + int(counted[line][1]), missing + int(counted[line][2])
+        assert (done, done + missing) == item.runs(selection).progress, item.name
+
+
 @pytest.mark.parametrize(
     ("paper", "study", "keep"),
     [
@@ -113,11 +127,11 @@ def test_a_plugin_a_sixth_seed_a_new_size_and_a_sweep_reach_the_soft_items(plugi
     tex, csv = item.export(selection, tmp_path)
     table = pd.read_csv(csv, index_col=0)
     assert (tex.name, csv.name) == ("table-13.tex", "table-13.csv")
-    assert table.loc["mine, weight 0.6, ours, 1 × 5000", ["500", "750"]].tolist() == [0.5, 0.5]
-    assert table.loc["T1OC, weight 0.6, ours, 1 × 5000", "500"] == 0.6
+    assert table.loc["mine, weight 0.6, here", ["500", "750"]].tolist() == [0.5, 0.5]
+    assert table.loc["T1OC, weight 0.6, here", "500"] == 0.6
     five = Runs.of(SOFT, "paper").only(dataset="letter", method="t1oc", train_size=500).records
     six = [0.9, *(record.metrics["accuracy"] for record in five)]
-    assert table.loc["T1OC, weight 0.9, ours, 1 × 5000", "500"] == pytest.approx(sum(six) / 6, abs=1e-6)
+    assert table.loc["T1OC, weight 0.9, here", "500"] == pytest.approx(sum(six) / 6, abs=1e-6)
     assert made_by(item.command(selection)) == held(item.runs(selection))
     assert "`lambda=0.6`" in item.caption(selection)
 

@@ -3,7 +3,6 @@
 import csv
 from dataclasses import replace
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -15,7 +14,7 @@ from properlabels.experiments.multilabel import EXPERIMENT, protocol
 from properlabels.papers import CMLL
 from properlabels.records import Record, Status, load
 from properlabels.report import export
-from properlabels.report.cmll import figures, items, tables
+from properlabels.report.cmll import items, tables
 
 
 def numbered(number, records):
@@ -114,37 +113,6 @@ def test_tuning_looks_at_validation_only_and_needs_every_candidate():
             )
     assert [record.run.settings["weight"] for record in contrasts.tuned(records).records] == [0.3]
     assert not contrasts.tuned(records[:-1]).records
-
-
-def test_bins_of_several_seeds_are_weighted_by_their_counts():
-    def bins(count, positives, predicted):
-        pad = [0] * 14
-        return {
-            "best": {
-                "bins": {
-                    "count": [*pad, count],
-                    "positives": [*pad, positives],
-                    "predicted": [*pad, predicted],
-                }
-            }
-        }
-
-    first, second = invent("reduced", lambda run: 0, datasets=["yeast"], methods=["spa"], seeds=[0, 1])
-    runs = contrasts.study(
-        None, [replace(first, details=bins(1, 0, 0.96)), replace(second, details=bins(3, 3, 1.0))]
-    )
-    found = figures.mean_bins(runs, "spa", "best")
-    assert found.loc[14].tolist() == pytest.approx([0.99, 0.75, 2])
-
-
-def test_figures_without_records_say_not_run():
-    empty = contrasts.study(None, [])
-    for fig in (
-        figures.reliability_diagrams(empty, ["bce", "bce_platt"]),
-        figures.heat_maps(empty, ["bce"]),
-    ):
-        assert [text.get_text() for ax in fig.axes for text in ax.texts] == ["not run"] * 2
-        plt.close(fig)
 
 
 @pytest.mark.parametrize("study", [None, *protocol.STUDIES, protocol.HIDDEN_LABEL])

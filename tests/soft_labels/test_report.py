@@ -44,8 +44,8 @@ def test_a_lost_or_outdated_run_shows_in_its_cell():
     assert cells[1:3] == ["0.588 ± 0.021", "0.900 ± 0.032"]
     assert cells[4].endswith("(4 of 5 seeds run)")
     statuses = [ITEMS[f"Table {number}"].status(runs) for number in (13, 14, 15)]
-    assert statuses == ["`paper`: 199 of 200 runs", "`paper`: complete", "`paper`: not run"]
-    figure = figures.our_curves(runs.on(["letter"]))
+    assert statuses == ["199 of 200 runs", "complete", "not run"]
+    figure = figures.learning_curves(runs.on(["letter"]))
     assert [line.get_marker() for line in figure.axes[0].lines].count("x") == 2
     plt.close(figure)
 
@@ -55,16 +55,22 @@ def test_image_tables_name_each_networks_width_and_keep_the_sweep_out():
         lambda run: 0.6 if run.settings["weight"] in (None, 0.9) else 0.1, ["kmnist"], "narrow"
     )
     runs = items.published(found + constructed(lambda run: 0.72, ["kmnist"])[:1])
+    assert len(runs.records) == 1  # the narrow runs are shown only on request
+    runs += contrasts.NARROW.runs(found)
     table = export.text(ITEMS["Table 7"].draw(runs))[["1000", "3000"]]
-    assert table.loc["T1OC, ours, 4 × 512"].tolist() == ["0.600 ± 0.032", "–"]
-    assert table.loc["Hard, ours, 4 × 5000"].tolist() == ["0.700 (1 of 5 seeds run)", "not run"]
-    assert table.loc["Hard, the paper's", "1000"].startswith("0.684")
+    assert table.loc["T1OC, here, 4 × 512"].tolist() == ["0.600 ± 0.032", "–"]
+    assert table.index[:3].tolist() == ["Hard, here", "Hard, here, 4 × 512", "Hard, paper"]
+    assert table.loc["Hard, here"].tolist() == ["0.700 (1 of 5 seeds run)", "not run"]
+    assert table.loc["Hard, paper", "1000"].startswith("0.684")
 
-    left, right = ITEMS["Figure 3"].draw(runs.on(["kmnist"])).axes
-    assert left.get_title() == "KMNIST: ours, 4 × 512"
-    assert (left.get_xlim(), left.get_ylim()) == (right.get_xlim(), right.get_ylim())
-    stars = [y for line in left.lines if line.get_marker() == "*" for y in line.get_ydata()]
-    assert stars == [pytest.approx(0.7, abs=1e-3)]
+    wide, narrow = ITEMS["Figure 3"].draw(runs.on(["kmnist"])).axes
+    assert (wide.get_title(), narrow.get_title()) == ("KMNIST, 4 × 5000", "KMNIST, 4 × 512")
+    assert [y for line in wide.lines if line.get_marker() == "o" for y in line.get_ydata()] == [
+        pytest.approx(0.7, abs=1e-3)
+    ]
+    dashed = next(line for line in wide.lines if line.get_linestyle() == "--")
+    assert dashed.get_ydata()[0] == printed.CELLS["kmnist", 1000, "hard"].mean
+    plt.close("all")
 
 
 def test_without_records_everything_says_not_run():

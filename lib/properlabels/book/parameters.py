@@ -6,7 +6,6 @@ between is a parameter, and a wrong name or type is refused before anything is t
 """
 
 import re
-import sys
 import tempfile
 from collections.abc import Mapping, MutableMapping
 from contextlib import ExitStack, suppress
@@ -22,6 +21,7 @@ from properlabels.evidence import Runs
 from properlabels.evidence.grids import Grid
 from properlabels.experiments import options, plan, runner
 from properlabels.records import Record, store
+from properlabels.report import sources
 
 #: Parameters that take one value, a list, or text with commas; and the type of a value.
 _LISTS: Mapping[str, type] = {
@@ -42,6 +42,8 @@ _SINGLE: Mapping[str, type] = {
     "train": bool,
     "study": str,
     "max_minutes": float,
+    "output_dir": str,
+    "published": bool,
 }
 _BEFORE = "_names_before_parameters"
 _TYPE_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "True or False"}
@@ -60,6 +62,10 @@ class Job:
     train: bool
     max_minutes: float | None = None
     plugin_files: tuple[str, ...] = ()
+    output_dir: Path | None = None
+    """Where the figures and tables are written."""
+    published: bool = True
+    """Whether they also draw on the published records."""
 
     def select(self, records: list[Record]) -> Runs:
         """The records that ``run`` returned, as a selection for tables and figures."""
@@ -68,7 +74,7 @@ class Job:
         grid = Grid(paper, self.selection, self.plugin_files, tuple(replace(run, data="") for run in planned))
         return Runs(paper, tuple(records), grid.runs, (grid,))
 
-    def run(self) -> list[Record]:
+    def run(self, *, verbose: bool = True) -> list[Record]:
         """The selection's records, failed ones included. With ``train`` off, only those that exist.
 
         A quick job with no ``results_dir`` starts from an empty folder, so all of it is computed now.
@@ -89,11 +95,9 @@ class Job:
                 results_dir=folder,
                 workers=self.workers,
                 scheduler=self.scheduler,
-                verbose=not quick,
+                verbose=verbose and not quick,
                 max_minutes=self.max_minutes,
             )
-        if report.unfinished:
-            print(f"Out of time, with {len(report.unfinished)} runs to do.", file=sys.stderr)
         return report.records
 
 
@@ -108,7 +112,6 @@ def read(experiment: str, namespace: MutableMapping[str, Any]) -> Job:
     lists: dict[str, Any] = {name: _list(name, namespace.get(name), kind) for name, kind in _LISTS.items()}
     single = {name: _single(name, namespace.get(name), kind) for name, kind in _SINGLE.items()}
     plugin_files = tuple(lists.pop("plugin_files"))
-    sources = plugins.read(plugin_files)
     selection = experiments.Selection(
         "quick" if single["profile"] is None else single["profile"],
         **lists,
@@ -119,14 +122,17 @@ def read(experiment: str, namespace: MutableMapping[str, Any]) -> Job:
     job = Job(
         experiments.get(experiment),
         selection,
-        experiments.Context(data_dir, single["device"] or "cpu", sources),
+        experiments.Context(data_dir, single["device"] or "cpu", plugins.read(plugin_files)),
         single["results_dir"] or None,
         single["workers"],
         single["scheduler"],
         single["train"] is not False,
         single["max_minutes"],
         plugin_files,
+        Path(single["output_dir"]).expanduser() if single["output_dir"] else None,
+        single["published"] is not False,
     )
+    sources.use_results_dir(job.results_dir)
     plan.grid(job.experiment, selection, job.context)  # a bad name fails here, before any cell has worked
     return job
 
@@ -135,6 +141,7 @@ def stored_records(namespace: MutableMapping[str, Any]) -> list[Record]:
     """For a notebook that only reads: the records in its ``results_dir``, then the published ones."""
     _check_names(namespace, ["results_dir"])
     folder = _single("results_dir", namespace.get("results_dir"), str)
+    sources.use_results_dir(folder)
     return store.distinct([*(store.load(folder) if folder else []), *store.load()])
 
 

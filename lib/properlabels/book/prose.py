@@ -35,12 +35,13 @@ def fill(notebook: NotebookNode, *, published: bool) -> list[str]:
     for check in checks:
         words = _one_line(check["words"])
         forms = (words, plain.markdown(words))  # a downloaded notebook has the second
+        in_markdown = check.get("in_markdown", True)
         found = [
             cell
             for cell, text in zip(cells, templates, strict=True)
-            if any(form in _one_line(text) for form in forms)
+            if in_markdown and any(form in _one_line(text) for form in forms)
         ]
-        if not found:
+        if in_markdown and not found:
             problems.append(f"no Markdown cell has the words of this check: {words!r}")
         elif not check["holds"] and published:
             problems.append(f"the results contradict these words: {words!r}")

@@ -19,9 +19,10 @@ def panels(titles: Sequence[str], xlabel: str, ylabel: str, columns: int = 2) ->
         fig = plt.figure(figsize=(4, 1))
         fig.text(0.5, 0.5, "not selected", ha="center", va="center")
         return fig, []
-    columns = min(columns, len(titles))
+    # More than four rows would not fit on a page.
+    columns = min(max(columns, -(-len(titles) // 4)), len(titles))
     rows = -(-len(titles) // columns)
-    fig, grid = plt.subplots(rows, columns, figsize=(7.6, 1.2 + 2.2 * rows), squeeze=False)
+    fig, grid = plt.subplots(rows, columns, figsize=(3.8 * max(columns, 2), 1.2 + 2.2 * rows), squeeze=False)
     axes = list(grid.flat)
     for ax, title in zip(axes, titles, strict=False):
         ax.set_title(title)
@@ -59,7 +60,7 @@ def draw(ax: Axes, curves: Curves, order: Sequence[str], *, intervals: bool = Fa
         )
         for x, cell in cells.items():
             if not cell.whole:
-                ax.plot(x, cell.mean, "kx", markersize=10, label="Runs missing")
+                ax.plot(x, cell.mean, "kx", markersize=10, label="Seeds missing")
 
 
 def not_run(ax: Axes, words: str = "not run") -> None:

@@ -79,11 +79,13 @@ def latex(frame: pd.DataFrame, *, index: bool = True, comment: str = "") -> str:
 
 
 def _parts(column: list[Any]) -> dict[str, list[Any]]:
-    """One column as the CSV's columns. Among numbers, a cell of text is a note."""
+    """One column as the CSV's columns. Among numbers, a cell of text is a note, and a dash is blank."""
     if not any(isinstance(cell, Number) for cell in column):
         return {"value": column}
     cells = [
-        cell if isinstance(cell, Number) else Number(math.nan, note="" if pd.isna(cell) else str(cell))
+        cell
+        if isinstance(cell, Number)
+        else Number(math.nan, note="" if pd.isna(cell) or cell == "–" else str(cell))
         for cell in column
     ]
     parts = {part: [getattr(cell, part) for cell in cells] for part in ("value", "spread", "low", "high")}

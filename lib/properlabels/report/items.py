@@ -1,5 +1,6 @@
-"""A figure or table that a paper numbers, which can draw itself from any selection of that paper's runs."""
+"""A figure or table that can draw itself from any selection of a paper's runs, for a page or for a paper."""
 
+import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,30 +9,38 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
+from properlabels import atomic
 from properlabels.evidence import Runs, words
-from properlabels.report import export, show
+from properlabels.report import export, own_runs, show
 
 
 @dataclass(frozen=True)
 class Item:
-    """One numbered figure or table. Each method takes a whole selection, and finds its own runs in it."""
+    """One figure or table. Each method takes a whole selection, and finds its own runs in it."""
 
     paper: str
     """The paper's prefix, such as ``soft``."""
     name: str
-    """As the paper has it, such as "Table 13"."""
+    """As the paper has it, such as "Table 13". One of ours has a name for its number: "Table digits"."""
     subject: str
-    chapter: str
-    """The notebook that shows it."""
+    """What it shows, in a few words."""
     select: Callable[[Runs], Runs] | None
     """Finds the item's runs in a selection. None for an illustration, which needs no run."""
     drawing: Callable[[Runs], Figure | pd.DataFrame]
     """Makes the figure or the table from those runs."""
+    how_to_read: str = ""
+    """The rest of its caption."""
 
     @property
     def stem(self) -> str:
         """The name of its files, such as ``table-13``."""
-        return self.name.lower().replace(" ", "-")
+        kind, _, number = self.name.partition(" ")
+        return f"{kind.lower()}-{number}"
+
+    @property
+    def numbered(self) -> bool:
+        """Whether the paper has it."""
+        return self.name.partition(" ")[2].isdecimal()
 
     @property
     def anchor(self) -> str:
@@ -47,47 +56,67 @@ class Item:
         return self.drawing(self.runs(selection))
 
     def command(self, selection: Runs) -> str:
-        """The commands that compute its runs, or that build the page of an illustration."""
-        return self.runs(selection).command if self.select else f"properlabels book --only {self.chapter}"
+        """The commands that compute its runs. An illustration has none."""
+        return self.runs(selection).command
 
     def status(self, selection: Runs) -> str:
-        """How far its runs have got, such as "`paper`: 3 of 200 runs; `reduced`: complete"."""
+        """How far its runs have got, such as "complete" or "3 of 200 runs"."""
         if not self.select:
-            return "computed live"
-        parts = []
-        for profile, runs in self.runs(selection).split("profile").items():
-            ended, planned = runs.progress
-            state = "complete" if ended == planned else f"{ended} of {planned} runs" if ended else "not run"
-            parts.append(f"`{profile}`: {state}")
-        return "; ".join(parts) or "not selected"
+            return "an illustration"
+        ended, planned = (runs := self.runs(selection)).progress
+        if not runs.runs:
+            return "not selected"
+        return "complete" if ended == planned else f"{ended} of {planned} runs" if ended else "not run"
 
     def caption(self, selection: Runs) -> str:
-        """Its subject, and the profiles, seeds and options of its records."""
-        return f"{self.subject}. {words.origin(self.runs(selection)) if self.select else ''}".strip()
+        """What it shows and how to read it, then the profiles, seeds and options of its records."""
+        runs = self.runs(selection)
+        parts = [f"{self.subject}.", self.how_to_read, words.origin(runs) if self.select else ""]
+        ended, planned = runs.progress
+        if 0 < ended < planned:
+            parts.append(f"It has {ended} of its {planned} runs.")
+        return " ".join(filter(None, parts))
 
-    def show(self, selection: Runs, caption: str | None = None, alt: str | None = None) -> None:
-        """Put it on a page, with its anchor, its downloads and its source line."""
-        runs, caption = self.runs(selection), caption or self.caption(selection)
+    def show(self, selection: Runs) -> None:
+        """Put it on a page, with its downloads and its source line."""
+        runs, caption = self.runs(selection), self.caption(selection)
+        label = self.name if self.numbered else self.name.partition(" ")[0]
+        # An illustration's anchor is in the theory chapter that explains it.
+        anchor = self.anchor if self.numbered and self.select else None
         drawn = self.drawing(runs)
         if isinstance(drawn, Figure):
-            alt = alt or self.subject
-            show.figure(drawn, caption=caption, alt=alt, label=self.name, anchor=self.anchor, runs=runs)
+            show.figure(drawn, caption=caption, alt=self.subject, label=label, anchor=anchor, runs=runs)
         else:
-            show.table(
-                drawn, caption=caption, label=self.name, anchor=self.anchor, download=self.stem, runs=runs
-            )
+            show.table(drawn, caption=caption, label=label, anchor=anchor, download=self.stem, runs=runs)
 
     def export(self, selection: Runs, folder: Path) -> list[Path]:
         """Write ``figure-N.pdf``, or ``table-N.tex`` and ``table-N.csv``, and return their paths."""
-        drawn, path = self.draw(selection), folder / self.stem
-        folder.mkdir(parents=True, exist_ok=True)
+        drawn = self.draw(selection)
         if isinstance(drawn, Figure):
-            with plt.rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3 fonts
-                drawn.savefig(path.with_suffix(".pdf"), bbox_inches="tight", metadata={"CreationDate": None})
-            plt.close(drawn)
-            return [path.with_suffix(".pdf")]
-        comment = f"{self.name}. {self.caption(selection)}"
-        texts = {".tex": export.latex(drawn, comment=comment), ".csv": export.csv(drawn)}
-        for suffix, text in texts.items():
-            path.with_suffix(suffix).write_text(text, encoding="utf-8")
-        return [path.with_suffix(suffix) for suffix in texts]
+            contents = {"pdf": _pdf(drawn)}
+        else:
+            latex = export.latex(drawn, comment=f"{self.name}. {self.caption(selection)}")
+            contents = {"tex": latex.encode(), "csv": export.csv(drawn).encode()}
+        files = {folder / f"{self.stem}.{suffix}": content for suffix, content in contents.items()}
+        for path, content in files.items():
+            with atomic.replacing(path) as stream:
+                stream.write(content)
+        return list(files)
+
+
+def of_study(runs: Runs, study: str) -> Item:
+    """A plain table of means, for a study whose runs are not shaped like the paper's experiment."""
+
+    def means(runs: Runs) -> pd.DataFrame:
+        return own_runs.Table(runs.records).means()
+
+    reading = "A cell is the mean ± twice the standard deviation over seeds."
+    return Item(runs.paper.prefix, f"Table {study}", f"The study {study}", lambda runs: runs, means, reading)
+
+
+def _pdf(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    with plt.rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3 fonts
+        figure.savefig(stream, format="pdf", bbox_inches="tight", metadata={"CreationDate": None})
+    plt.close(figure)
+    return stream.getvalue()

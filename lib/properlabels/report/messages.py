@@ -32,14 +32,15 @@ def send_values(given: Mapping[str, object]) -> None:
     _send({"values": values}, html, "\n".join(f"{name}: {value}" for name, value in values.items()))
 
 
-def send_check(holds: object, words: str) -> None:
+def send_check(holds: object, words: str, *, in_markdown: bool = True) -> None:
+    """Words that are ``in_markdown`` cannot be left out when the check fails, so they get a notice."""
     if not isinstance(holds, bool | np.bool_):
         raise InputError(f"The check of {words!r} must be True or False; got {type(holds).__name__}.")
     if not words.strip():
         raise InputError("A check needs the words of the sentence that it stands for.")
-    notice = "" if holds else f"{CONTRADICTED}: “{words}”"
-    html = "" if holds else f"<p><strong>{escape(notice)}</strong></p>"
-    _send({"check": {"words": words, "holds": bool(holds)}}, html, notice)
+    notice = f"{CONTRADICTED}: “{words}”" if in_markdown and not holds else ""
+    html = f"<p><strong>{escape(notice)}</strong></p>" if notice else ""
+    _send({"check": {"words": words, "holds": bool(holds), "in_markdown": in_markdown}}, html, notice)
 
 
 def claim_anchor(claim_id: str) -> str:

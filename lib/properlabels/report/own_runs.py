@@ -59,19 +59,24 @@ class Table:
 
     def text(self) -> pd.DataFrame:
         """Cells as the papers print them. With one metric, the training sizes are the columns."""
+        return self.means().map(str).reset_index()
+
+    def means(self) -> pd.DataFrame:
+        """Like ``text``, with each cell a ``cells.Number`` and the labels as the index."""
         across = len(self.metrics) == 1 and "train_size" in self._labels
-        rows: dict[Hashable, dict[str, str]] = {}
+        rows: dict[Hashable, dict[str, object]] = {}
         sizes = set()
         for labels, records in self._cells.items():
             row = {name: "" if v is None else str(v) for name, v in zip(self._labels, labels, strict=True)}
             size = row.pop("train_size") if across else None
             sizes.add(size)
-            filled = rows.setdefault(tuple(row.values()), row)
+            filled = rows.setdefault(tuple(row.values()), dict(row))
             for metric in self.metrics:
                 heading = (f"n = {size}" if size else "all") if across else metric
                 summary = replace(_summary(records, metric), missing=self._seeds - len(records))
-                filled[heading] = str(cells.mean(summary))
-        frame = pd.DataFrame(list(rows.values())).fillna("not run")
+                filled[heading] = cells.mean(summary)
+        frame = pd.DataFrame(list(rows.values())).fillna(cells.NOT_RUN)
+        frame = frame.set_index([name for name in self._labels if name in frame])
         if not across:
             return frame
         headings = [f"n = {size}" for size in sorted(int(size) for size in sizes if size)]

@@ -4,7 +4,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 
@@ -35,6 +35,17 @@ def expect(holds: object, words: str) -> None:
     If ``holds`` is false, a build from the published records fails. Any other run shows a warning.
     """
     messages.send_check(holds, words)
+
+
+def conclude(text: str, *, holds: object) -> None:
+    """Show a few sentences about this run's results, or leave them out if ``holds`` is false.
+
+    Unlike a Markdown cell, they are finished as soon as the notebook has run. A build from the published
+    records fails if they are left out.
+    """
+    messages.send_check(holds, text, in_markdown=False)
+    if holds:
+        say(text)
 
 
 def claim_anchor(claim_id: str) -> str:
@@ -76,7 +87,7 @@ def figure(
     Without a selection, ``records`` can name files under ``results/``, each as ``EXPERIMENT/PROFILE`` or
     ``EXPERIMENT/PROFILE/DATASET``, and ``command`` can say what makes them.
     """
-    source = sources.line(*_origin(runs, records, command))
+    source = _source(runs, records, command, {})
     _place(anchor)
     png = io.BytesIO()
     fig.savefig(png, format="png", dpi=150, facecolor="white", bbox_inches="tight")
@@ -118,23 +129,22 @@ def table(
     if download is not None:
         files[f"{download}.csv"] = export.csv(frame, index=index)
         files[f"{download}.tex"] = export.latex(frame, index=index, comment=f"{label}. {caption}")
-    source = sources.line(*_origin(runs, records, command), files)
+    source = _source(runs, records, command, files)
     _place(anchor)
     say(f"**{label}.** {caption}")
-    html = export.text(frame).to_html(index=index, border=0, na_rep="–", classes="results")
+    shown = export.text(frame)
+    if shown.index.nlevels > 1:  # several columns of labels would fill the screen of a phone
+        shown.index = pd.Index([", ".join(str(part) for part in row if part != "") for row in shown.index])
+    html = shown.to_html(index=index, border=0, na_rep="–", classes="results")
     html = _SHORT_CELL.sub(r'<td class="short">\1</td>', html)
     display(HTML(f'<div class="table-scroll" tabindex="0">{html}</div>{source}'))
 
 
-def _origin(
-    runs: Runs | Sequence[Runs], records: Sequence[str], command: str | None
-) -> tuple[Sequence[str], str | None]:
-    """The record files and the commands for a source line."""
-    selections = [runs] if isinstance(runs, Runs) else runs
-    if not selections:
-        return records, command
-    lines = [line for each in selections for line in each.command.splitlines()]
-    return [name for each in selections for name in each.files], "\n".join(dict.fromkeys(lines)) or command
+def _source(
+    runs: Runs | Sequence[Runs], records: Sequence[str], command: str | None, files: Mapping[str, str]
+) -> str:
+    selections = [each for each in ([runs] if isinstance(runs, Runs) else runs) if each.runs]
+    return sources.of_runs(selections, files) if selections else sources.line(records, command, files)
 
 
 def _place(anchor: str | None) -> None:

@@ -6,22 +6,37 @@ The line works as it is in a checkout's Jupyter. ``book.source_links`` completes
 import base64
 import os
 import re
-from collections.abc import Mapping, Sequence
+import shlex
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from html import escape
 from pathlib import Path
 
 from properlabels import locations, papers
 from properlabels.errors import InputError
+from properlabels.evidence import Runs
+from properlabels.records import Store
 
 _EXPERIMENTS = "|".join(re.escape(paper.experiment) for paper in papers.PAPERS.values())
 _NAME = re.compile(rf"({_EXPERIMENTS})[\w.-]*/(quick|reduced|paper)(/\w[\w.-]*)?")
 _FORMATS = {".csv": ("CSV", "text/csv"), ".tex": ("LaTeX", "application/x-tex")}
+_PUBLISHED, _OWN = "results", "own-results"
+
+_results_dir: Path | None = None
+_store = cache(Store)  # a store remembers the files that it has parsed
+
+
+def use_results_dir(folder: str | None) -> None:
+    """Say where this notebook's own records are. None stands for the default folder."""
+    global _results_dir
+    _results_dir = Path(folder).expanduser() if folder else None
 
 
 def folders() -> dict[str, Path]:
     """The folders of records that pages read, by the name that each has in the site."""
-    published, own = locations.published_results(), locations.own_results()
-    return {"results": published} | ({} if own.resolve() == published.resolve() else {"own-results": own})
+    published, own = locations.published_results(), _results_dir or locations.own_results()
+    return {_PUBLISHED: published} | ({} if own.resolve() == published.resolve() else {_OWN: own})
 
 
 def line(
@@ -30,15 +45,40 @@ def line(
     """HTML that offers ``files``, given by name and text, and unfolds to the records and the command."""
     if isinstance(records, str):
         raise InputError(f"records takes a sequence of names, such as [{records!r}].")
-    downloads = "".join(_download(name, text) for name, text in (files or {}).items())
-    groups: dict[str, list[str]] = {}
-    for name in dict.fromkeys(records):
+    for name in records:
         if not _NAME.fullmatch(name):
             raise InputError(
                 f"Records are named EXPERIMENT/PROFILE or EXPERIMENT/PROFILE/DATASET; got {name!r}."
             )
+    return _html(dict.fromkeys(records, tuple(folders())), command, files or {})
+
+
+def of_runs(selections: Sequence[Runs], files: Mapping[str, str] | None = None) -> str:
+    """Like ``line``, for selections of runs. It names only the files that hold their very records."""
+    places: dict[str, set[str]] = {name: set() for runs in selections for name in runs.files}
+    by_file = defaultdict(list)
+    for record in (record for runs in selections for record in runs.records):
+        by_file[record.run.experiment, record.run.profile, record.run.dataset].append(record)
+    for (experiment, profile, dataset), left in by_file.items():
+        for place, folder in reversed(folders().items()):  # the user's folder is read first
+            held = {record.run: record for record in _store(folder).scan(experiment, profile)[0]}
+            elsewhere = [record for record in left if held.get(record.run) != record]
+            if len(elsewhere) < len(left):
+                places[f"{experiment}/{profile}/{dataset}"].add(place)
+            left = elsewhere
+    commands = dict.fromkeys(command for runs in selections for command in runs.command.splitlines())
+    # The built site must not show the paths of the machine that built it.
+    ending = f" --results-dir {shlex.quote(str(_results_dir))}" if _results_dir and not _building() else ""
+    return _html(places, "\n".join(command + ending for command in commands), files or {})
+
+
+def _html(places: Mapping[str, Collection[str]], command: str | None, files: Mapping[str, str]) -> str:
+    """``places`` gives, for each name of records, the folders in which to link it."""
+    downloads = "".join(_download(name, text) for name, text in files.items())
+    groups: dict[str, list[str]] = {}
+    for name, wanted in places.items():
         group = "/".join(name.split("/")[:2])
-        groups.setdefault(group, []).extend(_links(group, name))
+        groups.setdefault(group, []).extend(_links(group, name, wanted))
     listed = "".join(
         f"<p>{group}: {', '.join(links) or 'no stored records.'}</p>"
         for group, links in groups.items()
@@ -59,11 +99,18 @@ def _download(name: str, text: str) -> str:
     return f'<a download="{name}" href="data:{mime};base64,{data}">{title}</a> '
 
 
-def _links(group: str, name: str) -> list[str]:
+def _links(group: str, name: str, wanted: Collection[str]) -> list[str]:
     pattern = f"{group}/*.jsonl" if name == group else f"{name}.jsonl"
-    return [
-        f'<a class="record" download href="../{place}/{group}/{escape(path.name)}">{escape(path.name)}</a>'
-        + ("" if place == "results" else " (yours)")
-        for place, folder in folders().items()
-        for path in sorted(folder.glob(pattern))
-    ]
+    links = []
+    for place, folder in folders().items():
+        for path in sorted(folder.glob(pattern)) if place in wanted else ():
+            file = escape(path.name)
+            link = f'<a class="record" download href="../{place}/{group}/{file}">{file}</a>'
+            if place == _OWN:  # only the built site has a copy of the user's folder to link to
+                link = f"{link if _building() else f'<code>{escape(str(path))}</code>'} (yours)"
+            links.append(link)
+    return links
+
+
+def _building() -> bool:
+    return bool(os.environ.get("PROPERLABELS_BUILDING_BOOK"))

@@ -1,7 +1,7 @@
 """The CMLL paper's Tables 1 to 3, and tables of our own runs in the same layout.
 
 A *task* is a data set with a backbone. A loss is named by its method, or is ``bce_platt`` or
-``bce_temperature`` for BCE recalibrated after training. A *stage* is as in ``claims.cmll.contrasts``.
+``bce_temperature`` for BCE recalibrated after training.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -58,49 +58,38 @@ def by_task(runs: Runs) -> dict[str, Runs]:
     }
 
 
-def scores_by_loss(runs: Runs, metrics: Sequence[str], *, spread: bool = True) -> pd.DataFrame:
-    """One task: a row for each loss and each variant of it, and a column for each metric."""
-    rows = {
-        title: [_cell(own, loss, metric, spread=spread) for metric in metrics]
-        for title, (loss, own) in _variants(runs).items()
+def by_loss(runs: Runs) -> dict[str, tuple[Entry, Runs]]:
+    """The runs of each loss and of each variant of it, under a title such as "BCE, epochs 3"."""
+    return {
+        _titled(entry(method).title, name): (entry(method), own)
+        for method, of_method in runs.split("method").items()
+        for name, own in of_method.variants().items()
     }
-    return pd.DataFrame(list(rows.values()), list(rows), [METRIC_TITLES[metric] for metric in metrics])
 
 
-def scores_by_task(
-    runs: Runs,
-    losses: Sequence[str] = PAPERS_LOSSES,
-    metrics: Sequence[str] = printed.METRICS,
-    stage: str = "best",
-    *,
-    spread: bool = True,
-    tuned: bool = False,
-) -> pd.DataFrame:
-    """The paper's layout: a row for each task and metric, and a column for each loss.
+def settings_of_losses(runs: Runs) -> set[str]:
+    """The names of the settings that belong to one loss: CMLL's weight, and a plugin's parameters."""
+    return {name for run in runs.runs for name in run.settings if name == "weight" or "." in name}
 
-    With ``tuned``, each seed may have chosen other settings.
-    """
-    varying = {name for run in runs.runs for name in run.settings} if tuned else ()
+
+def scores_by_loss(runs: Runs, metrics: Sequence[str]) -> pd.DataFrame:
+    """One data set: a row for each loss and each variant of it, and a column for each metric."""
     rows = {
-        (task, METRIC_TITLES[metric]): [
-            _cell(own, entry(loss), metric, stage, varying, spread=spread) for loss in losses
-        ]
+        title: [_cell(own, loss, metric) for metric in metrics]
+        for title, (loss, own) in by_loss(runs).items()
+    }
+    titles = [METRIC_TITLES[metric] for metric in metrics]
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="Loss"), titles)
+
+
+def scores_by_task(runs: Runs) -> pd.DataFrame:
+    """The paper's layout: a row for each task and metric, and a column for each of its losses."""
+    rows = {
+        (task, METRIC_TITLES[metric]): [_cell(own, entry(loss), metric) for loss in PAPERS_LOSSES]
         for task, own in by_task(runs).items()
-        for metric in metrics
-    }
-    return _frame(rows, [entry(loss).title for loss in losses])
-
-
-def printed_values(dataset: str) -> pd.DataFrame:
-    """One of Tables 1 to 3 alone, with none of our runs."""
-    rows = {
-        f"{network.title} {METRIC_TITLES[metric]}": [
-            _printed(dataset, backbone, metric, loss) for loss in PAPERS_LOSSES
-        ]
-        for backbone, network in BACKBONES.items()
         for metric in printed.METRICS
     }
-    return pd.DataFrame(list(rows.values()), list(rows), [METHOD_TITLES[loss] for loss in PAPERS_LOSSES])
+    return _frame(rows, [entry(loss).title for loss in PAPERS_LOSSES])
 
 
 def beside_printed(runs: Runs, dataset: str) -> pd.DataFrame:
@@ -108,7 +97,7 @@ def beside_printed(runs: Runs, dataset: str) -> pd.DataFrame:
 
     A plugin's loss has a column of its own, and so has each value of a loss's own parameter.
     """
-    of_losses = {name for run in runs.runs for name in run.settings if name == "weight" or "." in name}
+    of_losses = settings_of_losses(runs)
     others = {name for run in runs.runs for name in run.settings} - of_losses
     selected = runs.split("method")
     columns: dict[str, tuple[str, Runs]] = {}
@@ -140,25 +129,8 @@ def _protocols(runs: Runs, of_losses: Collection[str]) -> dict[str, set[object]]
     }
 
 
-def _variants(runs: Runs) -> dict[str, tuple[Entry, Runs]]:
-    return {
-        _titled(entry(method).title, name): (entry(method), own)
-        for method, of_method in runs.split("method").items()
-        for name, own in of_method.variants().items()
-    }
-
-
-def _cell(
-    runs: Runs,
-    loss: Entry,
-    metric: str,
-    stage: str = "best",
-    varying: Collection[str] = (),
-    *,
-    spread: bool = True,
-) -> cells.Number:
-    found = loss.runs(runs).summary(lambda record: loss.scores(record, stage).get(metric), varying)
-    return cells.mean(found, 4, spread=spread)
+def _cell(runs: Runs, loss: Entry, metric: str) -> cells.Number:
+    return cells.mean(loss.runs(runs).summary(lambda record: loss.scores(record, "best").get(metric)), 4)
 
 
 def _printed(dataset: str, backbone: str, metric: str, loss: str) -> cells.Number:

@@ -1,4 +1,4 @@
-"""The soft-label paper's Figures 3 and 5 to 11, and our forest plot of its main effect."""
+"""The soft-label paper's Figures 3 and 5 to 11."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,61 +6,40 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from properlabels.claims.soft import contrasts, printed
-from properlabels.evidence import Effect, Runs, words
+from properlabels.claims.soft import printed
+from properlabels.evidence import Runs, words
 from properlabels.evidence.summaries import Cell
 from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
-from properlabels.records import Record
-from properlabels.report import curves, forest, show, style
+from properlabels.report import curves, style
 from properlabels.report.soft import _panels, select
 
 LOOKS = ("Hard", "LS", "T1OC", "T2OC", "SD", "GLLE", "Soft", "LIB")
 """The methods in the order of their colours."""
 
 
-def learning_curves(runs: Runs) -> Figure:
-    """Figures 3 and 11. For each data set, our accuracies stand beside the paper's, on equal axes.
-
-    The network with the most records gets the curves, and stars mark the runs of any other.
-    """
-    datasets = select.by_dataset(runs)
-    fig, pairs = _panels.pairs(len(datasets))
+def learning_curves(runs: Runs, *, with_paper: bool = True) -> Figure:
+    """Figures 3 and 11: a panel for each data set and network. The paper's means are dashed."""
+    panels = _by_panel(runs)
+    fig, axes = curves.panels(list(panels), "Training examples", "Accuracy")
     order = list(LOOKS)
-    for (dataset, own), (left, right) in zip(datasets.items(), pairs, strict=True):
-        main, drawn = select.main_network(own)
-        networks = {name: _accuracies(each) for name, each in select.by_network(own).items()}
-        order += [title for found in networks.values() for title in found if title not in order]
-        if drawn.finished:
-            curves.draw(left, _panels.side_by_side(networks.pop(main)), order)
+    for ax, own in zip(axes, panels.values(), strict=True):
+        found, (dataset,) = _accuracies(own), own.datasets
+        order += [title for title in found if title not in order]
+        sizes = printed.sizes(dataset) if with_paper else []
+        if own.finished:
+            curves.draw(ax, _panels.side_by_side(found), order)
         else:
-            curves.not_run(left)
-        for name, found in networks.items():
-            _stars(left, found, order, f"Ours, {name}")
-        left.set(title=f"{words.dataset_title(dataset)}: ours, {main}", ylabel="Accuracy")
-        sizes = printed.sizes(dataset)
+            ax.text(0.97, 0.05, "not run", ha="right", transform=ax.transAxes)
+        for method in METHODS:
+            if sizes and method in own.split("method"):
+                means = [printed.CELLS[dataset, size, method].mean for size in sizes]
+                colour = style.look(order.index(METHODS[method].title))["color"]
+                ax.plot(sizes, means, "--", color=colour, linewidth=1, alpha=0.7, zorder=1)
         if sizes:
-            theirs = {
-                METHODS[method].title: {size: printed.CELLS[dataset, size, method] for size in sizes}
-                for method in METHODS
-                if method in own.split("method")
-            }
-            curves.draw(right, _panels.side_by_side(theirs), order)
-            right.set_title(
-                f"The paper's, {select.width_title(protocol.profile('paper', dataset).student.hidden)}"
-            )
-        else:
-            curves.not_run(right, "not in the paper")
-        _panels.size_axis(right, [*sizes, *own.split("train_size")])
+            ax.plot([], [], "--", color=style.BLACK, linewidth=1, label="The paper's")
+        _panels.size_axis(ax, [*sizes, *own.split("train_size")])
     return curves.legend_above(fig)
-
-
-def our_curves(runs: Runs) -> Figure:
-    """One network's learning curves on one data set."""
-    found = _accuracies(runs)
-    fig, (ax,) = curves.panels([words.dataset_title(runs.datasets[0])], "Training examples", "Accuracy")
-    curves.draw(ax, found, list(dict.fromkeys([*LOOKS, *found])))
-    return curves.legend_above(fig, 5)
 
 
 def confidences(runs: Runs) -> Figure:
@@ -81,16 +60,11 @@ def confidences(runs: Runs) -> Figure:
 
 
 def sweep(runs: Runs) -> Figure:
-    """Figures 7 to 10: one method at several values of lambda, with a panel for each network that has them.
+    """Figures 7 to 10: one method at several values of lambda, with a panel for each data set and network.
 
     A sweep at one size is drawn against lambda, and any other against the size.
     """
-    panels = {}
-    for dataset, on_dataset in select.by_dataset(runs).items():
-        networks = select.by_network(on_dataset)
-        swept = {name: own for name, own in networks.items() if _has_other_weights(own)}
-        for name, own in (swept or dict([select.main_network(on_dataset)])).items():
-            panels[f"{words.dataset_title(dataset)}, {name}"] = own
+    panels = _by_panel(runs)
     fig, axes = curves.panels(list(panels), "", "Accuracy")
     order: list[str] = []
     for ax, own in zip(axes, panels.values(), strict=True):
@@ -107,31 +81,6 @@ def sweep(runs: Runs) -> Figure:
     return curves.legend_above(fig, 3)
 
 
-def show_main_effects(records: Sequence[Record] | None = None, *, anchor: str | None = None) -> None:
-    """Show what T1OC gains under each reading of the paper, beside the printed gains."""
-    series: dict[str, list[Effect]] = {}
-    used, notes = [], []
-    for reading in (contrasts.UCI, contrasts.IMAGES, contrasts.FITTED, contrasts.NARROW):
-        runs = reading.runs(records).where(lambda run: run.method in ("hard", "ls", "t1oc"))
-        if effects := [*contrasts.gains(runs, "t1oc", "ls"), *contrasts.gains(runs, "t1oc", "hard")]:
-            series.setdefault(f"Ours: {reading.title.lower()}", []).extend(effects)
-            used.append(select.classifiers(runs))
-            if reading.study:
-                notes.append(f"*{reading.title}*, profile `{reading.profile}`. {reading.description}")
-    if not series:
-        show.say("No soft-label effects have been run.")
-        return
-    show.figure(
-        forest.plot(series),
-        caption="What one runner-up class (T1OC) gains over label smoothing (LS) and over hard labels, "
-        f"averaged over the training sizes that we ran. {forest.HOW_TO_READ} Diamonds are the paper's gains "
-        f"at the same sizes. {' '.join(notes)}",
-        alt="For each data set, our gain in accuracy from T1OC with its interval, beside the printed gain.",
-        runs=used,
-        anchor=anchor,
-    )
-
-
 def _by_size(runs: Runs) -> dict[int, Cell]:
     return {size: cell.summary("accuracy").cell for size, cell in select.by_size(runs).items()}
 
@@ -140,17 +89,12 @@ def _accuracies(runs: Runs) -> dict[str, dict[int, Cell]]:
     return {title: _by_size(own) for title, own in select.by_method(runs).items()}
 
 
-def _has_other_weights(runs: Runs) -> bool:
-    return any(record.run.settings["weight"] != protocol.WEIGHT for record in runs.records)
-
-
-def _stars(ax: Axes, found: Mapping[str, Mapping[int, Cell]], order: Sequence[str], label: str) -> None:
-    points = [(title, size, cell) for title, row in found.items() for size, cell in row.items() if cell.count]
-    for title, size, cell in points:
-        colour = style.look(order.index(title))["color"]
-        ax.plot(1.1 * size, cell.mean, "*", color=colour, markersize=9, markeredgecolor="black")
-    if points:
-        ax.plot([], [], "*", color="white", markeredgecolor="black", label=label)
+def _by_panel(runs: Runs) -> dict[str, Runs]:
+    return {
+        f"{words.dataset_title(dataset)}, {network}": own
+        for dataset, on_dataset in select.by_dataset(runs).items()
+        for network, own in select.by_network(on_dataset).items()
+    }
 
 
 def _sweep_panel(

@@ -72,11 +72,6 @@ def by_network(runs: Runs) -> dict[str, Runs]:
     return {width_title(hidden): own for hidden, own in runs.split("hidden").items()}
 
 
-def main_network(runs: Runs) -> tuple[str, Runs]:
-    """The network with the most records. Of two with equally many, it is the later one."""
-    return max(reversed(by_network(runs).items()), key=lambda network: len(network[1].records))
-
-
 def by_method(runs: Runs) -> dict[str, Runs]:
     """One network's runs for each method, and for each variant of it, such as "T1OC, weight 0.8"."""
     found = runs.split("method")
@@ -88,9 +83,31 @@ def by_method(runs: Runs) -> dict[str, Runs]:
     }
 
 
+def against(runs: Runs, baseline: str) -> dict[tuple[str, str], tuple[Runs, Runs]]:
+    """Pair each variant of each other method with the runs of ``baseline`` that have the same settings.
+
+    A key holds the two titles. In a sweep, each value so meets the baseline at that value.
+    """
+    rivals = by_method(runs.only(method=baseline))
+    return {
+        (title, rival): (own, theirs)
+        for title, own in by_method(runs.where(lambda run: run.method != baseline)).items()
+        for rival, theirs in rivals.items()
+        if _comparable(own.runs[0], theirs.runs[0])
+    }
+
+
 def by_size(runs: Runs) -> dict[int, Runs]:
     """The runs at each training size, from the smallest."""
     return dict(sorted(runs.split("train_size").items()))
+
+
+def _comparable(one: Run, other: Run) -> bool:
+    """Whether they agree in all settings but the size, a plugin's parameters, and a weight that one lacks."""
+    names = {name for name in (*one.settings, *other.settings) if "." not in name} - {"train_size"}
+    if None in (one.settings["weight"], other.settings["weight"]):
+        names.remove("weight")
+    return all(one.settings.get(name) == other.settings.get(name) for name in names)
 
 
 def _other_weight(run: Run) -> bool:

@@ -1,11 +1,13 @@
 """The soft-label paper's tables, and our tables of differences between its methods."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from properlabels.claims.soft import printed
 from properlabels.evidence import Runs, words
+from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.report import cells
 from properlabels.report.cells import Number
@@ -17,11 +19,6 @@ _GENERATOR = {
     "Recall": "recall",
     "F1": "f1",
     "Mean top probability": "confidence",
-}
-_TEST_LABELS = {
-    "Most probable class": "accuracy",
-    "Original labels": "accuracy_original",
-    "Sampled labels": "accuracy_sampled",
 }
 
 
@@ -55,63 +52,42 @@ def generators(runs: Runs) -> pd.DataFrame:
 
 
 def beside_printed(runs: Runs, dataset: str, sizes: Sequence[int]) -> pd.DataFrame:
-    """One of Tables 3 to 18, which prints ``sizes``. Each method has our rows, and then the paper's.
+    """One of Tables 3 to 18, which prints ``sizes``. Each method has the rows run here, then the paper's.
 
-    We have a row for each network and variant that has records. A dash marks a size that was not selected.
+    A row names its network if that is not the printed one. A dash marks a size that was not selected.
     """
     columns = sorted({*sizes, *runs.split("train_size")})
+    usual = select.width_title(protocol.profile("paper", dataset).student.hidden)
     methods, rows = runs.split("method"), {}
     for method in dict.fromkeys([*METHODS, *methods]):
         for network, of_network in select.by_network(methods.get(method, runs.on([]))).items():
             for title, own in select.by_method(of_network).items():
-                if own.records:
-                    found = {
-                        n: cells.mean(cell.summary("accuracy")) for n, cell in select.by_size(own).items()
-                    }
-                    rows[f"{title}, ours, {network}"] = [found.get(size, "–") for size in columns]
+                found = _accuracies(own, runs)
+                name = f"{title}, here" if network == usual else f"{title}, here, {network}"
+                rows[name] = [found.get(size, "–") for size in columns]
         if method in METHODS:
             theirs = {size: cells.printed(printed.CELLS[dataset, size, method]) for size in sizes}
-            rows[f"{METHODS[method].title}, the paper's"] = [theirs.get(size, "–") for size in columns]
-    return _frame(rows, list(map(str, columns)))
+            rows[f"{METHODS[method].title}, paper"] = [theirs.get(size, "–") for size in columns]
+    return _frame(rows, list(map(str, columns))).rename_axis("Method")
 
 
 def accuracies(runs: Runs) -> pd.DataFrame:
-    """One network on one data set: a row for each method, and a column for each training size."""
-    return _by_size(
-        {
-            title: {size: cells.mean(cell.summary("accuracy")) for size, cell in select.by_size(own).items()}
-            for title, own in select.by_method(runs).items()
-        }
-    ).rename_axis("Method")
+    """One data set: a row for each method and variant, and a column for each training size."""
+    return _by_size({title: _accuracies(own, runs) for title, own in select.by_method(runs).items()})
 
 
 def gains(runs: Runs, baseline: str) -> pd.DataFrame:
-    """One network on one data set: each method minus ``baseline`` at the same seed, in points of accuracy.
-
-    If the baseline was run in several variants, the first is used.
-    """
-    name, base = next(iter(select.by_method(runs.only(method=baseline)).items()), ("", runs.on([])))
-    rivals = {size: cell for size, cell in select.by_size(base).items() if cell.records}
+    """One data set: each method minus ``baseline`` at the same seed and settings, in points of accuracy."""
+    swept = len(select.by_method(runs.only(method=baseline))) > 1
     return _by_size(
         {
-            title: {
-                size: cells.difference(cell.minus(rivals[size], "accuracy").scaled(100), 1)
+            f"{title}, minus {rival}" if swept else title: {
+                size: cells.difference(cell.minus(theirs.only(train_size=size), "accuracy").scaled(100), 1)
                 for size, cell in select.by_size(own).items()
-                if size in rivals
             }
-            for title, own in select.by_method(runs).items()
-            if title != name
+            for (title, rival), (own, theirs) in select.against(runs, baseline).items()
         }
     )
-
-
-def by_test_labels(runs: Runs) -> pd.DataFrame:
-    """One network at one size: each method's accuracy against the three kinds of test label."""
-    rows = {
-        title: [cells.mean(own.summary(metric)) for metric in _TEST_LABELS.values()]
-        for title, own in select.by_method(runs).items()
-    }
-    return _frame(rows, list(_TEST_LABELS))
 
 
 def labels(runs: Runs) -> pd.DataFrame:
@@ -128,10 +104,20 @@ def labels(runs: Runs) -> pd.DataFrame:
     )
 
 
+def _accuracies(row: Runs, table: Runs) -> dict[int, Number]:
+    """One row's cells by size. A cell with fewer seeds than the whole table has says so."""
+    most = len({record.run.seed for record in table.records})
+    found = {}
+    for size, runs in select.by_size(row).items():
+        cell, count = cells.mean(runs.summary("accuracy")), len(runs.records)
+        found[size] = cell if cell.note or count == most else replace(cell, note=f"{count} of {most} seeds")
+    return found
+
+
 def _by_size(rows: Mapping[str, Mapping[int, Number]]) -> pd.DataFrame:
     sizes = sorted({size for row in rows.values() for size in row})
     filled = {title: [row.get(size, "–") for size in sizes] for title, row in rows.items() if row}
-    return _frame(filled, list(map(str, sizes)))
+    return _frame(filled, list(map(str, sizes))).rename_axis("Method")
 
 
 def _frame(rows: Mapping[str, Sequence[object]], columns: Sequence[str]) -> pd.DataFrame:
