@@ -71,7 +71,7 @@ if answers := items.answers(results.own):
 # | T1OC (top-1 other class) | $\lambda$ on $y$, and the rest on the likeliest other class |
 # | T2OC | $\lambda$ on $y$, and the rest split between the two likeliest other classes |
 # | Soft | The truth $p$ itself, which shows how much there is to gain |
-# | SD, GLLE, LIB | Estimated from the training set, by self-distillation or label enhancement |
+# | SD, GLLE, LIB | [Estimated from the training set](soft_labels_appendix.ipynb), by self-distillation or label enhancement |
 #
 # Here is one run of T1OC in plain PyTorch. The library supplies only the generator and the random draws. At one seed all methods
 # share those draws, so they differ only in their soft labels.
@@ -155,7 +155,8 @@ results.show(items.of_selection(results.own, job.selection.study))
 #
 # The printed protocol has one hidden layer of 5000 units on the four tabular sets from the UCI repository, and four such layers on
 # the four image sets. It has five seeds. "Not run" is no evidence either way, and the line under each item gives the command that
-# fills it in. [The findings](soft_labels_findings.ipynb) say what the published runs mean.
+# fills it in. [The findings](soft_labels_findings.ipynb) say what the published runs mean, and
+# [their appendix](soft_labels_appendix.ipynb) has runs of a narrower image network.
 
 # %% tags=["hide-input"]
 with show.folded("Index: how far the runs of each figure and table have got"):
