@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -11,6 +12,7 @@ from properlabels.experiments.base import Selection, choose
 from properlabels.experiments.options import NOT_NEGATIVE, POSITIVE, SHARE, WIDTHS, Kind, one_of, whole_number
 from properlabels.experiments.soft_labels import datasets, methods, protocol, readings, studies
 from properlabels.records import Run
+from properlabels.training.mlp import Recipe
 
 NAME = "soft-labels"
 GENERATOR = "generator"
@@ -52,14 +54,16 @@ def experiment(study: str | None) -> str:
     return f"{NAME}-{study}" if study else NAME
 
 
-def _generator_settings(profile: protocol.Profile) -> dict[str, Any]:
-    return {f"generator_{name}": value for name, value in asdict(profile.generator).items()}
+@cache
+def _as_settings(recipe: Recipe, prefix: str = "") -> Mapping[str, Any]:
+    """A recipe's fields as settings of a run. Thousands of runs share a few recipes, hence the cache."""
+    return {prefix + name: value for name, value in asdict(recipe).items()}
 
 
 def _generator_run(selection: Selection, dataset: str) -> Iterator[Run]:
     if selection.methods or selection.seeds or selection.train_sizes:
         raise InputError("A data set has one generator, so its study takes no method, seed or train size.")
-    settings = _generator_settings(protocol.profile(selection.profile, dataset))
+    settings = _as_settings(protocol.profile(selection.profile, dataset).generator, "generator_")
     yield Run(
         experiment(GENERATOR), selection.profile, dataset, GENERATOR, 0, settings, f"{protocol.VERSION}.1"
     )
@@ -122,8 +126,8 @@ def _run(
         seed=seed,
         settings={
             "weight": protocol.WEIGHT if known.weighted else None,
-            **asdict(profile.student),
-            **_generator_settings(profile),
+            **_as_settings(profile.student),
+            **_as_settings(profile.generator, "generator_"),
             **change,
         },
         version=f"{protocol.VERSION}.{known.version}",
