@@ -148,7 +148,7 @@ show.expect(abs(by_odds_ratio - observed) < abs(by_product - observed), "The odd
 
 # %% [markdown]
 # In this run, {{ observed }} test examples have both labels. The product predicts too few, {{ by_product:.0f }}. The odds
-# ratio comes closer, with {{ by_odds_ratio:.0f }}.
+# ratio comes closer, with {{ by_odds_ratio:.0f }}. This task was built with strong pairs, and on most of our real data sets the gain was too small to matter.
 #
 # Do not use it to fill in a hidden label from the known ones. For that, fit a logistic regression that is shown the other
 # labels: it did better on all three real data sets that we tried.
