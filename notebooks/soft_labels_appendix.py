@@ -20,7 +20,7 @@ from properlabels.claims.soft import human
 from properlabels.evidence import Runs, overall, words
 from properlabels.papers import SOFT
 from properlabels.report import cells, effects, show, style
-from properlabels.report.soft import fitted, images, practice, select
+from properlabels.report.soft import figures, fitted, images, practice, select
 from properlabels.report.soft import human as people
 
 style.use()
@@ -138,6 +138,14 @@ show.table(
     download="narrow-gains",
     runs=narrow,
 )
+with show.folded("Its learning curves"):
+    drawn = narrow.where(lambda run: run.method in soft.FIGURE_3)
+    show.figure(
+        figures.learning_curves(drawn),
+        caption="The narrow network's accuracies, with the paper's dashed. Profile `reduced`, five seeds.",
+        alt="Accuracy against training-set size on four image sets, for the narrow network and in the paper.",
+        runs=drawn,
+    )
 wide = soft.IMAGES.runs(records).where(lambda run: run.settings["train_size"] == 1000)
 show.table(
     images.widths(narrow, wide),
@@ -234,9 +242,11 @@ show.expect(max(ranks) < 0, "tend to train better")
 # %% tags=["hide-input"]
 study, untuned = human.runs(records), human.runs(records, tuned=False).on(["cifar10s"])
 for dataset, runs in study.split("dataset").items():
+    ended, planned = runs.progress
     show.figure(
         people.against_hard_labels(runs),
-        caption=f"Each label minus hard labels on {words.dataset_title(dataset)}, with 95% intervals. {words.origin(runs)}",
+        caption=f"Each label minus hard labels on {words.dataset_title(dataset)}, with 95% intervals. "
+        f"{words.origin(runs)} {ended} of the {planned} runs have ended.",
         alt="The change in accuracy and in scaled cross-entropy, for each kind of label and both classifiers.",
         runs=runs,
     )
@@ -256,7 +266,7 @@ show.expect(terms.variance_stated > terms.variance_best, "is a worse weight")
 # %% [markdown]
 # Only {{ with_runner_up:.0% }} of the answers in CIFAR-10S name a runner-up. It is the crowd's {{ runner_up_hits:.0% }} of the time, and one fixed guess for each class gets {{ class_guess_hits:.0% }}.
 #
-# Without tuning, soft labels can do harm. With a network trained for 30 epochs and $\lambda$ below 1, smoothing gives {{ smoothed }} on CIFAR-10S, and a person's runner-up {{ own }}.
+# Without tuning, soft labels can do harm. In a second study, the network always trains for 30 epochs and $\lambda$ is below 1. There smoothing gives {{ smoothed }} on CIFAR-10S, and a person's runner-up {{ own }}.
 #
 # The crowd also lets us measure the paper's {doc}`bias and variance terms <soft_theory_decomposition>`. A hint of one class often has an infinite bias, so we blend each with smoothing at
 # its best share. Smoothing alone has a bias of {{ bias_ls:.2f }} nats, and a person's runner-up {{ bias_own:.2f }}. The class's mean hint does better still, at {{ bias_mean:.2f }}, and the crowd's runner-up

@@ -226,10 +226,10 @@ show.expect(min(lucky) > 0.5, "one of them is worth more")
 #
 # In CIFAR-10S {cite:p}`collins2022`, people gave a first class, and if they wished a second, for 1000 hard images. We train on one answer for each image, and score
 # against the favourite class of a *crowd* of about 50 other voters {cite:p}`peterson2019`. A linear classifier and a small network both learn from frozen features.
-# In this table the network is not tuned. The verdicts wait for the runs in which it is. The {ref}`appendix <soft-people-details>` has more labels and the study's limits.
+# Both are tuned, and may choose $\lambda = 1$, which ignores the hint. The {ref}`appendix <soft-people-details>` has more labels and the study's limits.
 
 # %% tags=["hide-input"]
-cifar = human.runs(records, tuned=False).on(["cifar10s"])
+cifar = human.runs(records).on(["cifar10s"])
 LABELS = {"ls": "ls", "own": "runner-up-or-hard", "crowd": "crowd-runner-up", "second": "second-label"}
 show.table(
     people.gains(cifar, [*LABELS.values(), "crowd"]),
@@ -244,21 +244,23 @@ for classifier in human.CLASSIFIERS:
     gain = {name: people.gain(cifar, method, classifier) for name, method in LABELS.items()}
     gain["scaled"] = people.gain(cifar, LABELS["own"], classifier, human.SCALED)
     show.values(**{f"{name}_{classifier}": cell for name, cell in gain.items()})
-    show.expect(gain["own"].high < 1, "Seldom, if accuracy is your aim")
+    show.expect(gain["own"].high < 1, "surely under one point")
+    show.expect(gain["own"].low < 0, "we cannot tell it from zero")
     show.expect(gain["crowd"].value < overall(over_hard).estimate / 2, "Most of the simulated gain is gone")
     show.expect(gain["own"].value < gain["crowd"].value, "adds less again")
-    show.expect(gain["second"].low > gain["own"].high, "A second person's label is worth more")
+    second = people.gain(cifar, LABELS["second"], classifier, rival=LABELS["own"])
+    show.expect(second.low > 0, "A second person's label is worth more")
     show.expect(gain["scaled"].high < 0, "does improve the probabilities a little")
 
 # %% [markdown]
-# Most of the simulated gain is gone before anyone is asked for a second choice. The crowd's runner-up is as good as the simulated one, since it is read off the truth. Yet
-# where that one added {{ over_hard }} points to hard labels, this adds {{ crowd_linear }} for the linear classifier and {{ crowd_mlp }} for the network. The data, the
+# Most of the simulated gain is gone before anyone is asked for a second choice. The crowd's runner-up is read off the truth, just as the simulated one is. The simulated one
+# added {{ over_hard }} points to hard labels. The crowd's adds {{ crowd_linear }} for the linear classifier and {{ crowd_mlp }} for the network. The data, the
 # labels' mistakes and the learners all differ, and we cannot say which matters most.
 #
 # <!-- claim: soft/human-linear, soft/human-network -->
 #
-# The annotator's own runner-up adds less again. The claim that it beats both hard and smoothed labels is {{ human_linear }} for the linear
-# classifier. For the network it is {{ human_network }}.
+# The annotator's own runner-up adds less again. For both classifiers its gain is surely under one point, and we cannot tell it from zero. So the claim that it beats
+# hard and smoothed labels is {{ human_linear }} for the linear classifier. For the network it is {{ human_network }}.
 #
 # <!-- claim: soft/human-probabilities -->
 #
@@ -268,7 +270,7 @@ for classifier in human.CLASSIFIERS:
 # <!-- claim: soft/human-second-label -->
 #
 # A second person's label is worth more, though it costs a whole annotation. A runner-up leaves the first label on top, right or wrong, and a second person can overrule
-# it. That claim is {{ human_second_label }}.
+# it. The claim that it beats the runner-up is {{ human_second_label }}.
 #
 # <!-- anchor: soft-advice -->
 # ## What to do
