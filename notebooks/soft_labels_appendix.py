@@ -36,13 +36,13 @@ uci, narrow = soft.UCI.runs(records), select.classifiers(soft.NARROW.runs(record
 #
 # <!-- claim: soft/t1oc-uci, soft/t2oc-images -->
 #
-# **A second runner-up (T2OC).** That T1OC matches or beats it on the UCI sets is {{ t1oc_uci }}. T1OC minus T2OC is {{ t1oc_uci_size }}. That T2OC wins on images is {{ t2oc_images }}.
+# **A second runner-up (T2OC).** The claim that T1OC matches or beats it on the UCI sets is {{ t1oc_uci }}. T1OC minus T2OC is {{ t1oc_uci_size }}. The claim that T2OC wins on images is {{ t2oc_images }}.
 #
 # <!-- claim: soft/weight-uci, soft/weight-images -->
 #
 # **The weight of the label.** Appendix D.1 tries 0.1 to 0.25, and says that the main experiment has 0.1, so it evidently prints $1 - \lambda$. Lowering T1OC's $\lambda$ from
-# 0.9 to 0.75 ({ref}`Figure 9 <soft-figure-9>`) gives {{ softer_letter }} on Letter, whose labels are the noisiest, and {{ softer_optdigits }} on Optdigits. That it helps on
-# the UCI sets is {{ weight_uci }}. That it hardly matters on images is {{ weight_images }}.
+# 0.9 to 0.75 ({ref}`Figure 9 <soft-figure-9>`) gives {{ softer_letter }} on Letter, whose labels are the noisiest, and {{ softer_optdigits }} on Optdigits. The claim that a lower $\lambda$ helps on
+# the UCI sets is {{ weight_uci }}. The claim that it hardly matters on images is {{ weight_images }}.
 #
 # <!-- claim: soft/enhancement-uci, soft/lib-unsteady -->
 # <!-- anchor: soft-baselines -->
@@ -52,8 +52,10 @@ uci, narrow = soft.UCI.runs(records), select.classifiers(soft.NARROW.runs(record
 # {cite:p}`zheng2023` predicts the hard label from a noisy code of each row. For the last two we follow their authors' code, which
 # {doc}`differs from the paper's account </docs/soft-labels>`. Their labels are nearly flat, so weight decay may outweigh them.
 #
-# All three trail smoothing on the UCI sets: SD by {{ sd }}, GLLE by {{ glle }} and LIB by {{ lib }}. That GLLE and LIB are no better than smoothing is {{ enhancement_uci }}. That LIB
-# varies more between seeds is {{ lib_unsteady }}. But GLLE's effect changes sign with the data. With the narrow image network below, it gives {{ glle_kmnist }} on KMNIST and
+# All three trail smoothing on the UCI sets: SD by {{ sd }}, GLLE by {{ glle }} and LIB by {{ lib }}. The claim that GLLE and LIB are no better than smoothing is {{ enhancement_uci }}. The claim that LIB
+# varies more between seeds is {{ lib_unsteady }}.
+#
+# But GLLE's effect changes sign with the data. With the narrow image network below, it gives {{ glle_kmnist }} on KMNIST and
 # {{ glle_cifar10 }} on CIFAR-10.
 
 # %% tags=["remove-input"]
@@ -128,7 +130,7 @@ show.expect(overall(fitted_ls).low > 0, "still beats smoothing")
 # <!-- anchor: soft-narrow -->
 # ## The narrow image network misleads
 #
-# A cheap stand-in for the paper's image network has layers of 512 units in place of 5000. The runner-up leads there too, but by much more than in the paper's tables. So these runs decide no claim.
+# A cheap stand-in for the paper's image network has layers of 512 units in place of 5000. The runner-up leads there too, but on average by much more than in the paper's tables. So these runs decide no claim.
 
 # %% tags=["hide-input"]
 over_ls, over_hard = (soft.gains(narrow, "t1oc", rival) for rival in ("ls", "hard"))
@@ -146,12 +148,6 @@ with show.folded("Its learning curves"):
         alt="Accuracy against training-set size on four image sets, for the narrow network and in the paper.",
         runs=drawn,
     )
-wide = soft.IMAGES.runs(records).where(lambda run: run.settings["train_size"] == 1000)
-show.table(
-    images.widths(narrow, wide),
-    caption="Accuracy of the two widths on the same labels, in points, wherever both have run with 1000 images.",
-    runs=[narrow.only(train_size=1000), wide],
-)
 
 # %% tags=["remove-input"]
 leads = sorted(
@@ -172,11 +168,21 @@ show.expect(
 show.expect(sum(leads[:-1]) / len(leads[:-1]) > 2 * overall(over_ls).printed, "is not the cause")
 
 # %% [markdown]
-# One stray run of LS, {{ outlier:.0f }} points behind T1OC, is not the cause. Without it the mean gain is still {{ without:.1f }}. With the most probable class as the label and
+# One stray run of LS, {{ outlier:.0f }} points behind T1OC, is not the cause. Without it the mean gain over smoothing is still {{ without:.1f }}. With the most probable class as the label and
 # 1000 images, the gain is {{ cleaner }}. With one layer of 256 units and at most 1000 images, it is {{ shallow }}.
 #
-# In the narrow runs a second runner-up adds {{ second }}, and lowering T1OC's $\lambda$ to 0.75 adds {{ softer }}.
-#
+# In the narrow runs a second runner-up adds {{ second }}, and lowering T1OC's $\lambda$ to 0.75 adds {{ softer }}. Where the printed network has run too, we can compare
+# the widths directly. The gains are inflated wherever narrowing costs a baseline more than it costs T1OC.
+
+# %% tags=["hide-input"]
+wide = soft.IMAGES.runs(records).where(lambda run: run.settings["train_size"] == 1000)
+show.table(
+    images.widths(narrow, wide),
+    caption="Accuracy of the two widths on the same labels, in points, wherever both have run with 1000 images.",
+    runs=[narrow.only(train_size=1000), wide],
+)
+
+# %% [markdown]
 # <!-- anchor: soft-side-studies -->
 # ## Other simulated labels
 #
@@ -264,7 +270,7 @@ show.expect(terms["bias_class-mean"] < terms["bias_runner-up"] < terms.bias_ls, 
 show.expect(terms.variance_stated > terms.variance_best, "is a worse weight")
 
 # %% [markdown]
-# Only {{ with_runner_up:.0% }} of the answers in CIFAR-10S name a runner-up. It is the crowd's {{ runner_up_hits:.0% }} of the time, and one fixed guess for each class gets {{ class_guess_hits:.0% }}.
+# Only {{ with_runner_up:.0% }} of the answers in CIFAR-10S name a runner-up. Of those, {{ runner_up_hits:.0% }} agree with the crowd's runner-up, where one fixed guess for each class would get {{ class_guess_hits:.0% }}.
 #
 # Without tuning, soft labels can do harm. In a second study, the network always trains for 30 epochs and $\lambda$ is below 1. There smoothing gives {{ smoothed }} on CIFAR-10S, and a person's runner-up {{ own }}.
 #

@@ -6,12 +6,13 @@
 # **Answer.** Seldom, if accuracy is your aim. In the published records:
 #
 # - In the paper's simulation, the runner-up does help. It adds {{ over_ls }} points over label smoothing, which needs no annotation.
-# - A tuned support vector machine does about as well with no runner-up at all.
-# - A real person's runner-up adds {{ own_linear }} points to a linear classifier, and {{ own_mlp }} to a network.
+# - With 500 examples, a tuned support vector machine does about as well with no runner-up at all.
+# - A real person's runner-up adds {{ own_linear }} points over hard labels for a linear classifier, and {{ own_mlp }} for a network.
 #
 # A *point* is one hundredth of test accuracy, and brackets hold 95% intervals over seeds.
 #
 # **You need** {doc}`soft_labels_live`, which explains the simulation. T1OC trains with the runner-up, LS with label smoothing, and Hard with the label alone.
+# SD, GLLE and LIB are the paper's {ref}`other baselines <soft-baselines>`.
 
 # %% tags=["remove-cell"]
 from properlabels.book import parameters
@@ -86,7 +87,7 @@ show.expect(numbers.verdict == "not-reproduced", "do not come out")
 #
 # Smoothing is the fair rival, because it softens the labels just as much. The runner-up adds {{ over_ls }} points to it, and the paper prints
 # {{ printed_ls:.1f }}. That interval is for these four data sets. For others like them it is {{ elsewhere }}, so we cannot promise a gain on yours.
-# The paper's claim that its methods beat Hard, LS and self-distillation is {{ order_uci }}.
+# The paper's claim that its methods beat Hard, LS and SD is {{ order_uci }}.
 #
 # Over hard labels the gain looks larger, at {{ over_hard }} points, but the paper prints only {{ printed_hard:.1f }}. It also depends on the
 # settings. On Optdigits with 500 examples, a lower learning rate alone helps Hard by {{ slower }} points.
@@ -103,7 +104,7 @@ show.expect(numbers.verdict == "not-reproduced", "do not come out")
 # {cite:p}`krizhevsky2009`, with a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs. This section uses those alone,
 # since {ref}`a narrower network misleads <soft-narrow>`.
 #
-# **Do the printed numbers come out?** {{ image_numbers }}
+# **Do the printed numbers come out?** A *cell* is one method on one data set at one size. {{ image_numbers }}
 #
 # **What does the runner-up gain** at the two ends of the paper's range?
 
@@ -131,8 +132,8 @@ show.values(jump=images.JUMP)
 #
 # <!-- claim: soft/order-images, soft/numbers-images -->
 #
-# A verdict needs three seeds on at least two of the four data sets. So far the paper's order of methods on images is {{ order_images }}, and its
-# accuracies are {{ numbers_images }}.
+# A verdict needs three seeds on at least two of the four data sets. So far the claim that the paper's methods lead on images is {{ order_images }}.
+# The check of its accuracies is {{ numbers_images }}.
 #
 # ## Does it help a learner that is tuned?
 #
@@ -244,8 +245,8 @@ for classifier in human.CLASSIFIERS:
     gain = {name: people.gain(cifar, method, classifier) for name, method in LABELS.items()}
     gain["scaled"] = people.gain(cifar, LABELS["own"], classifier, human.SCALED)
     show.values(**{f"{name}_{classifier}": cell for name, cell in gain.items()})
-    show.expect(gain["own"].high < 1, "surely under one point")
-    show.expect(gain["own"].low < 0, "we cannot tell it from zero")
+    show.expect(gain["own"].high < 1, "whole interval is under one point")
+    show.expect(gain["own"].low < 0, "cannot tell the gain from zero")
     show.expect(gain["crowd"].value < overall(over_hard).estimate / 2, "Most of the simulated gain is gone")
     show.expect(gain["own"].value < gain["crowd"].value, "adds less again")
     second = people.gain(cifar, LABELS["second"], classifier, rival=LABELS["own"])
@@ -259,7 +260,7 @@ for classifier in human.CLASSIFIERS:
 #
 # <!-- claim: soft/human-linear, soft/human-network -->
 #
-# The annotator's own runner-up adds less again. For both classifiers its gain is surely under one point, and we cannot tell it from zero. So the claim that it beats
+# The annotator's own runner-up adds less again. For both classifiers the whole interval is under one point, and we cannot tell the gain from zero. So the claim that it beats
 # hard and smoothed labels is {{ human_linear }} for the linear classifier. For the network it is {{ human_network }}.
 #
 # <!-- claim: soft/human-probabilities -->
@@ -279,6 +280,7 @@ for classifier in human.CLASSIFIERS:
 # 2. **For accuracy, buy a second label before a runner-up.**
 # 3. **For probabilities, {doc}`recalibrate <use_audit>` first.** A model that is trained on soft labels learns their mean, which is not the truth.
 # 4. **Measure your own annotators.** {doc}`use_soft_labels` shows how, from items that were labelled twice.
+# 5. **If you soften labels, tune $\lambda$ and let it be 1.** Below a {doc}`known threshold <soft_theory_weight>`, even a perfect learner picks the wrong class.
 #
 # ```{exercise}
 # :label: findings-price

@@ -36,7 +36,7 @@ def gain(
 
 def against_hard_labels(study: Runs) -> Figure:
     """On one data set, each kind of label minus hard labels: a panel a score, and a colour a classifier."""
-    methods = [method for method in TITLES if method != "hard" and method in study.split("method")]
+    methods = [method for method in TITLES if method != "hard" and study.only(method=method).finished]
     size = (6.6, 1.4 + 0.34 * len(methods))
     fig, axes = plt.subplots(1, 2, figsize=size, sharey=True, layout="constrained")
     for ax, metric in zip(axes, (ACCURACY, SCALED), strict=True):
@@ -50,8 +50,9 @@ def against_hard_labels(study: Runs) -> Figure:
                 label=title,
                 **style.look(place),
             )
-        if not study.finished:
+        if not methods:
             curves.not_run(ax)
+        ax.locator_params(axis="x", nbins=4)
         ax.axvline(0, color="#444444", linewidth=1)
         side = "right" if metric.higher_is_better else "left"
         ax.set_xlabel(f"{words.capitalised(metric.title)}, {metric.unit}\n(better to the {side})")
