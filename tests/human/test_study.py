@@ -139,6 +139,6 @@ def test_the_tuned_study_falls_back_on_hard_labels_when_a_hint_misleads(monkeypa
 
 
 def test_the_published_study_is_whole():
-    study = evidence.runs()
+    study = evidence.runs(tuned=False)
     assert {replace(r.run, data="") for r in study.records if r.status is Status.OK} == set(study.planned)
     assert len({run.seed for run in study.planned}) == 10

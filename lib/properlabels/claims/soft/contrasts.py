@@ -24,11 +24,8 @@ FIGURE_3 = ("t1oc", "t2oc", "hard", "soft", "ls", "sd")
 class Reading:
     """One way to run the paper's experiment: as printed, or with a stated change."""
 
-    title: str
     profile: str
     datasets: tuple[str, ...]
-    description: str
-    """A sentence that says how it differs from the printed protocol."""
     study: str | None = None
     sweep: str | None = "weight"
     """The study that holds its other values of lambda, if that is not ``study`` itself."""
@@ -42,39 +39,17 @@ class Reading:
         return runs
 
 
-UCI = Reading("Printed protocol", "paper", protocol.UCI, "The printed protocol.")
-IMAGES = Reading("Printed protocol", "paper", protocol.IMAGES, "The printed protocol.")
-FITTED = Reading(
-    "Fitted settings",
-    "paper",
-    protocol.UCI,
-    "Not the printed protocol: the hard label is the most probable class, and there are 128 hidden units. "
-    "Both were chosen to fit the printed numbers on Letter, Optdigits and Pendigits.",
-    "fitted",
-    None,
-)
-NARROW = Reading(
-    "Narrow network",
-    "reduced",
-    protocol.IMAGES,
-    "Reduced runs: the four hidden layers have 512 units, where the paper's have 5000.",
-    "narrow",
-    None,
-)
-NARROW_FITTED = Reading(
-    "Narrow network, most probable labels",
-    "reduced",
-    protocol.IMAGES,
-    "Not the printed protocol: the hard label is the most probable class, and the layers have 512 units.",
-    "fitted",
-    None,
-)
-SHALLOW = Reading(
-    "One small layer",
-    "reduced",
-    protocol.IMAGES,
-    "Reduced runs with one hidden layer of 256 units and a smaller generator. Not the paper's experiment.",
-)
+UCI = Reading("paper", protocol.UCI)
+IMAGES = Reading("paper", protocol.IMAGES)
+"""The printed protocol, on each half of the paper. Only these two decide its claims."""
+FITTED = Reading("paper", protocol.UCI, "fitted", None)
+"""Most probable hard labels and 128 hidden units, both chosen to come near the printed numbers."""
+NARROW = Reading("reduced", protocol.IMAGES, "narrow", None)
+"""Four hidden layers of 512 units, where the paper's have 5000."""
+NARROW_FITTED = Reading("reduced", protocol.IMAGES, "fitted", None)
+"""The narrow network, with most probable hard labels."""
+SHALLOW = Reading("reduced", protocol.IMAGES)
+"""One hidden layer of 256 units, and a smaller generator."""
 
 
 def arm(runs: Runs, method: str) -> Arm:

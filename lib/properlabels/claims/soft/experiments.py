@@ -44,7 +44,7 @@ def _check(
 ) -> Finding:
     runs = reading.runs(records, swept=swept)
     effects = effects_of(runs)
-    scope = f"{reading.description} {soft.coverage(effects)}"
+    scope = f"The printed protocol. {soft.coverage(effects)}"
     return finding(_decide(reading, effects, expect, contrasts), scope, runs, lead=lead)
 
 
@@ -74,7 +74,7 @@ def _numbers(reading: Reading, records: _Records = None) -> Finding:
         f"Of {cells.total()} single cells, those of GLLE and LIB included, {cells['for']} are shown to be "
         f"within the margin, {cells['against']} differ by more, and {cells['undecided']} are inconclusive."
     )
-    scope = f"{reading.description} {soft.coverage(effects)}"
+    scope = f"The printed protocol. {soft.coverage(effects)}"
     return finding(decision, scope, runs, summary=summary, note=note)
 
 

@@ -10,8 +10,8 @@ from properlabels.evidence import Effect, Expect, Runs, contrast, decide
 from properlabels.papers import SOFT, Metric
 from properlabels.records import Record
 
-ACCURACY, CROSS_ENTROPY = SOFT.metrics["accuracy"], SOFT.metrics["cross_entropy"]
-SCALED = Metric("cross_entropy_scaled", "scaled cross-entropy", "nats", CROSS_ENTROPY.margin)
+ACCURACY = SOFT.metrics["accuracy"]
+SCALED = Metric("cross_entropy_scaled", "scaled cross-entropy", "nats", SOFT.metrics["cross_entropy"].margin)
 
 #: Each kind of label, as a sentence names it.
 TITLES = {
