@@ -52,9 +52,13 @@ class Results:
             ]
             own = job.select(store.distinct([*records, *further]))
 
-        pattern = f"{own.paper.experiment}*"
-        book = published(store.distinct([*stored, *(store.load(None, pattern) if job.published else [])]))
+        ours = store.load(None, f"{own.paper.experiment}*") if job.published else []
+        book = published(store.distinct([*stored, *ours]))
         in_the_paper = {run.experiment for run in book.planned}
+        if stored and job.plugin_files:  # the plugins' earlier runs of the printed protocol
+            book += replace(
+                Runs.of(own.paper, "paper", None, stored, plugin_files=job.plugin_files), planned=()
+            )
         if not job.published:
             book = replace(book, planned=()).where(lambda run: _named(run, job.selection))
         # A run that the user has repeated is drawn from the user's record. A study of ours has no number.
@@ -118,8 +122,8 @@ class Results:
             methods = Counter(record.run.method for record in self.left_out)
             counts = words.listed(f"{count} of `{method}`" for method, count in methods.items())
             show.say(
-                f"Some records in `results_dir` are not shown: {counts}. The parameters do not select them, "
-                "or another version of their method or plugin file made them."
+                f"Some records in `results_dir` are not shown: {counts}. To show them, select them and name "
+                "any plugin file. Those made by another version of a method or of that file cannot be shown."
             )
         if problems := self._problems():
             raise IncompleteError("\n".join([*problems, "The figures and tables hold all the other runs."]))
@@ -127,12 +131,13 @@ class Results:
     def _problems(self) -> list[str]:
         # A diverged run is never repeated, so it would stop every later build of the book.
         fine = {Status.OK, Status.DIVERGED} if _building() else {Status.OK}
-        lost = [record for record in self.own.records if record.status not in fine]
+        planned = set(self.own.planned)
+        ended = [record for record in self.own.records if replace(record.run, data="") in planned]
+        lost = [record for record in ended if record.status not in fine]
         problems = [f"{record.run} {record.status}: {record.error}" for record in lost[:_MOST_NAMED]]
         if lost:
-            problems.insert(0, f"{len(lost)} of {len(self.own.records)} runs failed or diverged.")
-        ended = {replace(record.run, data="") for record in self.own.records}
-        if self.job.train and (left := len(set(self.own.planned) - ended)):
+            problems.insert(0, f"{len(lost)} of {len(ended)} runs failed or diverged.")
+        if self.job.train and (left := len(planned) - len(ended)):
             problems.append(f"Time ran out, with {left} runs to do. Repeat the command to go on.")
         return problems
 

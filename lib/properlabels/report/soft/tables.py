@@ -90,20 +90,6 @@ def gains(runs: Runs, baseline: str) -> pd.DataFrame:
     )
 
 
-def labels(runs: Runs) -> pd.DataFrame:
-    """At one size: how often a method's label favours the most probable class, and its favourite's mass."""
-    return pd.DataFrame(
-        {
-            (words.dataset_title(dataset), heading): {
-                title: cells.mean(own.summary(metric), 2, spread=False)
-                for title, own in select.by_method(on_dataset).items()
-            }
-            for dataset, on_dataset in select.by_dataset(runs).items()
-            for heading, metric in (("Right", "label_accuracy"), ("Mass", "label_confidence"))
-        }
-    )
-
-
 def _accuracies(row: Runs, table: Runs) -> dict[int, Number]:
     """One row's cells by size. A cell with fewer seeds than the whole table has says so."""
     most = len({record.run.seed for record in table.records})
