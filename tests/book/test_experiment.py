@@ -18,7 +18,10 @@ from properlabels import cli, records
 from properlabels.book import parameters
 from properlabels.book.experiment import IncompleteError, Results
 from properlabels.errors import InputError
-from properlabels.records import Status, Store
+from properlabels.evidence import Runs
+from properlabels.experiments.options import Sweep
+from properlabels.papers import SOFT
+from properlabels.records import Record, Status, Store
 from properlabels.report import sources
 from properlabels.report.cmll import items as cmll
 from properlabels.report.soft import items as soft
@@ -198,6 +201,48 @@ def test_the_users_records_join_or_replace_the_published_ones(folder, given, see
     line = sources.of_runs([cell])
     assert (line.count("(yours)"), line.count('class="record"')) == (1, linked)
     assert "mine" in {record.run.method for record in results.left_out}
+
+
+@pytest.mark.parametrize(
+    ("experiment", "profile", "study", "dataset"),
+    [
+        ("soft-labels", "paper", "tuned", "optdigits"),
+        ("soft-labels", "paper", "sensitivity", "letter"),
+        ("soft-labels", "reduced", "human", None),
+        ("multilabel", "reduced", "stopping", "yeast"),
+        ("multilabel", "reduced", "hidden-label-logistic", "yeast"),
+    ],
+)
+def test_a_study_gets_tables_of_its_own_and_stays_out_of_the_papers(
+    tmp_path, experiment, profile, study, dataset
+):
+    items = soft if experiment == "soft-labels" else cmll
+    namespace = {"profile": profile, "study": study, "datasets": dataset, "train": False, "published": False}
+    results = Results.of(parameters.read(experiment, namespace | {"data_dir": tmp_path}), items.published)
+    assert results.own.records and not results.every.records
+    assert all(sentence.startswith("On ") for sentence in items.answers(results.own))
+    tables = [item for item in items.of_selection(results.own, study) if item.name.startswith("Table")]
+    assert [item.export(results.own, tmp_path) for item in tables]
+    assert_fits_an_article(tmp_path)
+
+
+def test_each_value_of_a_sweep_meets_the_baseline_at_that_value():
+    chosen = {"methods": ["ls", "t1oc"], "train_sizes": [100], "options": {"lambda": Sweep([0.9, 0.6])}}
+    accuracy = {("ls", 0.9): 0.5, ("t1oc", 0.9): 0.52, ("ls", 0.6): 0.7, ("t1oc", 0.6): 0.66}
+    constructed = [
+        Record(run, Status.OK, {"accuracy": accuracy[run.method, run.settings["weight"]]})
+        for run in Runs.of(SOFT, "quick", None, [], **chosen).planned
+    ]
+    first, second = soft.answers(Runs.of(SOFT, "quick", None, constructed, **chosen))
+    assert re.search(r"T1OC \(weight 0.9\) is 2.0+ points better than LS \(weight 0.9\)", first)
+    assert re.search(r"T1OC \(weight 0.6\) is 4.0+ points worse than LS \(weight 0.6\)", second)
+
+
+def test_a_row_names_its_changed_setting_even_if_its_method_has_no_other_row():
+    usual = Runs.of(SOFT, "paper", None, [], datasets=["letter"], methods=["hard"])
+    changed = Runs.of(SOFT, "paper", None, [], datasets=["letter"], methods=["ls"], options={"epochs": 3})
+    rows = soft.ITEMS["Table 13"].draw(usual + changed).index
+    assert [row for row in rows if "here" in row] == ["Hard, here", "LS, epochs 3, here"]
 
 
 def test_time_that_runs_out_fails_the_notebook_only_at_its_end(tmp_path):

@@ -21,6 +21,8 @@ WIDE = pd.DataFrame(
     {size: [f"0.{size} ± 0.039"] * 2 for size in range(100, 1000, 100)}, ["Self-distillation", "B"]
 )
 WORDY = pd.DataFrame({"What the mean was measured on": ["Many words make a WIDE cell. " * 6], "n": ["1"]})
+LONG = pd.concat([WIDE.iloc[:, :6]] * 18)
+NARROW = pd.concat([WIDE.iloc[:, :1]] * 30)
 
 
 def test_csv_gives_back_every_cell():
@@ -76,9 +78,9 @@ def test_latex_escapes_cells_and_headings():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
 def test_latex_compiles_with_no_package_and_fits_an_article(tmp_path):
-    tables = "\n".join(
+    tables = "\n\n".join(
         export.latex(frame, index=index, comment="λ $x$")
-        for frame in (AWKWARD, WIDE, WORDY)
+        for frame in (AWKWARD, WIDE, WORDY, LONG, NARROW)
         for index in (True, False)
     )
     (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}")

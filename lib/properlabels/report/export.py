@@ -4,6 +4,7 @@ A table is a data frame whose cells are ``cells.Number`` objects, plain numbers 
 """
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,6 +28,8 @@ _ENCODER = UnicodeToLatexEncoder(conversion_rules=_RULES, unknown_char_policy="f
 
 #: About how many characters fit on a line of a standard article, in each size of type.
 _LINE = {"normalsize": 60, "footnotesize": 70, "scriptsize": 76, "tiny": 96}
+#: How many lines fit on its page, with room for a caption.
+_PAGE = {"normalsize": 41, "footnotesize": 52, "scriptsize": 62, "tiny": 83}
 
 
 def text(frame: pd.DataFrame) -> pd.DataFrame:
@@ -58,12 +61,12 @@ def csv(frame: pd.DataFrame, *, index: bool = True) -> str:
 def latex(frame: pd.DataFrame, *, index: bool = True, comment: str = "") -> str:
     r"""One ``tabular`` for ``\input``, in ASCII, which needs no package. ``comment`` goes on the line above.
 
-    The columns of a wide table share the width of the text, in smaller type, and their cells wrap.
+    The columns of a wide or long table share the width of the text, in smaller type, and their cells wrap.
     """
     head, body = _rows(frame, index)
     columns = list(zip(*head, *body, strict=True))
     longest = [max(map(len, column)) + 1 for column in columns]
-    wraps = sum(longest) + len(columns) > _LINE["normalsize"]
+    wraps = sum(longest) + len(columns) > _LINE["normalsize"] or len(columns[0]) > _PAGE["normalsize"]
 
     def line(row: Sequence[str]) -> str:
         cells = [(r"\rightskip\fill " if wraps and " " in cell else "") + _escaped(cell) for cell in row]
@@ -117,12 +120,18 @@ def _rows(frame: pd.DataFrame, index: bool) -> tuple[list[list[str]], list[list[
 
 
 def _shares(columns: Sequence[Sequence[str]], longest: Sequence[int]) -> tuple[str, list[float]]:
-    """The largest type in which no word need be broken, and each column's share of the line."""
+    """The largest type in which the table fits a page with no broken word, and each column's share."""
     words = [max(len(word) for cell in column for word in cell.split(" ")) + 2 for column in columns]
-    size = next((size for size in list(_LINE)[1:] if sum(words) <= _LINE[size]), "tiny")
-    for most in range(max(longest), -1, -1):  # the widest columns give way first
-        widths = [max(word, min(cell, most)) for word, cell in zip(words, longest, strict=True)]
-        if sum(widths) <= _LINE[size]:
+    for size in list(_LINE)[1:]:
+        for most in range(max(longest), -1, -1):  # the widest columns give way first
+            widths = [max(word, min(cell, most)) for word, cell in zip(words, longest, strict=True)]
+            if sum(widths) <= _LINE[size]:
+                break
+        height = sum(
+            max(len(textwrap.wrap(cell, width - 1)) for cell, width in zip(row, widths, strict=True))
+            for row in zip(*columns, strict=True)
+        )
+        if sum(widths) <= _LINE[size] and height <= _PAGE[size]:
             break
     return size, [math.floor(1000 * width / sum(widths)) / 1000 for width in widths]
 

@@ -1,6 +1,7 @@
 """A figure or table that can draw itself from any selection of a paper's runs, for a page or for a paper."""
 
 import io
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 
 from properlabels import atomic
 from properlabels.evidence import Runs, words
+from properlabels.evidence.grids import identity
 from properlabels.report import export, own_runs, show
 
 
@@ -75,6 +77,8 @@ class Item:
         ended, planned = runs.progress
         if 0 < ended < planned:
             parts.append(f"It has {ended} of its {planned} runs.")
+        elif len(counts := _seed_counts(runs)) > 1:
+            parts.append(f"The number of seeds varies from {min(counts)} to {max(counts)}.")
         return " ".join(filter(None, parts))
 
     def show(self, selection: Runs) -> None:
@@ -108,10 +112,18 @@ def of_study(runs: Runs, study: str) -> Item:
     """A plain table of means, for a study whose runs are not shaped like the paper's experiment."""
 
     def means(runs: Runs) -> pd.DataFrame:
-        return own_runs.Table(runs.records).means()
+        table = own_runs.Table(runs.records).means()
+        for name in reversed(table.index.names):  # keep only the labels that tell rows apart
+            if name != "method" and table.index.droplevel(name).is_unique:
+                table = table.droplevel(name)
+        return table
 
     reading = "A cell is the mean ± twice the standard deviation over seeds."
     return Item(runs.paper.prefix, f"Table {study}", f"The study {study}", lambda runs: runs, means, reading)
+
+
+def _seed_counts(runs: Runs) -> set[int]:
+    return set(Counter(identity(record.run, runs.paper) for record in runs.records).values())
 
 
 def _pdf(figure: Figure) -> bytes:

@@ -22,10 +22,9 @@ def learning_curves(runs: Runs, *, with_paper: bool = True) -> Figure:
     """Figures 3 and 11: a panel for each data set and network. The paper's means are dashed."""
     panels = _by_panel(runs)
     fig, axes = curves.panels(list(panels), "Training examples", "Accuracy")
-    order = list(LOOKS)
+    order = _colour_order(runs, [title for own in panels.values() for title in select.by_method(own)])
     for ax, own in zip(axes, panels.values(), strict=True):
         found, (dataset,) = _accuracies(own), own.datasets
-        order += [title for title in found if title not in order]
         sizes = printed.sizes(dataset) if with_paper else []
         if own.finished:
             curves.draw(ax, _panels.side_by_side(found), order)
@@ -39,7 +38,7 @@ def learning_curves(runs: Runs, *, with_paper: bool = True) -> Figure:
         if sizes:
             ax.plot([], [], "--", color=style.BLACK, linewidth=1, label="The paper's")
         _panels.size_axis(ax, [*sizes, *own.split("train_size")])
-    return curves.legend_above(fig)
+    return curves.legend_above(fig, 4 if max(map(len, order)) < 16 else 2)
 
 
 def confidences(runs: Runs) -> Figure:
@@ -68,11 +67,11 @@ def sweep(runs: Runs) -> Figure:
     fig, axes = curves.panels(list(panels), "", "Accuracy")
     order: list[str] = []
     for ax, own in zip(axes, panels.values(), strict=True):
-        lines = {
-            ", ".join(filter(None, [f"λ = {weight}", variant])): (weight, _by_size(each))
-            for weight, of_weight in sorted(own.split("weight").items(), reverse=True)
-            for variant, each in of_weight.variants(["train_size"]).items()
-        }
+        lines = {}
+        for weight, of_weight in sorted(own.split("weight").items(), reverse=True):
+            for each in of_weight.variants(["train_size"]).values():
+                others = {name: v for name, v in select.changes(each.runs[0]).items() if name != "weight"}
+                lines[select.with_settings(f"λ = {weight}", others)] = weight, _by_size(each)
         order += [label for label in lines if label not in order]
         if own.finished:
             _sweep_panel(ax, own, lines, order)
@@ -87,6 +86,14 @@ def _by_size(runs: Runs) -> dict[int, Cell]:
 
 def _accuracies(runs: Runs) -> dict[str, dict[int, Cell]]:
     return {title: _by_size(own) for title, own in select.by_method(runs).items()}
+
+
+def _colour_order(runs: Runs, titles: Sequence[str]) -> list[str]:
+    """The paper's methods keep their colours. Other curves first take those of absent methods."""
+    present = {select.method_title(method) for method in runs.split("method")}
+    others = [title for title in dict.fromkeys(titles) if title not in LOOKS]
+    order = [title if title in present or not others else others.pop(0) for title in LOOKS]
+    return order + others
 
 
 def _by_panel(runs: Runs) -> dict[str, Runs]:

@@ -4,13 +4,15 @@ Nothing here lists methods, sizes or seeds. They are read from the selection, so
 seed or a sweep's every value is shown like any other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
 
 from properlabels.claims.soft import printed
 from properlabels.evidence import Runs
 from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
-from properlabels.records import Run
+from properlabels.records import Run, frames
 
 DATASETS = (*protocol.IMAGES, *protocol.UCI)
 """In the paper's order."""
@@ -32,8 +34,8 @@ def generators(runs: Runs) -> Runs:
 
 
 def trained(runs: Runs) -> Runs:
-    """The runs that train a classifier on generated labels."""
-    return runs.where(lambda run: "generator_hidden" in run.settings and "train_size" in run.settings)
+    """The runs that train a classifier on generated labels, with settings that are fixed in advance."""
+    return runs.where(lambda run: {"generator_hidden", "train_size", "weight"} <= run.settings.keys())
 
 
 def classifiers(runs: Runs) -> Runs:
@@ -73,14 +75,34 @@ def by_network(runs: Runs) -> dict[str, Runs]:
 
 
 def by_method(runs: Runs) -> dict[str, Runs]:
-    """One network's runs for each method, and for each variant of it, such as "T1OC, weight 0.8"."""
-    found = runs.split("method")
+    """The runs of each method, and of each variant of it, such as "T1OC, weight 0.8".
+
+    A title names the network and the weight where they vary, and every setting that is not the profile's.
+    """
+    found, titled = runs.split("method"), {}
+    for method in sorted(found, key=[*METHODS, *found].index):
+        varying = [name for name in ("hidden", "weight") if len(found[method].split(name)) > 1]
+        for own in found[method].variants(["train_size"]).values():
+            settings = own.runs[0].settings
+            named = changes(own.runs[0]) | {name: settings[name] for name in varying}
+            titled[with_settings(method_title(method), named)] = own
+    return titled
+
+
+def changes(run: Run) -> dict[str, Any]:
+    """The settings in which a run departs from its profile, apart from its size and its networks."""
+    usual = asdict(protocol.profile(run.profile, run.dataset).student) | {"weight": protocol.WEIGHT}
     return {
-        ", ".join(filter(None, [method_title(method), variant])): own
-        for method in dict.fromkeys([*METHODS, *found])
-        if method in found
-        for variant, own in found[method].variants(["train_size"]).items()
+        name: value
+        for name, value in run.settings.items()
+        if value != usual.get(name) and (name, value) != ("weight", None)
+        if name not in ("train_size", "hidden") and not name.startswith("generator_")
     }
+
+
+def with_settings(title: str, settings: Mapping[str, Any]) -> str:
+    """Such as "T1OC, epochs 3, weight 0.8"."""
+    return ", ".join([title, *(f"{name} {frames.cell(settings[name])}" for name in sorted(settings))])
 
 
 def against(runs: Runs, baseline: str) -> dict[tuple[str, str], tuple[Runs, Runs]]:

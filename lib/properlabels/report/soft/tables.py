@@ -91,10 +91,10 @@ def gains(runs: Runs, baseline: str) -> pd.DataFrame:
 
 
 def _accuracies(row: Runs, table: Runs) -> dict[int, Number]:
-    """One row's cells by size. A cell with fewer seeds than the whole table has says so."""
-    most = len({record.run.seed for record in table.records})
+    """One row's cells by size. A cell with fewer seeds than its whole column has says so."""
     found = {}
     for size, runs in select.by_size(row).items():
+        most = len({r.run.seed for r in table.records if r.run.settings["train_size"] == size})
         cell, count = cells.mean(runs.summary("accuracy")), len(runs.records)
         found[size] = cell if cell.note or count == most else replace(cell, note=f"{count} of {most} seeds")
     return found
