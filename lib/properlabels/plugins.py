@@ -72,7 +72,7 @@ class Training:
     """What a soft-label method returns if it changes its batches or its labels during training.
 
     Such a method gets the same initial weights and batches as any other, in a plain PyTorch loop. Both of its
-    functions take and return NumPy arrays.
+    functions take and return NumPy arrays. A record's label metrics describe the first labels.
     """
 
     labels: ArrayLike
@@ -101,7 +101,11 @@ def soft_label_dataset(name: str) -> Decorator:
 
 
 def loss(name: str, *, link: Callable[..., Any] | None = None) -> Decorator:
-    """Decorate ``f(logits, targets, *, mask=None) -> scalar``. ``link`` is the sigmoid unless given."""
+    """Decorate ``f(logits, targets, *, mask=None) -> scalar``. ``link`` is the sigmoid unless given.
+
+    The targets are 0.0 and 1.0, and the mask is boolean. A further parameter also reaches the link, if that
+    has one of the same name.
+    """
     return _decorator("loss", name, link)
 
 

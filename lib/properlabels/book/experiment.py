@@ -95,16 +95,20 @@ class Results:
 
     def show(self, items: Iterable[Item], *, unfolded: bool = False) -> None:
         """Show each item, and write it to ``output_dir``. Unless ``unfolded``, fold one with no record."""
+        absent = []
         for item in items:
             selection = self.every if item.numbered else self.own
             if self.job.output_dir:
                 self.written += item.export(selection, self.job.output_dir)
             runs = item.runs(selection)
             if item.select and not runs.runs:
-                continue  # nothing of it was selected, as the index says
+                absent.append(item.name)
+                continue
             summary = f"{item.name}, {item.status(selection)}: {item.subject}"
             with nullcontext() if runs.records or unfolded else show.folded(summary):
                 item.show(selection)
+        if absent:
+            show.say(f"No selected run belongs to {words.listed(absent)}.")
 
     def show_index(self, items: Iterable[Item]) -> None:
         """List the numbered items, each with a link and with how far its runs have got."""

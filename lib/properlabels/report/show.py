@@ -135,6 +135,8 @@ def table(
     shown = export.text(frame)
     if shown.index.nlevels > 1:  # several columns of labels would fill the screen of a phone
         shown.index = pd.Index([", ".join(str(part) for part in row if part != "") for row in shown.index])
+    if index and shown.columns.names == [None]:  # the labels' heading needs no row of its own
+        shown = shown.rename_axis(index=None, columns=shown.index.name)
     html = shown.to_html(index=index, border=0, na_rep="–", classes="results")
     html = _SHORT_CELL.sub(r'<td class="short">\1</td>', html)
     display(HTML(f'<div class="table-scroll" tabindex="0">{html}</div>{source}'))
