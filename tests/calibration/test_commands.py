@@ -62,7 +62,7 @@ def test_a_report_opens_with_the_label_that_is_off_and_its_direction(simulate, f
     found = cal.audit(np.c_[good[:, 0], bad[:, 1]], targets, names=["good", "bad"], resamples=40)
     opening = audit_report.text(found).split("\n\n")[0]
     assert f"bad: {direction} (" in opening and "good" not in opening and "fit_recalibrator" in opening
-    assert f"bad</bdi></b>: {direction} (" in audit_report.html(found).split("<h2>")[0]
+    assert f"bad</bdi></strong>: {direction} (" in audit_report.html(found).split("<h2>")[0]
     assert "no reason to recalibrate" in audit_report.text(cal.audit(good[:, 0], targets[:, 0], resamples=40))
 
 

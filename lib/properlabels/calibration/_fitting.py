@@ -16,6 +16,7 @@ LEAST_SLOPE = 1e-3
 _MAX_TEMPERATURE = 1 / LEAST_SLOPE
 _EXTREME = 1e-6  # a probability this close to 0 or 1 has a logit that can decide a whole fit
 _SMOOTHINGS = (0, 1e-6, 1e-4, 1e-3, 1e-2)  # shared out among the outcomes
+_ROWS_TO_BIN = 2000  # with more, the levels of smoothing are compared on bins
 _SMOOTHING_COST = 1  # the nats by which smoothing must lower the summed log loss, as in Akaike's criterion
 
 
@@ -31,19 +32,19 @@ def of_label(
     if method == "isotonic":
         return isotonic(scores, targets, logits)
 
-    def fitted(smoothing: float) -> Fit:
-        z = _maps.label_logits(scores, logits, smoothing)
-        fit = platt(z, targets, rising) if method == "platt" else temperature(z, targets)
-        return with_smoothing(fit, smoothing)
+    def fitted(z: Floats, targets: NDArray[Any], counts: Floats) -> Fit:
+        return platt(z, targets, rising, counts) if method == "platt" else temperature(z, targets, counts)
 
-    def cost(fit: Fit) -> float:
-        right = np.abs(1 - np.array([[1], [0]]) - _maps.apply(fit, scores, logits)).clip(EPSILON)
-        loss = -(targets * np.log(right[0]) + (1.0 - targets) * np.log(right[1])).sum()
-        return float(loss) + _SMOOTHING_COST * ("smoothing" in fit)
+    def cost(smoothing: float) -> float:
+        rows = _maps.label_logits(scores, logits, smoothing), targets, ones
+        z, shares, counts = _binned(*rows) if len(scores) > _ROWS_TO_BIN else rows
+        right = np.abs(np.array([[0], [1]]) - _maps.apply(fitted(z, shares, counts), z, True)).clip(EPSILON)
+        loss = -counts @ (shares * np.log(right[0]) + (1.0 - shares) * np.log(right[1]))
+        return float(loss) + _SMOOTHING_COST * (smoothing > 0)
 
-    if not _is_extreme(scores, logits):
-        return fitted(0)
-    return min((fitted(total / 2) for total in _SMOOTHINGS), key=cost)
+    ones = np.ones(len(scores))
+    smoothing = min((total / 2 for total in _SMOOTHINGS), key=cost) if _is_extreme(scores, logits) else 0
+    return with_smoothing(fitted(_maps.label_logits(scores, logits, smoothing), targets, ones), smoothing)
 
 
 def of_classes(data: Classes) -> Fit:
@@ -72,11 +73,12 @@ def with_smoothing(fit: Fit, smoothing: float) -> Fit:
     return fit | {"smoothing": smoothing} if smoothing else fit
 
 
-def temperature(logits: Floats, targets: NDArray[Any]) -> Fit:
-    """The temperature that gives one label the least log loss."""
+def temperature(logits: Floats, targets: NDArray[Any], counts: Floats | float = 1.0) -> Fit:
+    """The temperature that gives one label the least log loss. ``counts`` is as for ``platt``."""
     if not logits.any():
         return {"temperature": 1.0}
-    return _best_temperature(lambda slope: logits @ (sigmoid(logits * slope) - targets))
+    weighted = logits * counts
+    return _best_temperature(lambda slope: weighted @ (sigmoid(logits * slope) - targets))
 
 
 def class_temperature(data: Classes, smoothing: float) -> Fit:
