@@ -248,16 +248,20 @@ show.expect(max(ranks) < 0, "tend to train better")
 # %% tags=["hide-input"]
 study, untuned = human.runs(records), human.runs(records, tuned=False).on(["cifar10s"])
 for dataset, runs in study.split("dataset").items():
-    ended, planned = runs.progress
     show.figure(
         people.against_hard_labels(runs),
-        caption=f"Each label minus hard labels on {words.dataset_title(dataset)}, with 95% intervals. "
-        f"{words.origin(runs)} {ended} of the {planned} runs have ended.",
+        caption=f"Each label minus hard labels on {words.dataset_title(dataset)}, with 95% intervals. {words.origin(runs)}",
         alt="The change in accuracy and in scaled cross-entropy, for each kind of label and both classifiers.",
         runs=runs,
     )
 
 # %% tags=["remove-input"]
+cifar, fashion = study.split("dataset").values()
+for classifier in human.CLASSIFIERS:
+    helps = [people.gain(runs, "ls", classifier).low > 0 for runs in (cifar, fashion)]
+    show.expect(helps == [False, True], "Smoothing helps on Fashion-MNIST-H alone")
+    stated = people.gain(cifar, "confidences", classifier)
+    show.expect(stated.high < 1, "stated confidences add less than a point")
 terms = people.label_terms(untuned)
 show.values(**terms[["with_runner_up", "runner_up_hits", "class_guess_hits", "unanimous"]])
 show.values(**terms[["bias_ls", "variance_stated", "variance_best"]], bias_own=terms["bias_runner-up"])
@@ -270,7 +274,7 @@ show.expect(terms["bias_class-mean"] < terms["bias_runner-up"] < terms.bias_ls, 
 show.expect(terms.variance_stated > terms.variance_best, "is a worse weight")
 
 # %% [markdown]
-# Only {{ with_runner_up:.0% }} of the answers in CIFAR-10S name a runner-up. Of those, {{ runner_up_hits:.0% }} agree with the crowd's runner-up, where one fixed guess for each class would get {{ class_guess_hits:.0% }}.
+# Smoothing helps on Fashion-MNIST-H alone, and a person's stated confidences add less than a point. Only {{ with_runner_up:.0% }} of the answers in CIFAR-10S name a runner-up. Of those, {{ runner_up_hits:.0% }} agree with the crowd's runner-up, where one fixed guess for each class would get {{ class_guess_hits:.0% }}.
 #
 # Without tuning, soft labels can do harm. In a second study, the network always trains for 30 epochs and $\lambda$ is below 1. There smoothing gives {{ smoothed }} on CIFAR-10S, and a person's runner-up {{ own }}.
 #
