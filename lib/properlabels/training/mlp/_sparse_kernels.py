@@ -36,7 +36,7 @@ _VECTORS = 8 if WIDE_REGISTERS else 4
 class Inputs(NamedTuple):
     """The inputs of a batch that are not zero, listed by input unit. The arrays have room to spare."""
 
-    count: NDArray[np.int64]
+    live: NDArray[np.int64]
     """One number: how many units are on for some example. The last of them is the biases' constant 1."""
     units: NDArray[np.int64]
     starts: NDArray[np.int64]

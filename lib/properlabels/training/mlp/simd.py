@@ -5,16 +5,18 @@ registers are. Offsets count elements from the start of a contiguous array, and 
 """
 
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
 from numba import extending, types
-from numba.core import cgutils, config
+from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 LANES = 16
-WIDE_REGISTERS = "+avx512f" in (config.CPU_FEATURES or binding.get_host_cpu_features().flatten())
+_FEATURES = os.environ.get("NUMBA_CPU_FEATURES") or binding.get_host_cpu_features().flatten()
+WIDE_REGISTERS = "+avx512f" in _FEATURES
 """Whether one register holds all the lanes. Such a processor needs more sums in flight to stay busy."""
 _INT = ir.IntType(32)
 # Callers do not pass the first argument, which numba's own annotations would demand.

@@ -103,7 +103,7 @@ def _layer(weight: Floats, bias: Floats, batch: int, parts: int, widest: int) ->
     _to_blocks(weight.T, state[:, :inputs, 0])
     _to_blocks(bias[None], state[:, inputs:, 0])
     listed = Inputs(
-        count=np.zeros(1, np.int64),
+        live=np.zeros(1, np.int64),
         units=np.zeros(inputs + 1, np.int64),
         starts=np.zeros(inputs + 2, np.int64),
         examples=np.zeros(room, np.int32),
