@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Proper Labels
 #
-# This book tests two recent papers on training classifiers. It checks their theorems, and reruns those of their experiments that need
-# no GPU. Brackets hold 95% intervals over random seeds.
+# This book checks the theorems of two recent papers on training classifiers, and reruns the experiments that need no GPU.
+# Brackets hold 95% intervals.
 #
 # ::::{grid} 1 1 2 2
 # :gutter: 2
@@ -17,21 +17,21 @@
 # - The hint adds {{ over_smoothing }} percentage points of accuracy over label smoothing, which needs no hint. The paper has {{ printed:.1f }}.
 # - A tuned support vector machine {ref}`does about as well <claim-soft-tuned-svm>` with no hint at all.
 # - {ref}`A real person's hint <soft-people>` adds {{ linear }} points over plain labels to a linear model, and {{ network }} to a network.
-# - Its {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
+# - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
 # **How sure?** The gain is clear on the paper's {{ soft_sets }} tabular data sets taken together, but may not carry over to others. Our accuracies
 # {ref}`differ from the printed ones <claim-soft-numbers-uci>`.
 # :::
 #
-# :::{grid-item-card} Do label correlations give truer probabilities?
-# **The paper** {cite:p}`cmll2025` says that its loss, CMLL, is better calibrated: its 70% comes true 70% of the time.
+# :::{grid-item-card} Do label correlations help?
+# **The paper** {cite:p}`cmll2025` adds a penalty on label correlations to the usual loss. It says that the result, CMLL, is better calibrated: its 70% comes true 70% of the time.
 #
-# **We found: it aims at something else.**
+# **We found: not in our runs.**
 #
 # - CMLL {ref}`reaches its aim <claim-cmll-penalty-aim>`, of making predictions correlate more as the labels do. That aim is not the true
 #   probabilities, so the {ref}`main theorem is false <claim-cmll-theorem-1>`.
 # - On small models, its calibration error is {{ at_their_weight }} times that of the usual loss. With both tuned equally it is {{ tuned }}, no clear difference.
-#   The paper has {{ least:.2f }} to {{ most:.2f }}.
+#   The paper has {{ least:.2f }} to {{ most:.2f }}, by data set.
 #
 # **How sure?** The theorem has an exact counterexample. But our runs are far smaller than the paper's, which we have not rerun.
 # :::
@@ -82,6 +82,7 @@ show.values(
 show.expect(0 < gains["Over smoothing"].low < gains["Over smoothing"].high < 2, "a little, in simulation")
 show.expect(across_datasets(over_smoothing).direction == 0, "may not carry over to others")
 show.expect(gains["Over a tuned SVM"].estimate < 0.5, "does about as well")
+show.expect(all(effect.direction < 1 for effect in ratios.values()), "not in our runs")
 show.expect(ratios["The same, both tuned"].direction == 0, "no clear difference")
 correlations, log_loss = by_contrast(effects.finding("cmll/penalty-aim").effects).values()
 show.expect(effects.direction(correlations) == effects.direction(log_loss) == 1, "reaches its aim")
@@ -124,7 +125,7 @@ bottom.xaxis.set_minor_formatter(NullFormatter())
 show.figure(
     fig,
     label="The main effects",
-    caption="Dots are ours, with 95% intervals, and diamonds are the papers'. The vertical line is no effect. The top two rows "
+    caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. The top two rows "
     "follow the paper's protocol (profile `paper`), and the others include smaller runs (`reduced`).",
     alt="The accuracy that a runner-up gains over four rivals, and the ratio of CMLL's calibration error to that of "
     "cross-entropy in four kinds of run, each beside the printed values.",

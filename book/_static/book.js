@@ -88,6 +88,16 @@
     text.classList.toggle("columns", /\S {2,}\S|\S,\S/.test(text.textContent));
   }
 
+  // Each line of code becomes a block, so that its wrapped part stays to the right of its indentation.
+  for (const code of all(":is(.cell_input, .highlight-python, .highlight-sh) pre")) {
+    const indents = code.textContent.split("\n").map((line) => line.search(/\S|$/) + 2);
+    code.innerHTML = code.innerHTML.split(/(?<=\n)/)
+      .map((line, i) => `<span class="line" style="--indent: ${indents[i]}ch">${line}</span>`).join("");
+  }
+
+  // On a phone, a number's interval or spread goes under it.
+  for (const cell of all("td.short")) cell.innerHTML = cell.innerHTML.replace(/ (?=[[±])/, ' <br class="on-phones">');
+
   function enlarge(image) {
     const close = create("button", { type: "button", textContent: "Close" });
     const large = create("img", { src: image.currentSrc, alt: image.alt });

@@ -7,6 +7,7 @@ from urllib.parse import urldefrag, urlsplit
 from urllib.request import url2pathname
 
 import pytest
+from bs4 import BeautifulSoup
 
 from properlabels.claims import all_claims
 from properlabels.report import show
@@ -152,6 +153,22 @@ def test_every_figure_can_be_downloaded(pages):
 @pytest.mark.parametrize("width", PHONES)
 def test_no_code_runs_off_the_screen(pages, width):
     assert collect(pages, lambda page: page[width]["code"]) == {}
+
+
+def test_wrapped_code_is_copied_as_it_was_written(site, window):
+    path = site / "notebooks" / "primer.html"
+    written = [
+        pre.text
+        for pre in BeautifulSoup(path.read_text("utf-8"), "html.parser").select(
+            ":not(details) > .cell_input pre"
+        )
+    ]
+    with window(phone=True) as page:
+        page.goto(path.as_uri())
+        page.wait_for_selector(".copybtn", state="attached")
+        page.evaluate("addEventListener('copy', () => (window.copied = document.activeElement.value))")
+        page.locator(".cell_input .copybtn:visible").last.click()
+        assert page.evaluate("window.copied").strip() == written[-1].strip()
 
 
 def test_a_dark_page_prints_light_and_stays_dark(site, window):

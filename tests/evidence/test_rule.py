@@ -182,6 +182,7 @@ def test_means_over_data_sets_keep_the_seeds_paired():
     ("found", "phrase"),
     [
         (effect(0.63, 1.11), "0.9 points better than B, 0.6 to 1.1"),
+        (effect(0.02, 0.48), "0.25 points better than B, 0.02 to 0.48"),
         (effect(-1.4, -0.8), "1.1 points worse than B, 0.8 to 1.4"),
         (effect(-0.11, 0.73), "0.3 points better than B, from 0.1 worse to 0.7 better"),
         (effect(0.3, 0.7, metric=HAMMING), "0.5 points worse than B, 0.3 to 0.7"),

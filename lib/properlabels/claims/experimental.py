@@ -23,7 +23,7 @@ def finding(
         return Finding(Verdict.NOT_RUN, evidence, decision=decision)
     leading = list(by_contrast(decision.effects).values())[:lead]
     sentences = [
-        f"The claim is {words.tally(decision)}.",
+        f"By data set: {words.tally(decision)}.",
         _margins(decision.effects),
         scope,
         _gaps(decision.effects),

@@ -123,4 +123,6 @@ def _digits(effect: Effect) -> int:
     if effect.metric.unit == "ratio" and effect.low > 3:
         return 1
     smallest = min((effect.high - effect.low) / 2, abs(effect.estimate))
-    return min(max(fewest, -math.floor(math.log10(smallest))), most) if smallest else fewest
+    digits = max(fewest, -math.floor(math.log10(smallest))) if smallest else fewest
+    hidden_sign = any(end and not round(end, digits) for end in (effect.low, effect.high))  # as in "−0.0"
+    return min(digits + hidden_sign, most)
