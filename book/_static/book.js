@@ -85,7 +85,8 @@
   }
 
   for (const text of all(":is(.cell_output, .highlight-text, .highlight-console, .highlight-csv) pre")) {
-    text.classList.toggle("columns", /\S {2,}\S|\S,\S/.test(text.textContent));
+    const isCode = text.closest(".highlight-python, .highlight-sh");
+    text.classList.toggle("columns", !isCode && /\S {2,}\S|\S,\S/.test(text.textContent));
   }
 
   // Each line of code becomes a block, so that its wrapped part stays to the right of its indentation.
