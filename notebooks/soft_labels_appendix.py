@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Appendix: side studies of soft labels
+# # Soft labels: side studies
 #
 # These are the results that {doc}`soft_labels_findings` leaves out, and each section can be read alone. Gains are in points of accuracy, and brackets hold 95% intervals
 # over seeds. Every sentence describes the published records.
@@ -52,7 +52,7 @@ uci, narrow = soft.UCI.runs(records), select.classifiers(soft.NARROW.runs(record
 # {cite:p}`zheng2023` predicts the hard label from a noisy code of each row. For the last two we follow their authors' code, which
 # {doc}`differs from the paper's account </docs/soft-labels>`. Their labels are nearly flat, so weight decay may outweigh them.
 #
-# All three trail smoothing on the UCI sets: SD by {{ sd }}, GLLE by {{ glle }} and LIB by {{ lib }}. The claim that GLLE and LIB are no better than smoothing is {{ enhancement_uci }}. The claim that LIB
+# All three trail smoothing on the UCI sets. It leads SD by {{ sd }}, GLLE by {{ glle }} and LIB by {{ lib }}. The claim that GLLE and LIB are no better than smoothing is {{ enhancement_uci }}. The claim that LIB
 # varies more between seeds is {{ lib_unsteady }}.
 #
 # But GLLE's effect changes sign with the data. With the narrow image network below, it gives {{ glle_kmnist }} on KMNIST and
