@@ -6,7 +6,7 @@
 # **Answer.** Seldom, if accuracy is your aim. In the published records:
 #
 # - In the paper's simulation, the runner-up does help. It adds {{ over_ls }} points over label smoothing, which needs no annotation.
-# - With 500 examples, a tuned support vector machine does about as well with no runner-up at all.
+# - A tuned support vector machine does about as well with no runner-up at all.
 # - A real person's runner-up adds {{ own_linear }} points over hard labels for a linear classifier, and {{ own_mlp }} for a network.
 #
 # A *point* is one hundredth of test accuracy, and brackets hold 95% intervals over seeds.
@@ -144,45 +144,39 @@ show.values(jump=images.JUMP)
 # %% tags=["hide-input"]
 tuned, RIVALS = studies.tuned(records), ("hard", "ls", "svm")
 for size, runs in tuned.split("train_size").items():
-    if found := studies.tuned_gains(runs, RIVALS):
-        show.table(
-            effects.table(found),
-            caption=f"Tuned learners with {size} examples, in points. {words.origin(runs)} HAR's runs are the reduced ones, with 512 hidden units.",
-            download=f"tuned-{size}",
-            runs=runs,
-        )
-    else:
-        show.say(f"With {size} examples this is not run. The commands are:\n\n```sh\n{runs.command}\n```")
+    show.table(
+        effects.table(studies.tuned_gains(runs, RIVALS)),
+        caption=f"Tuned learners with {size} examples, in points. {words.origin(runs)} HAR's runs are the reduced ones, with 512 hidden units.",
+        download=f"tuned-{size}",
+        runs=runs,
+    )
 
 # %% tags=["remove-input"]
 verdicts("tuned", "tuned-svm")
-small = tuned.only(train_size=500)
-hard, ls, svm = (studies.tuned_gains(small, [rival]) for rival in RIVALS)
-tuning = [
-    difference(studies.tuned_arm(small.only(profile="paper"), m), soft.arm(uci, m)) for m in ("hard", "t1oc")
-]
-untuned = difference(soft.arm(uci, "t1oc"), studies.tuned_arm(small, "svm"))
-show.values(tuned_hard=effects.cell(hard), tuned_ls=effects.cell(ls), svm=effects.cell(svm))
-show.values(tuning_hard=effects.cell(tuning[0]), tuning_hint=effects.cell(tuning[1]))
-show.values(untuned=effects.cell(untuned))
-show.expect(overall(hard).low > 0, "still beats hard labels")
-show.expect(
-    overall(ls).estimate > 0.5 and overall(ls).low < 0, "is much as before, but no longer clear of zero"
+hard, ls, svm = (studies.tuned_gains(tuned, [rival]) for rival in RIVALS)
+small, large = (
+    difference(studies.tuned_arm(tuned.only(profile="paper", train_size=n), "t1oc"), soft.arm(uci, "t1oc"))
+    for n in (500, 2500)
 )
+untuned = difference(soft.arm(uci, "t1oc"), studies.tuned_arm(tuned, "svm"))
+show.values(tuned_hard=effects.cell(hard), tuned_ls=effects.cell(ls), svm=effects.cell(svm))
+show.values(tuning_small=effects.cell(small), tuning_large=effects.cell(large), untuned=effects.cell(untuned))
+show.expect(min(overall(hard).low, overall(ls).low) > 0, "still beats hard labels")
+show.expect([e.dataset for e in ls if e.low > 0] == ["letter"], "clear only on Letter")
 show.expect(max(overall(svm).high, overall(untuned).high) < 1, "does about as well with no runner-up")
-show.expect(all(effects.direction(found) < 1 for found in tuning), "did not improve the networks")
+show.expect(overall(small).high < 0 < overall(large).estimate, "little to tune on")
 for found in (svm, untuned):
     show.expect([e.dataset for e in found if e.estimate > 0] == ["letter"], "ahead only on Letter")
 
 # %% [markdown]
 # <!-- claim: soft/tuned, soft/tuned-svm -->
 #
-# With 500 examples the runner-up still beats hard labels, by {{ tuned_hard }} points. Its lead over smoothing, {{ tuned_ls }}, is much as before, but no
-# longer clear of zero. The claim that it beats both is {{ tuned }}. Its difference from the SVM is {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
+# Averaged over both sizes, the runner-up still beats hard labels by {{ tuned_hard }} points, and smoothing by {{ tuned_ls }}. But its lead over smoothing
+# is clear only on Letter, so the claim that it beats both is {{ tuned }}. Its difference from the SVM is {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
 #
-# This test has a weakness. A hundred noisy labels are little to tune on, and tuning did not improve the networks. At the printed width it changed Hard's
-# accuracy by {{ tuning_hard }} points, and T1OC's by {{ tuning_hint }}. So, after seeing this, we also set the *untuned* T1OC against the SVM, and found {{ untuned }}. Either way
-# the hinted network is ahead only on Letter. Choosing the learner can be worth as much as the runner-up.
+# This test has a weakness. With 500 examples, the hundred noisy labels that are held out are little to tune on. At the printed width, tuning changed T1OC's
+# accuracy by {{ tuning_small }} points there, and by {{ tuning_large }} with 2500 examples. So, after seeing this, we also set the *untuned* T1OC against the SVM, and
+# found {{ untuned }}. Either way the hinted network is ahead only on Letter. Choosing the learner can be worth as much as the runner-up.
 #
 # ## Why it helps
 #
