@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Proper Labels
 #
-# This book checks the theorems of two recent papers on training classifiers, and reruns the experiments that need no GPU.
+# This book checks the theorems of two recent papers on training classifiers, and reruns their experiments as far as we can with no GPU.
 # Brackets hold 95% intervals.
 #
 # ::::{grid} 1 1 2 2
@@ -20,7 +20,7 @@
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
 # **How sure?** The gain is clear on the paper's {{ soft_sets }} tabular data sets taken together, but may not carry over to others. Our accuracies
-# {ref}`differ from the printed ones <claim-soft-numbers-uci>`.
+# {ref}`differ from the printed ones <claim-soft-numbers-uci>`, and {ref}`few of its image runs <soft-images>` are done.
 # :::
 #
 # :::{grid-item-card} Do label correlations help?
@@ -89,6 +89,7 @@ show.expect(effects.direction(correlations) == effects.direction(log_loss) == 1,
 for claim_id, verdict, sentence in (
     ("soft/theorem-4.6", "holds", "main theorem holds"),
     ("soft/numbers-uci", "not-reproduced", "differ from the printed ones"),
+    ("soft/numbers-images", "not-run", "few of its image runs"),
     ("cmll/theorem-1", "refuted", "main theorem is false"),
     ("cmll/tables-1-3", "not-run", "which we have not rerun"),
 ):
