@@ -162,7 +162,8 @@ untuned = difference(soft.arm(uci, "t1oc"), studies.tuned_arm(tuned, "svm"))
 show.values(tuned_hard=effects.cell(hard), tuned_ls=effects.cell(ls), svm=effects.cell(svm))
 show.values(tuning_small=effects.cell(small), tuning_large=effects.cell(large), untuned=effects.cell(untuned))
 show.expect(min(overall(hard).low, overall(ls).low) > 0, "still beats hard labels")
-show.expect([e.dataset for e in ls if e.low > 0] == ["letter"], "clear only on Letter")
+leads = {effect.dataset: effect.estimate for effect in ls}
+show.expect(leads["letter"] > sum(leads.values()) / 2, "comes from Letter")
 show.expect(max(overall(svm).high, overall(untuned).high) < 1, "does about as well with no runner-up")
 show.expect(overall(small).high < 0 < overall(large).estimate, "little to tune on")
 for found in (svm, untuned):
@@ -171,8 +172,8 @@ for found in (svm, untuned):
 # %% [markdown]
 # <!-- claim: soft/tuned, soft/tuned-svm -->
 #
-# Averaged over both sizes, the runner-up still beats hard labels by {{ tuned_hard }} points, and smoothing by {{ tuned_ls }}. But its lead over smoothing
-# is clear only on Letter, so the claim that it beats both is {{ tuned }}. Its difference from the SVM is {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
+# Averaged over both sizes, the runner-up still beats hard labels by {{ tuned_hard }} points, and smoothing by {{ tuned_ls }}. But most of its lead over smoothing
+# comes from Letter, and the claim that it beats both is {{ tuned }}. Its difference from the SVM is {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
 #
 # This test has a weakness. With 500 examples, the hundred noisy labels that are held out are little to tune on. At the printed width, tuning changed T1OC's
 # accuracy by {{ tuning_small }} points there, and by {{ tuning_large }} with 2500 examples. So, after seeing this, we also set the *untuned* T1OC against the SVM, and
