@@ -14,7 +14,7 @@ from properlabels.training import mlp
 SMALL = mlp.Recipe(hidden=(16,), epochs=2)
 
 
-@pytest.mark.parametrize("dataset", [*protocol.UCI, "kmnist", "mnist", "fashion_mnist"])
+@pytest.mark.parametrize("dataset", [*protocol.UCI, *protocol.IMAGES])
 def test_every_published_trial_comes_out_of_the_published_generator(dataset):
     recipe, expected = protocol.profile("paper", dataset).generator, {}
     for record in records.load(locations.published_results(), "soft-labels*"):
