@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, linear
+from torch.nn.functional import linear
 
 from properlabels.training import mlp
 from properlabels.training.mlp import adam
@@ -13,13 +13,20 @@ Epoch = Callable[[], None]
 
 
 def fused_adam(task: mlp.Task, recipe: mlp.Recipe) -> Epoch:
-    """Tensors in memory, autograd, and Adam's fused kernel."""
-    weights = [each.requires_grad_() for each in _weights(task, recipe)]
+    """Adam's fused kernel, and a backward pass that is written out so that it allocates no gradients."""
+    weights = _weights(task, recipe)
+    for each in weights:
+        each.grad = torch.empty_like(each)
     optimiser = torch.optim.Adam(weights, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
 
     def step(x: Tensor, target: Tensor) -> None:
-        optimiser.zero_grad()
-        cross_entropy(_inputs_and_logits(weights, x)[-1], target).backward()
+        *inputs, logits = _inputs_and_logits(weights, x)
+        error = (logits.softmax(dim=1) - target) / len(x)
+        for depth in reversed(range(len(inputs))):
+            torch.mm(error.T, inputs[depth], out=weights[2 * depth].grad)
+            torch.sum(error, dim=0, out=weights[2 * depth + 1].grad)
+            if depth:
+                error = (error @ weights[2 * depth]) * (inputs[depth] > 0)
         optimiser.step()
 
     return _epoch(step, task, recipe)
