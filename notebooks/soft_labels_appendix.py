@@ -172,15 +172,20 @@ show.expect(sum(leads[:-1]) / len(leads[:-1]) > 2 * overall(over_ls).printed, "i
 # 1000 images, the gain is {{ cleaner }}. With one layer of 256 units and at most 1000 images, it is {{ shallow }}.
 #
 # In the narrow runs a second runner-up adds {{ second }}, and lowering T1OC's $\lambda$ to 0.75 adds {{ softer }}. Where the printed network has run too, we can compare
-# the widths directly. The gains are inflated wherever narrowing costs a baseline more than it costs T1OC.
+# the widths directly. The gains are inflated wherever narrowing costs a baseline more than it costs T1OC. In the few pairs so far, that is true of Hard
+# but hardly of LS. So the width may not be why the gain over smoothing is larger than the paper's.
 
 # %% tags=["hide-input"]
 wide = soft.IMAGES.runs(records).where(lambda run: run.settings["train_size"] == 1000)
+widths = images.widths(narrow, wide)
+both = words.listed(words.dataset_title(name) for name, own in wide.split("dataset").items() if own.finished)
 show.table(
-    images.widths(narrow, wide),
-    caption="Accuracy of the two widths on the same labels, in points, wherever both have run with 1000 images.",
+    widths,
+    caption=f"Accuracy of the two widths on the same labels, in points, with 1000 images of {both}. Profile `reduced` minus profile `paper`.",
     runs=[narrow.only(train_size=1000), wide],
 )
+change = {method: cell.value for method, cell in widths["Narrow minus printed network"].items()}
+show.expect(change["T1OC"] - change["Hard"] > 1 > change["T1OC"] - change["LS"], "true of Hard")
 
 # %% [markdown]
 # <!-- anchor: soft-side-studies -->

@@ -165,6 +165,7 @@ show.expect(min(overall(hard).low, overall(ls).low) > 0, "still beats hard label
 leads = {effect.dataset: effect.estimate for effect in ls}
 show.expect(leads["letter"] > sum(leads.values()) / 2, "comes from Letter")
 show.expect(max(overall(svm).high, overall(untuned).high) < 1, "does about as well with no runner-up")
+show.expect(-1 < overall(svm).estimate < 0, "slightly behind the SVM")
 show.expect(overall(small).high < 0 < overall(large).estimate, "little to tune on")
 for found in (svm, untuned):
     show.expect([e.dataset for e in found if e.estimate > 0] == ["letter"], "ahead only on Letter")
@@ -173,7 +174,7 @@ for found in (svm, untuned):
 # <!-- claim: soft/tuned, soft/tuned-svm -->
 #
 # Averaged over both sizes, the runner-up still beats hard labels by {{ tuned_hard }} points, and smoothing by {{ tuned_ls }}. But most of its lead over smoothing
-# comes from Letter, and the claim that it beats both is {{ tuned }}. Its difference from the SVM is {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
+# comes from Letter, and the claim that it beats both is {{ tuned }}. It is slightly behind the SVM on average, at {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
 #
 # This test has a weakness. With 500 examples, the hundred noisy labels that are held out are little to tune on. At the printed width, tuning changed T1OC's
 # accuracy by {{ tuning_small }} points there, and by {{ tuning_large }} with 2500 examples. So, after seeing this, we also set the *untuned* T1OC against the SVM, and
@@ -275,7 +276,7 @@ for classifier in human.CLASSIFIERS:
 # 2. **For accuracy, buy a second label before a runner-up.**
 # 3. **For probabilities, {doc}`recalibrate <use_audit>` first.** A model that is trained on soft labels learns their mean, which is not the truth.
 # 4. **Measure your own annotators.** {doc}`use_soft_labels` shows how, from items that were labelled twice.
-# 5. **If you soften labels, tune $\lambda$ and let it be 1.** Below a {doc}`known threshold <soft_theory_weight>`, even a perfect learner picks the wrong class.
+# 5. **If you soften labels, tune $\lambda$, and include 1 among the values that you try.** Below a {doc}`known threshold <soft_theory_weight>`, even a perfect learner picks the wrong class.
 #
 # ```{exercise}
 # :label: findings-price
