@@ -97,7 +97,7 @@ def benchmark(device: str, peak: float, width: int, epochs: int, rows: int) -> N
     for name, (inputs, classes, depth, heights) in SHAPES.items():
         recipe = mlp.Recipe(hidden=(width,) * depth, epochs=epochs)
         group = tasks(max(heights), rows, inputs, classes)
-        group = [replace(task, start=task.initial_network(recipe)) for task in group]  # as a grid has them
+        group = [replace(task, start=task.initial_network(recipe)) for task in group]  # drawing is not timed
         moved = STEP_BYTES * recipe.parameters(inputs, classes) * epochs * -(-rows // recipe.batch_size)
         slow = seconds(partial(plain.train, group[0], recipe, device))
         for height in heights:

@@ -76,7 +76,7 @@ class Task:
         if self.start is not None:
             return list(self.start)
         sizes = recipe.sizes(self.features.shape[1], self.targets.shape[1])
-        return draw_network(self.seed, sizes, self.features.dtype)
+        return _draw_network(self.seed, sizes, self.features.dtype)
 
     def orders(self, recipe: Recipe) -> Iterator[NDArray[np.int64]]:
         """Each epoch's order of rows. Batches are consecutive, and the last may be short."""
@@ -101,7 +101,7 @@ class Trainer(Protocol):
         """A copy of the present weights."""
 
 
-def draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike) -> Network:
+def _draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike) -> Network:
     """The initial weights of a seed, given the inputs and outputs of each layer."""
     rng = np.random.default_rng([seed, 0])
 
