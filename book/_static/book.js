@@ -84,20 +84,48 @@
     fitTables();
   }
 
-  for (const text of all(":is(.cell_output, .highlight-text, .highlight-console, .highlight-csv) pre")) {
-    const isCode = text.closest(".highlight-python, .highlight-sh");
-    text.classList.toggle("columns", !isCode && /\S {2,}\S|\S,\S/.test(text.textContent));
+  const CODE = ".cell_input, .highlight-python, .highlight-sh, .highlight-bash";
+  for (const text of all(":is(.cell_output, .highlight-text, .highlight-console) pre")) {
+    text.classList.toggle("columns", !text.closest(CODE) && /\S {2,}\S/.test(text.textContent));
   }
 
   // Each line of code becomes a block, so that its wrapped part stays to the right of its indentation.
-  for (const code of all(":is(.cell_input, .highlight-python, .highlight-sh) pre")) {
+  for (const code of all(`:is(${CODE}) pre`)) {
     const indents = code.textContent.split("\n").map((line) => line.search(/\S|$/) + 2);
     code.innerHTML = code.innerHTML.split(/(?<=\n)/)
       .map((line, i) => `<span class="line" style="--indent: ${indents[i]}ch">${line}</span>`).join("");
   }
 
-  // On a phone, a number's interval or spread goes under it.
-  for (const cell of all("td.short")) cell.innerHTML = cell.innerHTML.replace(/ (?=[[±])/, ' <br class="on-phones">');
+  // Keeps each match in the element's text on one line.
+  function keepWhole(element, pattern) {
+    const texts = [element, ...all("*", element)].flatMap((part) => [...part.childNodes]).filter((node) => node instanceof Text);
+    for (const text of texts) {
+      for (const { 0: match, index } of [...text.data.matchAll(pattern)].reverse()) {
+        const range = new Range();
+        range.setStart(text, index);
+        range.setEnd(text, index + match.length);
+        range.surroundContents(create("span", { className: "whole" }));
+      }
+    }
+  }
+
+  // A line does not break inside a short name, a flag or an interval, nor between a formula and its comma.
+  for (const code of all("code.literal")) keepWhole(code, /(?<!\S)\S{1,22}(?!\S)/g);
+  for (const shell of all(":is(.highlight-sh, .highlight-bash, .highlight-console) pre")) keepWhole(shell, /(?<!\S)-[\w-]+/g);
+  for (const paragraph of all("p")) keepWhole(paragraph, /\[[−+]?[\d.]+, [−+]?[\d.]+\]/g);
+  for (const formula of all("span.math")) {
+    const punctuation = formula.nextSibling?.data?.match(/^[.,;:?)]+/)?.[0];
+    if (!punctuation) continue;
+    formula.nextSibling.deleteData(0, punctuation.length);
+    const both = create("span", { className: "whole" });
+    formula.replaceWith(both);
+    both.append(formula, punctuation);
+  }
+
+  // A note goes under its number. On a phone, so does the number's interval or spread.
+  for (const cell of all("td.short")) {
+    cell.innerHTML = cell.innerHTML.replace(/ (?=[[±])/, ' <br class="on-phones">').replace(/(?<=[\d\]]) (?=\()/, "<br>");
+  }
 
   function enlarge(image) {
     const close = create("button", { type: "button", textContent: "Close" });

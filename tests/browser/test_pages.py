@@ -155,6 +155,11 @@ def test_no_code_runs_off_the_screen(pages, width):
     assert collect(pages, lambda page: page[width]["code"]) == {}
 
 
+@pytest.mark.parametrize("width", PHONES)
+def test_no_line_breaks_inside_a_flag_or_a_short_name(pages, width):
+    assert collect(pages, lambda page: page[width]["split"]) == {}
+
+
 def test_wrapped_code_is_copied_as_it_was_written(site, window):
     path = site / "notebooks" / "primer.html"
     written = [

@@ -31,7 +31,20 @@ async () => {
     box.scrollLeft = 0;
     return found;
   });
+  // A flag, or a name as short as most, that is set on two lines.
+  const lines = (text, start, end) => {
+    const range = new Range();
+    range.setStart(text, start);
+    range.setEnd(text, end);
+    return new Set([...range.getClientRects()].filter((box) => box.width).map((box) => Math.round(box.top))).size;
+  };
+  const split = all("article :is(code.literal, .highlight-sh, .highlight-bash) *").flatMap((part) => [...part.childNodes])
+    .filter((node) => node instanceof Text)
+    .flatMap((text) => [...text.data.matchAll(text.parentElement.closest("code") ? /(?<!\S)\S{2,20}(?!\S)/g : /--[\w-]+/g)]
+      .filter((match) => lines(text, match.index, match.index + match[0].length) > 1).map((match) => match[0]));
+
   return {
+    split,
     width: document.documentElement.scrollWidth,
     clipped: clipped.map((formula) => formula.parentElement.textContent.slice(0, 60)),
     tables,
