@@ -130,6 +130,13 @@ def test_a_small_true_gain_is_not_called_a_failure_and_no_gain_is_not_called_rea
     assert simulation.verdicts(effects, Expect.BETTER, lambda _: 0.0, trials=500)["negligible"] < 20
 
 
+def test_a_summary_names_its_data_sets_again_only_where_they_change():
+    first, second = ([effect(1, 3, name, second=rival) for name in "ab"] for rival in "BC")
+    sentences = words.summary(first, second, second[:1]).split("). ")
+    starts = ["On average over 2 data sets, A is 2.0", "A is 2.0 points better than C", "On a, A is 2.0"]
+    assert all(sentence.startswith(start) for sentence, start in zip(sentences, starts, strict=True))
+
+
 def test_several_tests_are_corrected_for():
     barely, unclear = effect(0.01, 3), effect(-5, 5, "b")
     assert decide([barely, unclear], Expect.BETTER).answers["a"] == "undecided"

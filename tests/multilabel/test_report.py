@@ -48,10 +48,10 @@ def test_predicting_no_label_on_voc2012_beats_ten_printed_hamming_losses(real_da
     assert len(printed.worse_than_no_label("voc2012")) == 10
 
 
-def test_without_records_every_cell_of_ours_says_not_run():
+def test_without_records_a_table_has_only_the_papers_rows():
     table = numbered(2, [])
     assert table.loc[("ViT-B/32", "ACE", "paper"), "CMLL (released)"] == "0.0020"
-    assert set(table.xs("here", level=2).to_numpy().flat) == {"not run"}
+    assert set(table.index.get_level_values(2)) == {"paper"}
 
 
 def test_cells_fill_in_only_from_their_own_protocol():

@@ -94,7 +94,10 @@ class Results:
                 self.every += job.select(job.run(verbose=False))
 
     def show(self, items: Iterable[Item], *, unfolded: bool = False) -> None:
-        """Show each item, and write it to ``output_dir``. Unless ``unfolded``, fold one with no record."""
+        """Show each item, and write it to ``output_dir``.
+
+        Unless ``unfolded``, an item is folded while one of the studies that it draws has no record.
+        """
         absent = []
         for item in items:
             selection = self.every if item.numbered else self.own
@@ -105,7 +108,8 @@ class Results:
                 absent.append(item.name)
                 continue
             summary = f"{item.name}, {item.status(selection)}: {item.subject}"
-            with nullcontext() if runs.records or unfolded else show.folded(summary):
+            begun = runs.records and all(study.records for study in runs.split("experiment").values())
+            with nullcontext() if begun or unfolded else show.folded(summary):
                 item.show(selection)
         if absent:
             show.say(f"No selected run belongs to {words.listed(absent)}.")

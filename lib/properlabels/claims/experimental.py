@@ -29,7 +29,7 @@ def finding(
         _gaps(decision.effects),
         note,
     ]
-    summary = summary or " ".join(map(words.summary, leading))
+    summary = summary or words.summary(*leading)
     evidence = " ".join(filter(None, [summary, *sentences]))
     return Finding(decision.verdict, evidence, decision.effects, summary, decision)
 

@@ -48,14 +48,19 @@ def sentence(effect: Effect) -> str:
     return f"the {effect.metric.title} of {effect.first} is {size} (95% interval {interval}; {direction})"
 
 
-def summary(effects: Sequence[Effect]) -> str:
-    """One contrast over its data sets, as a whole sentence."""
-    where = (
-        f"On {dataset_title(effects[0].dataset)}"
-        if len(effects) == 1
-        else f"On average over {len(effects)} data sets"
-    )
-    return f"{where}, {sentence(overall(effects))}."
+def summary(*contrasts: Sequence[Effect]) -> str:
+    """A sentence on each contrast over its data sets. Those are named again only where they change."""
+    sentences, named = [], None
+    for effects in contrasts:
+        datasets, text = [effect.dataset for effect in effects], sentence(overall(effects))
+        if datasets == named:
+            sentences.append(f"{capitalised(text)}.")
+        elif len(datasets) == 1:
+            sentences.append(f"On {dataset_title(datasets[0])}, {text}.")
+        else:
+            sentences.append(f"On average over {len(datasets)} data sets, {text}.")
+        named = datasets
+    return " ".join(sentences)
 
 
 def figures(effect: Effect) -> str:
@@ -76,10 +81,14 @@ def number_format(effect: Effect) -> str:
 
 def origin(runs: Runs) -> str:
     """For a caption: the profiles and the number of seeds of a selection's records, and any options."""
-    parts = []
+    by_seeds: dict[int, list[str]] = {}
     for profile, own in runs.split("profile").items():
         if count := len({record.run.seed for record in own.records}):
-            parts.append(f"Profile `{profile}`, {'one seed' if count == 1 else f'{count} seeds'}.")
+            by_seeds.setdefault(count, []).append(f"`{profile}`")
+    parts = []
+    for count, profiles in by_seeds.items():
+        seeds = "one seed" if count == 1 else f"{count} seeds"
+        parts.append(f"{'Profile' if len(profiles) == 1 else 'Profiles'} {listed(profiles)}, {seeds}.")
     used = [grid for grid in runs.grids if any(grid.admits(record.run) for record in runs.records)]
     if options := dict.fromkeys(f"`{word}`" for grid in used for word in grid.option_words):
         parts.append(f"Your own settings: {', '.join(options)}.")

@@ -1,5 +1,6 @@
 """Panels of curves whose points are summaries over seeds."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
@@ -45,7 +46,8 @@ def draw(ax: Axes, curves: Curves, order: Sequence[str], *, intervals: bool = Fa
         ax.set(xticks=[], yticks=[])
         return
     for label, every in curves.items():
-        cells = {x: cell for x, cell in every.items() if cell.count}
+        if not (cells := {x: cell for x, cell in every.items() if cell.count}):
+            continue
         bars = [cell.interval()[1] - cell.mean if intervals else 2 * cell.sd for cell in cells.values()]
         ax.errorbar(
             list(cells),
@@ -69,8 +71,10 @@ def not_run(ax: Axes, words: str = "not run") -> None:
 
 
 def legend_above(fig: Figure, columns: int = 4) -> Figure:
-    """One legend above all the panels."""
+    """One legend above all the panels, in at most ``columns`` columns of about equal length."""
     found = {label: h for ax in fig.axes for h, label in zip(*ax.get_legend_handles_labels(), strict=True)}
     if found:
+        rows = math.ceil(len(found) / columns)
+        columns = math.ceil(len(found) / rows)
         fig.legend(found.values(), found.keys(), loc="outside upper center", ncols=columns, columnspacing=1)
     return fig

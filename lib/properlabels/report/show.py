@@ -18,7 +18,7 @@ from properlabels.errors import unknown
 from properlabels.evidence import Runs
 from properlabels.report import export, messages, plain, sources
 
-_SHORT_CELL = re.compile(r"<td>([^<]{0,28})</td>")  # a number with its interval must not wrap
+_SHORT_CELL = re.compile(r"<td>([^<]{0,36})</td>")  # a number with its interval must not wrap
 
 
 def values(**named: object) -> None:

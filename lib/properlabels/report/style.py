@@ -27,6 +27,7 @@ def use() -> None:
         rc={
             "figure.figsize": (7.0, 4.0),
             "figure.constrained_layout.use": True,
+            "figure.constrained_layout.hspace": 0.06,
             "grid.color": "#e6e6e6",
             "image.cmap": "viridis",
             "legend.frameon": False,

@@ -36,7 +36,7 @@ ITEMS = {
         f"Accuracy and calibration of each loss on {words.dataset_title(dataset)}",
         partial(Runs.on, datasets=[dataset]),
         partial(tables.beside_printed, dataset=dataset),
-        f"Under each of the paper's rows is the same test score here: {_CELLS}.",
+        f'A row marked "paper" has the printed values. Any marked "here" has {_CELLS}.',
     )
     for number, dataset in printed.TABLES.items()
 }

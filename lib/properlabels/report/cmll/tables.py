@@ -95,7 +95,8 @@ def scores_by_task(runs: Runs) -> pd.DataFrame:
 def beside_printed(runs: Runs, dataset: str) -> pd.DataFrame:
     """One of Tables 1 to 3. Under each of the paper's rows stands one of ours for each protocol that ran.
 
-    A plugin's loss has a column of its own, and so has each value of a loss's own parameter.
+    A plugin's loss has a column of its own, and so has each value of a loss's own parameter. Until something
+    has run, the table has the paper's rows alone.
     """
     of_losses = settings_of_losses(runs)
     others = {name for run in runs.runs for name in run.settings} - of_losses
@@ -107,7 +108,7 @@ def beside_printed(runs: Runs, dataset: str) -> pd.DataFrame:
 
     backbones, rows = runs.split("backbone"), {}
     for backbone in dict.fromkeys([*BACKBONES, *backbones]):
-        ours = _protocols(backbones.get(backbone, runs.on([])), of_losses)
+        ours = _protocols(backbones.get(backbone, runs.on([])), of_losses) if runs.records else {}
         for metric in printed.METRICS:
             place = _backbone(backbone), METRIC_TITLES[metric]
             if backbone in BACKBONES:

@@ -30,10 +30,9 @@ class Comparison:
     failures: int
 
     def __str__(self) -> str:
-        return (
-            f"{self.failures} failures in {self.cases:,} seeded cases ({self.edge:,} on the edge of the "
-            f"simplex, {self.infinite:,} with an infinite side)"
-        )
+        infinite = f", {self.infinite:,} with an infinite side" if self.infinite else ""
+        edge = f"{self.edge:,} on the edge of the simplex"
+        return f"{self.failures} failures in {self.cases:,} seeded cases ({edge}{infinite})"
 
 
 def equal(left: ArrayLike, right: ArrayLike, edge: Mask) -> Comparison:

@@ -84,7 +84,7 @@ def theorem_4_3(bias: Callable = stated_bias, variance: Callable = stated_varian
         decide(equation_6, equation_7, needs_conditions=everywhere == sp.oo and bool(right > left)),
         f"Equation 6: {equation_6}. Equation 7: {equation_7}. For $p = (1/2, 1/4, 1/4)$ and $A = (0, 1, 0)$ "
         rf"the objective is ${sp.latex(everywhere)}$ at every weight; taking $9/10$ as the minimiser and as "
-        rf"$\lambda$ makes the sides of equation 7 {float(left):.3f} and {float(right):.3f}.",
+        rf"$\lambda$ gives {float(left):.3f} and {float(right):.3f} for the sides of equation 7.",
     )
 
 

@@ -101,7 +101,8 @@ def _trials() -> list[tuple[int, cells.Trials]]:
 
 
 def _coverage(worst: float) -> str:
+    share = f"at least {1 - worst:.1%}" if worst else "all"
     return (
         f"On each of {len(_trials())} constructed problems with known risk and complexity, the bound holds "
-        f"in at least {1 - worst:.1%} of {REPEATS} samples, where {1 - DELTA:.0%} is promised."
+        f"in {share} of {REPEATS} samples, where {1 - DELTA:.0%} is promised."
     )
