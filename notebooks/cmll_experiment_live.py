@@ -231,20 +231,18 @@ results.show(items.ITEMS.values(), unfolded=True)
 # %% [markdown]
 # ## Run it yourself
 #
-# This command trains three new seeds of every loss on a small real data set. It leaves a report in `out.ipynb`, and the tables in
-# `paper/`, as LaTeX and CSV.
+# In the folder that holds this notebook, this command trains three new seeds of every loss on the constructed data. It leaves a report
+# in `out.ipynb`, and the tables in `paper/`, as LaTeX and CSV.
 #
-# <!-- not run: needs the network -->
+# <!-- not run: tests/book/test_experiment.py runs papermill on a smaller grid -->
 # ```sh
-# properlabels data download emotions
 # papermill cmll_experiment_live.ipynb out.ipynb \
-#     -p profile reduced -p datasets emotions \
 #     -p seeds 5,6,7 -p results_dir runs \
 #     -p output_dir paper -p published False
 # ```
 #
-# For Tables 1 to 3, give `-p profile paper -p device cuda` and name no data set. The manual says
-# [where the images go](../docs/multilabel.md) and [what each parameter does](../docs/batch.md).
+# For a small real data set, add `-p profile reduced -p datasets emotions`. For Tables 1 to 3, add `-p profile paper -p device cuda`.
+# The manual says [where their files go](../docs/multilabel.md) and [what each parameter does](../docs/batch.md).
 #
 # ## Exercises
 #

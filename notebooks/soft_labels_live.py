@@ -198,8 +198,8 @@ results.show(items.numbered("Table", *range(11, 19)))
 # %% [markdown]
 # ## Run it yourself
 #
-# This command trains three new seeds on Pendigits. It leaves a report in `out.ipynb`, and the figures and tables in `paper/`, as
-# PDF, LaTeX and CSV.
+# In the folder that holds this notebook, this command trains three new seeds on Pendigits. It leaves a report in `out.ipynb`, and
+# the figures and tables in `paper/`, as PDF, LaTeX and CSV.
 #
 # <!-- not run: needs the network -->
 # ```sh

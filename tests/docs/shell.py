@@ -34,7 +34,10 @@ def run(text):
 
 
 def check(text):
-    """For a block that cannot be run: it must parse, and so must our commands. A grid must pass a dry run."""
+    """For a block that cannot be run: it must parse, and so must our commands.
+
+    A grid must pass a dry run, and a download must name data sets that we can fetch.
+    """
     subprocess.run(["bash", "-n"], input="\n".join(lines(text)), text=True, check=True)
     for line in map(str.strip, lines(text)):
         if start := _OURS.match(line):
@@ -43,6 +46,8 @@ def check(text):
             assert _main(["--version"] if words == ["--help"] else words, parse_only=True) == 0, line
             if words[0] == "run":
                 assert _main([*words, "--dry-run"]) == 0, line
+            if words[:2] == ["data", "download"]:
+                assert _main(["data", "check", *words[2:]]) in (0, 1), line
 
 
 def _is_plain(line):
