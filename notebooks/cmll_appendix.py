@@ -58,7 +58,7 @@ def verdict(claim):
 # %% tags=["hide-input"]
 show.figure(
     forest.plot(cmll.effects(heads, PAPERS_CMLL, BCE, ["ace", "ace_macro", "mce", "map"]), mean=True),
-    caption=f"CMLL against BCE on each data set. {forest.HOW_TO_READ} Heads on VOC2007 and MULAN, `reduced` profile.",
+    caption=f"CMLL against BCE on each data set. {forest.HOW_TO_READ} Heads on VOC2007 and MULAN. Profile `reduced`.",
     alt="For seven data sets, CMLL against BCE in pooled ACE, ACE by label, MCE and mAP.",
     runs=heads,
 )
@@ -66,7 +66,7 @@ with show.folded("The linear heads' scores, in the paper's layout"):
     linear = cmll.study(None, records)
     show.table(
         tables.scores_by_task(linear),
-        caption="Linear heads on VOC2007 and MULAN, `reduced` profile. Mean ± twice the standard deviation of five seeds.",
+        caption="Linear heads on VOC2007 and MULAN. Profile `reduced`. Mean ± twice the standard deviation of five seeds.",
         download="cmll-heads",
         runs=linear,
     )
@@ -89,7 +89,7 @@ with show.folded("The linear heads' scores, in the paper's layout"):
 show.figure(
     studies.training_paths(small, [PAPERS_CMLL, BCE, cmll.PLACEBO, *cmll.LIGHTER_CMLL]),
     caption="Validation scores of the small network after each epoch, as means over five seeds. Markers show the median epoch "
-    "that each rule chooses. VOC2007 at 64 pixels, `reduced` profile.",
+    "that each rule chooses. VOC2007 at 64 pixels. Profile `reduced`.",
     alt="For BCE, CMLL at three weights and the placebo, ACE against mAP over training, and log loss against the epoch.",
     runs=small,
 )
@@ -169,7 +169,7 @@ remedies = pd.DataFrame(
 show.table(
     remedies.map(effects.cell),
     caption="CMLL's ACE at its last epoch, over that of BCE with each remedy. Above 1, the remedy is better. Heads are averaged "
-    "over seven data sets, and the networks see VOC2007. `reduced` profile.",
+    "over seven data sets, and the networks see VOC2007. Profile `reduced`.",
     runs=[wide, *networks.values()],
 )
 
@@ -209,7 +209,7 @@ over_bce = pd.DataFrame({name: {loss: ace(runs, loss) for loss in OTHERS} for na
 show.table(
     over_bce.map(effects.cell).rename(index=tables.METHOD_TITLES),
     caption="Each loss's ACE over BCE's, both stopped early. Heads are averaged over seven data sets, and tuned heads over three. "
-    "On the small network, the losses other than BCE and the released CMLL had fewer epochs. `reduced` profile.",
+    "On the small network, the losses other than BCE and the released CMLL had fewer epochs. Profile `reduced`.",
     runs=[heads, cmll.candidates(records), small],
     download="cmll-other-losses",
 )

@@ -63,7 +63,7 @@ def where(found, side):
 # <!-- anchor: cmll-scores -->
 # ## What we ran
 #
-# We train *heads*, which are one or two layers on fixed features, on seven data sets: the photographs of VOC2007, and six small
+# We train *heads* on fixed features: a *linear* one, and a *wide* one with a hidden layer. There are seven data sets: the photographs of VOC2007, and six small
 # sets of sound, text, scenes and genes from the MULAN collection. We also train two *whole networks* on VOC2007's images, shrunk to 64 pixels. As in the
 # paper, each run is stopped at the epoch of its least validation loss. The {ref}`appendix <cmll-design>` has the details.
 #
@@ -91,14 +91,14 @@ aim = cmll.effects(heads, PAPERS_CMLL, BCE, ["correlation_gap", "log_loss"])
 show.figure(
     forest.plot(aim, mean=True),
     caption="CMLL against BCE in what its penalty aims at (left), and in the quality of its probabilities (right). "
-    "Lines are 95% intervals, and the grey band marks differences too small to matter. Heads on VOC2007 and MULAN, `reduced` profile.",
+    "Lines are 95% intervals, and the grey band marks differences too small to matter. Heads on VOC2007 and MULAN. Profile `reduced`.",
     alt="On most data sets CMLL has a smaller correlation gap than BCE, and a higher log loss.",
     runs=heads,
     anchor="cmll-aim",
 )
 
 # %% [markdown]
-# The gap shrinks on {{ shrinks }}, though it grows on medical. The log loss rises on {{ rises }} of the seven data sets, and falls on none.
+# The gap shrinks on {{ shrinks }}, though it grows on medical. The log loss rises on {{ rises }} of the 7 data sets, and falls on none.
 # That both happen together is {{ verdict_aim }}. Both also happen on both whole networks.
 #
 # The penalty's weight $\lambda$ sets the terms of this trade. Each step up in weight closes more of the gap, and costs more log loss.
@@ -114,8 +114,8 @@ by_weight = {
 }
 show.table(
     comparison_table(by_weight),
-    caption="CMLL against BCE at four weights; the paper's is 1. Wide heads, averaged over VOC2007 and four MULAN sets, "
-    "`reduced` profile.",
+    caption="CMLL against BCE at four weights; the paper's is 1. Wide heads, averaged over VOC2007 and four MULAN sets. "
+    "Profile `reduced`.",
     runs=swept,
 )
 
@@ -151,7 +151,7 @@ early = cmll.against_bce(records, *SCORES)
 show.table(
     comparison_table(early),
     caption="CMLL against BCE, both stopped early. The weight is the paper's, except where it is tuned. Heads are averaged over "
-    "seven data sets, and tuned heads over three. The networks see VOC2007. `reduced` profile.",
+    "seven data sets, and tuned heads over three. The networks see VOC2007. Profile `reduced`.",
     runs=[heads, cmll.candidates(records), cmll.study("end-to-end", records)],
     download="cmll-against-bce",
     anchor="cmll-against-bce",
@@ -167,7 +167,7 @@ show.table(
 # so the claim that tuned CMLL is better calibrated is {{ verdict_tuned }}.
 #
 # **The two whole networks differ.** On the small one CMLL is clearly worse calibrated, and on ResNet-18 the interval is too wide to say.
-# In {{ cut_off }} of ResNet-18's five runs CMLL was still improving near the end, so more epochs might help it. The paper's claim
+# In {{ cut_off }} of ResNet-18's 5 runs CMLL was still improving near the end, so more epochs might help it. The paper's claim
 # for whole networks is {{ verdict_whole }}.
 
 # %% tags=["remove-input"]
@@ -213,7 +213,7 @@ late = {name: cmll.effects(runs, PAPERS_CMLL, BCE, SCORES, "last") for name, run
 show.table(
     comparison_table(late),
     caption="CMLL against BCE at the last epoch, with no early stopping. Heads are averaged over seven data sets, and the "
-    "networks see VOC2007. `reduced` profile.",
+    "networks see VOC2007. Profile `reduced`.",
     runs=[wide, cmll.study("end-to-end", records)],
 )
 
@@ -263,7 +263,7 @@ against_rival = {
 show.table(
     comparison_table(against_rival),
     caption="Each loss against BCE stopped early and then recalibrated. A loss is worse where its log loss is positive, its ratio "
-    "is above 1, or its mAP is negative. Heads, averaged over VOC2007 and MULAN, `reduced` profile.",
+    "is above 1, or its mAP is negative. Heads, averaged over VOC2007 and MULAN. Profile `reduced`.",
     runs=[heads, rival],
     download="cmll-against-recalibrated",
 )
@@ -304,7 +304,7 @@ arms = cmll.hidden_label_arms(records)
 show.table(
     hidden_label_table(arms),
     caption="Log loss on a hidden label; lower is better. BCE alone ignores the shown labels. Means of five seeds on three MULAN "
-    "sets, `reduced` profile.",
+    "sets. Profile `reduced`.",
     runs=[arm.runs for arm in arms.values()],
     download="cmll-hidden-label",
 )

@@ -82,11 +82,14 @@ show.figure(
     alt="The penalty steps from 2 to 0 as e passes zero. Larger floors smooth the step into a slope.",
     anchor="cmll-floor-ramp",
 )
-theory.reply(CLAIMS, "cmll/proposition-1")
 
 # %% [markdown]
 # The ramp is about $\sqrt\varepsilon$ wide, so its slope is of order $1/\sqrt\varepsilon$. That is the whole repair.
-#
+
+# %% tags=["remove-input"]
+theory.reply(CLAIMS, "cmll/proposition-1")
+
+# %% [markdown]
 # <!-- claim: cmll/proposition-1-repaired -->
 #
 # ```{prf:proposition} The Lipschitz constant, repaired
@@ -205,8 +208,8 @@ show.expect(sp.limit(allowed, n, sp.oo) == 0, "the theorem's allowance tends to 
 #
 # It could also be the norm of the weights. So take a *linear* model, $z=w\cdot x$, whose input is *one-hot*: a vector of
 # $10^9$ entries, of which one, chosen at random, is 1 and the rest are 0. Each input then has a weight of its own. Let the class hold the
-# $w$ with entries of size at most $B=\log3$, and norm at most $\Lambda=100\log3$. Among 10,000 examples, no input repeats with
-# probability above 0.95. A memoriser then sets the weight of each input that it has seen to $\pm\log3$, and leaves the rest at 0.
+# $w$ with entries of size at most $B=\log3$, and norm at most $\Lambda=100\log3$. With probability above 0.95,
+# 10,000 examples all have different inputs. A memoriser then sets the weight of each input that it has seen to $\pm\log3$, and leaves the rest at 0.
 
 # %%
 head = memorisers.linear_head(inputs=10**9, examples=10_000)  # try your own
@@ -219,7 +222,7 @@ show.values(
     allowed=float(allowed.subs(n, 10_000)),
     head_gap=head.gap,
 )
-show.expect(1 - math.comb(10_000, 2) / 10**9 > 0.95, "with probability above 0.95")
+show.expect(1 - math.comb(10_000, 2) / 10**9 > 0.95, "With probability above 0.95")
 show.expect(head.norm <= 100 * math.log(3) + 1e-9, "It is in the class")
 show.expect(head.gap > 2 * float(allowed.subs(n, 10_000)), "more than twice the allowance")
 

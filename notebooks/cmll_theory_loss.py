@@ -187,7 +187,7 @@ show.expect((before, after) == (sp.Rational(1, 3), 0), "The mismatch falls from 
 theory.reply(CLAIMS, "cmll/lemma-1")
 
 # %% [markdown]
-# No smaller example exists, unless a label is constant. With two or three examples, a flip that leaves both labels
+# No smaller counterexample exists, unless a label is constant. With two or three examples, a flip that leaves both labels
 # varying never changes their correlation:
 
 
@@ -204,7 +204,7 @@ can_change = {size: any(changes(size)) for size in (2, 3, 4)}
 can_change
 
 # %% tags=["remove-input"]
-show.expect(can_change == {2: False, 3: False, 4: True}, "No smaller example exists")
+show.expect(can_change == {2: False, 3: False, 4: True}, "No smaller counterexample exists")
 
 # %% [markdown]
 # ## What is true instead

@@ -3,7 +3,7 @@
 #
 # **Question.** How does an idea of your own get into this book's tables, with the same splits, seeds and intervals?
 #
-# **You need** {doc}`soft_labels_live`, for the soft-label experiment and the names of its methods.
+# **You need** {doc}`soft_labels_live`, which explains the protocol and the methods' names.
 #
 # **Answer.** Write a function in a file of your own, mark it with a decorator, and hand the file to the experiment's notebook. Such a
 # file is a *plugin*. The library is not edited, and workers on other machines need no copy of the file.

@@ -62,7 +62,8 @@ show.table(
         {"Margin": {words.capitalised(words.listed(names)): size for size, names in titles.items()}}
     ),
     caption="The margins, which are judgements. Those of accuracy, mean average precision (mAP) and Hamming loss were set before "
-    "the runs. A nat is the unit of a loss that uses natural logarithms.",
+    "the runs. Cross-entropy is for the soft-label runs, and log loss for CMLL's. A nat is the unit of a loss that uses "
+    "natural logarithms.",
 )
 
 # %% [markdown]
@@ -93,7 +94,8 @@ show.table(
 # | partly reproduced | At least one is for it. |
 # | inconclusive | None of the above. |
 #
-# The first row that fits is the verdict. The rule is the same at any scale, but smaller runs than a paper's can neither reproduce it nor
+# The first row that fits is the verdict. A soft-label claim also stays inconclusive while fewer than half of its data sets have run.
+# The rule is the same at any scale, but smaller runs than a paper's can neither reproduce it nor
 # fail to. Their verdicts read "seen in reduced runs" or "not seen in reduced runs".
 #
 # ## How often is the rule wrong?

@@ -40,7 +40,7 @@ for name, lab in labs.items():
 def offer(name):
     """A link that holds the student copy itself, so that it works offline."""
     if not masters.has_nbgrader():
-        show.say("The download needs the `labs` extra. Make the notebook as shown at the end of this page.")
+        show.say("The download needs the `labs` extra. Make the notebook with `properlabels labs build`.")
         return
     lab = labs[name]
     data = base64.b64encode(handouts.as_bytes(handouts.student(lab, 0))).decode()
@@ -109,26 +109,6 @@ offer("lab4")
 # <!-- anchor: labs-for-instructors -->
 # ## For instructors
 #
-# A *seed* fixes the random numbers in a lab, and the downloads above use seed 0. Choose another, and your class gets its own
-# numbers. Install the library with `pip install ".[labs]"` in a checkout, and make the student copies:
-#
-# ```sh
-# properlabels labs build --seed 2031 --output handout
-# ```
-#
-# When the work is in, put it in a folder, export the class list from Canvas, Moodle or Blackboard, and grade:
-#
-# <!-- not run: needs a class's files; covered by tests/labs -->
-# ```sh
-# properlabels labs grade submissions --output marks.xlsx \
-#     --roster roster.csv --feedback pages
-# ```
-#
-# This marks the code and lists who is missing. Each exercise is judged with correct versions of the earlier ones, so a slip
-# costs only the exercise that holds it. In `marks.xlsx`, each written answer stands beside its rubric. Type your marks and
-# comments there, and run the command again. You then have a page to hand back to each student, and a file of totals to
-# import. That file follows each platform's source code or manual, but has not been tried on a real one.
-#
-# Each notebook runs in a sandbox, away from your files and the network. That needs Linux and the program bubblewrap. The
-# solutions are not in these pages, but they are public in the book's source, so word-for-word copies are flagged. The 90
-# minutes are an estimate, not yet tried on a class. {doc}`/docs/teaching` is the full guide.
+# The downloads above use seed 0. {doc}`The guide to teaching </docs/teaching>` shows how to give your class its own numbers, grade its
+# notebooks, and hand back marks and feedback. The solutions are public in the book's source, so vary the labs if the marks count.
+# The 90 minutes are an estimate, not yet tried on a class.

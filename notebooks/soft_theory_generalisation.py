@@ -71,7 +71,7 @@ from properlabels.theory.soft import cells, coins, exact, formulas
 # The $\sigma_i$ are independent random signs, so the *Rademacher complexity* $\mathfrak R_n$ says how well the class can fit
 # pure noise. The term $g$ allows for an unlucky sample, and $\delta$ is the chance that a bound is permitted to fail.
 #
-# We cite three textbook results, and nothing else beyond the previous chapter.
+# We cite three textbook results, and nothing else beyond {doc}`soft_theory_risk`.
 #
 # 1. **McDiarmid's inequality** {cite:p}`mcdiarmid1989`. Let $\Phi$ be a function of $n$ independent examples, and let changing one
 #    of them move it by at most $b$. Then $\Phi$ exceeds its mean by more than $\epsilon$ with probability at most
@@ -207,7 +207,7 @@ show.expect(min(printed_fails) > 0.2, "far above the usual 0.05")
 # %% tags=["proof"]
 L, rad, g, D, h, T = sp.symbols(r"L \mathfrak{R}_n g D h T", positive=True)
 fit, fit_p, fit_q = sp.symbols(r"R(\hat{f}) \hat{R}_p(\hat{f}) \hat{R}_q(\hat{f})", nonnegative=True)
-best, best_p, best_q = sp.symbols(r"R(f^*) \hat{R}_p(f^*) \hat{R}_q(f^*)", nonnegative=True)
+best, best_p, best_q = sp.symbols(r"R(f^{*}) \hat{R}_p(f^*) \hat{R}_q(f^*)", nonnegative=True)
 terms = formulas.Terms(
     complexity=L * rad,
     sampling=g,

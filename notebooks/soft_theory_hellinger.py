@@ -71,7 +71,7 @@ show.expect(exact.kl(p, q) == sp.oo, "Its KL divergence is infinite")
 #
 # <!-- claim: soft/hellinger-bound -->
 #
-# ```{prf:corollary} Corollary 4.5 with Hellinger distance
+# ```{prf:corollary} 4.5 in the paper, with Hellinger distance
 # :label: soft-hellinger-bound
 # :nonumber:
 # Let $h$ be the sample's mean squared Hellinger distance, and $D$ its mean KL divergence. A model's sample risks under the truth and

@@ -6,7 +6,7 @@
 # error from sampling noise, mends what it can, and tests whether one model beats another.
 #
 # **You need** predictions on rows that the model was not trained on, and the true labels. Neither paper is needed, and
-# the {doc}`primer <primer>` has more on calibration. The visible code works in the light install, which has no PyTorch.
+# the {doc}`primer <primer>` has more on calibration. The visible code works in the {doc}`light install </book/start>`, which has no PyTorch.
 #
 # **Answer.** Read each error against what a perfect model would score on the same rows, since that is never 0. Score
 # each label apart, since opposite errors cancel. And try recalibration before you retrain: in the run on this page it
@@ -179,8 +179,6 @@ for pair in result.pairs.worst[:3]:
 # With no method named, the library chooses by cross-validation on the fitting rows.
 
 # %%
-import textwrap
-
 val_probs, val_targets = tagger(2000, seed=1)
 
 mended = {"none": probs}
@@ -190,7 +188,7 @@ for method in ["temperature", "platt", "isotonic"]:
 
 chosen = calibration.fit_recalibrator(val_probs, val_targets)
 mended["default"] = chosen.apply(probs)
-print(textwrap.fill(chosen.reason, 70))
+print(chosen.reason)
 
 # %% tags=["hide-input"]
 errors = pd.DataFrame(
@@ -336,7 +334,7 @@ show.expect(after["photograph"].above_noise and after["sketch"].above_noise, "ca
 # command exits with status 1 if the whole interval says that the second model is worse, so it can guard a release. Add
 # `--task multiclass` for one class a row, and `--logits` if your file holds logits: neither is ever guessed.
 #
-# {doc}`The manual </docs/audit>` has the file formats, the light install, and a torchmetrics `Metric` for a training loop.
+# {doc}`The manual </docs/audit>` has the options, the limits, and a torchmetrics `Metric` for a training loop.
 #
 # ## Exercises
 #

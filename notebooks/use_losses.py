@@ -114,14 +114,12 @@ show.values(
     cmll=distance["CMLL"],
     bce=distance["BCE"],
 )
-show.expect(
-    distance["SPA, wrong link"] > 2 * distance["SPA"], "the wrong link more than doubles its distance"
-)
+show.expect(distance["SPA, wrong link"] > 2 * distance["SPA"], "the wrong link multiplies its distance")
 show.expect(abs(scores["SPA"]["map"] - scores["SPA, wrong link"]["map"]) < 1e-4, "mAP stays the same")
 show.expect(distance["CMLL"] > distance["BCE"], "CMLL ends farther from the truth than BCE")
 
 # %% [markdown]
-# The last two rows are one model. In this run, the wrong link more than doubles its distance from the truth, from
+# The last two rows are one model. In this run, the wrong link multiplies its distance from the truth, from
 # {{ right_link:.3f }} to {{ wrong_link:.3f }}. Both links put the examples in the same order, so mAP stays the same and
 # would never reveal the mistake.
 #

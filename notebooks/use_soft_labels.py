@@ -41,7 +41,7 @@ show.table(
 )
 
 # %% [markdown]
-# - Rows 001 and 002 have one runner-up and two. The paper calls such labels T1OC and T2OC, for the top one or two other classes.
+# - Row 001 has one runner-up, and row 002 has two. The paper calls such labels T1OC and T2OC, for the top one or two other classes.
 # - Row 003 has no runner-up. That is read as "nothing else is plausible", and the label stays hard. If your
 #   blanks mean "not asked", pass `blank="uniform"` to spread the rest over all other classes, which is label smoothing.
 # - Row 004 has a confidence, the probability that its label is right. By {doc}`Lemma 4.2 <soft_theory_decomposition>` the best soft
@@ -71,7 +71,7 @@ import pandas as pd
 team = pd.DataFrame(
     {
         "task": ["a7", "a7", "b2", "b2"],
-        "worker": ["ann", "bob", "ann", "bob"],
+        "worker": ["w1", "w2", "w1", "w2"],
         "label": ["cat", "fox", "dog", "dog"],
         "second guess": ["fox", "cat", None, "fox"],
         "sure": [5, 1, 5, 3],
@@ -88,7 +88,7 @@ show.table(
 )
 
 # %% [markdown]
-# A rating of 5 means certain, and 1 a toss-up with the runner-up. So on item a7, Ann gives the cat everything and Bob gives it half.
+# A rating of 5 means certain, and 1 a toss-up with the runner-up. So on item a7, `w1` gives the cat everything and `w2` gives it half.
 # All annotators count alike. To estimate their skill and weigh them by it, use [crowd-kit](https://github.com/Toloka/crowd-kit),
 # which reads the same `task`, `worker` and `label`. A table may also have a column for each rater, or with `counts=True` a
 # column of votes for each class.
@@ -150,7 +150,7 @@ show.expect(guessed.difference("runner-up", "confusion").low > 0, "The random on
 #
 # <!-- not run: needs your own table -->
 # ```sh
-# properlabels hints pilot.csv
+# properlabels hints annotations.csv
 # ```
 #
 # This judges the labels. Whether a better label trains a better classifier is a second question.
