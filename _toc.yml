@@ -31,29 +31,31 @@ parts:
   - caption: Teach it
     chapters:
       - file: notebooks/labs
+      - file: docs/teaching
   - caption: Appendices
     chapters:
       - file: notebooks/soft_labels_appendix
       - file: notebooks/cmll_appendix
       - file: notebooks/how_claims_are_decided
-  - caption: Manual
+  - caption: "Manual: your own data"
     chapters:
       - file: docs/audit
       - file: docs/soften
       - file: docs/losses
       - file: docs/files
+  - caption: "Manual: the experiments"
+    chapters:
+      - file: docs/batch
       - file: docs/soft-labels
       - file: docs/human
       - file: docs/multilabel
-      - file: docs/batch
       - file: docs/clusters
       - file: docs/records
       - file: docs/verdicts
-      - file: docs/teaching
-      - file: docs/performance
   - caption: Reference
     chapters:
       - file: book/api
+      - file: docs/performance
       - file: book/bibliography
   - caption: For maintainers
     chapters:
