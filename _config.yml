@@ -50,6 +50,7 @@ sphinx:
     html_theme_options:
       navbar_persistent: [] # the sidebar already has a search box
     myst_heading_anchors: 3
+    napoleon_attr_annotations: false # an array's type would be longer than its description
     napoleon_use_ivar: true
     nb_merge_streams: true
     nb_render_markdown_format: myst

@@ -82,6 +82,24 @@ def test_a_few_image_runs_are_set_beside_the_printed_cells():
     assert "holds 2 of the 3" in sentences
 
 
+def test_each_image_run_is_drawn_beside_its_printed_cell_and_marked_if_it_stops_in_a_jump():
+    runs = kmnist(lambda run: 0.5 if run.method == "hard" else 0.6, ["hard", "t1oc"], seeds=[2])
+    hard, t1oc = runs.records
+    runs = replace(runs, records=(replace(hard, details={"losses": [1.0, 0.1, 0.4]}), t1oc))
+    (ax,) = images.beside_printed(runs).axes
+    ours = {line.get_label(): line.get_xydata()[0] for line in ax.lines if line.get_label().startswith("One")}
+    assert ours["One that stops inside a jump"] == pytest.approx([0.15, 0.5], abs=1e-3)
+    assert ours["One of our runs"] == pytest.approx([4.15, 0.6], abs=1e-3)
+    assert list(ax.containers[0][0].get_ydata()) == [
+        0.684,
+        0.776,
+        0.716,
+        0.682,
+        0.732,
+        0.751,
+    ]  # the paper's Table 7
+
+
 def test_the_two_widths_are_paired_by_seed():
     narrow = kmnist(lambda run: 0.6, study="narrow", profile="reduced")
     table = export.text(images.widths(narrow, kmnist(lambda run: 0.65, ["hard"], seeds=[3, 4])))

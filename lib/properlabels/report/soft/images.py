@@ -1,10 +1,13 @@
-"""What the runs of the printed image network show, in words and tables that hold for any number of them."""
+"""What the runs of the printed image network show, in forms that hold for any number of them."""
 
 import math
 from collections.abc import Iterator
 from statistics import fmean, median
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy import stats
 
 from properlabels.claims.soft import printed
@@ -12,14 +15,24 @@ from properlabels.claims.soft.contrasts import FIGURE_3
 from properlabels.evidence import Runs, words
 from properlabels.evidence.effects import FEWEST_SEEDS
 from properlabels.evidence.rule import ALPHA
+from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.records import Record
-from properlabels.report import cells
+from properlabels.report import cells, curves, style
 from properlabels.report.soft import select
 
 JUMP = 0.05
 """A training loss has jumped while it is more than this many nats above its lowest earlier value."""
 STRAY = 2.0
 """A run is stray if it is more than this many points below the median of its method's seeds."""
+
+_OURS: dict[str, Any] = {
+    "marker": "o",
+    "ls": "",
+    "color": style.BLUE,
+    "alpha": 0.7,
+    "label": "One of our runs",
+}
+_IN_JUMP = _OURS | {"marker": "X", "color": style.RED, "label": "One that stops inside a jump"}
 
 
 def _cells(runs: Runs) -> Iterator[tuple[tuple[str, int, str], Runs]]:
@@ -48,6 +61,30 @@ def numbers(runs: Runs) -> str:
         f"{median(map(abs, gaps.values())):.1f} points, and the largest is {_signed(gaps[worst])}, for "
         f"{select.method_title(worst_method)} on {words.dataset_title(worst_dataset)}."
     )
+
+
+def beside_printed(runs: Runs) -> Figure:
+    """The runs of Figure 3's methods at one size, beside the paper's means, in a panel for each data set."""
+    datasets = select.by_dataset(runs.where(lambda run: run.method in FIGURE_3))
+    fig, axes = curves.panels([words.dataset_title(name) for name in datasets], "", "Accuracy")
+    methods = [method for method in METHODS if method in FIGURE_3]
+    for ax, (dataset, own) in zip(axes, datasets.items(), strict=True):
+        (size,) = own.split("train_size")
+        theirs = [printed.CELLS[dataset, size, method] for method in methods]
+        places = np.arange(len(methods))
+        means, ranges = [cell.mean for cell in theirs], [2 * cell.sd for cell in theirs]
+        ax.errorbar(
+            places - 0.15, means, ranges, fmt="D", color=style.BLACK, mfc="white", label="The paper's"
+        )
+        for record in own.finished:
+            look = _IN_JUMP if _heights(record) and _stops_in_jump(record) else _OURS
+            ax.plot(methods.index(record.run.method) + 0.15, record.metrics["accuracy"] or 0.0, **look)
+        if not own.finished:
+            ax.text(0.97, 0.05, "not run", ha="right", transform=ax.transAxes)
+        ax.set_xticks(places, [select.method_title(method) for method in methods])
+        ax.set_xlim(-0.5, len(methods) - 0.5)
+        ax.grid(axis="x", visible=False)
+    return curves.legend_above(fig)
 
 
 def gains(runs: Runs) -> pd.DataFrame:
