@@ -25,7 +25,7 @@ class Paper:
     """A paper that the book tests."""
 
     prefix: str
-    """Its short name: of its folders in ``claims`` and ``report``, and before the slash in a claim's id."""
+    """The name of its folders in ``claims`` and ``report``, and the start of its claims' ids."""
     name: str
     """What the book calls it."""
     title: str

@@ -115,9 +115,16 @@ def test_the_bibliography_has_the_labels_of_the_text(pages):
 
 def test_the_api_reference_shows_no_boilerplate_or_long_defaults(pages):
     text = pages["book/api.html"]["text"]
-    assert [
-        words for words in ("Fraction(", "Return any extra state", " object at 0x") if words in text
-    ] == []
+    boilerplate = (
+        "Fraction(",
+        "Return any extra state",
+        " object at 0x",
+        "qualname",
+        "Paper(prefix=",
+        "dtype[",
+    )
+    assert [words for words in boilerplate if words in text] == []
+    assert "Type:" not in text  # Sphinx takes what precedes a colon in an attribute's docstring for its type
     assert pages["book/api.html"]["formulas"] > 20
 
 

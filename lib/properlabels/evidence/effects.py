@@ -48,7 +48,7 @@ class Effect:
     by_seed: Mapping[int, float]
     """One paired value a seed, already averaged over ``cells``."""
     cells: tuple[tuple[Any, ...], ...] = ()
-    """What was averaged within a seed: values of the paper's ``pooled_over``, such as ``(500,)``."""
+    """The values of the paper's ``pooled_over`` that were averaged within a seed, such as ``(500,)``."""
     complete: bool = True
     """Whether every run that the grid plans for this contrast is in it."""
     lost: int = 0

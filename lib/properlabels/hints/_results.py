@@ -88,7 +88,7 @@ class Assessment:
 
     @property
     def weight(self) -> float | None:
-        """The lambda with the best Brier score: the runner-up's if it is worth asking for, or smoothing's."""
+        """The best lambda for the runner-up if that is worth asking for, and otherwise for smoothing."""
         return self.scores["runner-up" if self.verdict == "worth-asking" else "smoothed"].weight
 
     def _hurdle(self) -> tuple[Difference, float]:
