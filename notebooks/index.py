@@ -14,8 +14,9 @@
 #
 # **We found: a little, in simulation.**
 #
-# - The hint adds {{ over_smoothing }} percentage points of accuracy over label smoothing, which needs no hint. The paper has {{ printed:.1f }}.
-# - A tuned support vector machine {ref}`does about as well <claim-soft-tuned-svm>` with no hint at all.
+# - Over label smoothing, which needs no hint, it adds {{ over_smoothing }} percentage points of accuracy on tabular data (the paper has {{ printed:.1f }}),
+#   and {{ on_images }} on images.
+# - A tuned support vector machine {ref}`does about as well <claim-soft-tuned-svm>` on the tabular data, with no hint.
 # - {ref}`A real person's hint <soft-people>` adds {{ linear }} points over plain labels to a linear model, and {{ network }} to a network.
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
@@ -54,12 +55,13 @@ def figures(effect):
     return words.figures(effect).replace("+", "").replace(" ", "\N{NO-BREAK SPACE}")
 
 
-uci, tuned = soft.UCI.runs(), studies.tuned()
+uci, images, tuned = soft.UCI.runs(), soft.IMAGES.runs(), studies.tuned()
 over_smoothing = soft.gains(uci, "t1oc", "ls")
 gains = {
     "Over plain labels": effects.mean(soft.gains(uci, "t1oc", "hard")),
     "Over smoothing": effects.mean(over_smoothing),
-    "The same, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
+    "On images, over smoothing": effects.mean(soft.gains(images, "t1oc", "ls")),
+    "Over smoothing, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
     "Over a tuned SVM": effects.mean(studies.tuned_gains(tuned, ["svm"])),
 }
 titles = ("Fixed features", "The same, both tuned", "A small network", "ResNet-18")
@@ -71,6 +73,7 @@ printed_ratios = [
 show.values(
     over_smoothing=figures(gains["Over smoothing"]),
     printed=gains["Over smoothing"].printed,
+    on_images=figures(gains["On images, over smoothing"]),
     soft_sets=len(over_smoothing),
     linear=figures(effects.mean(effects.finding("soft/human-linear").effects)),
     network=figures(effects.mean(effects.finding("soft/human-network").effects)),
@@ -84,12 +87,14 @@ show.expect(across_datasets(over_smoothing).direction == 0, "may not carry over 
 show.expect(gains["Over a tuned SVM"].estimate < 0.5, "does about as well")
 show.expect(all(effect.direction < 1 for effect in ratios.values()), "not in our runs")
 show.expect(ratios["The same, both tuned"].direction == 0, "no clear difference")
+finished, planned = images.progress
+show.expect(finished < planned / 5, "few of its image runs")
 correlations, log_loss = by_contrast(effects.finding("cmll/penalty-aim").effects).values()
 show.expect(effects.direction(correlations) == effects.direction(log_loss) == 1, "reaches its aim")
 for claim_id, verdict, sentence in (
     ("soft/theorem-4.6", "holds", "main theorem holds"),
     ("soft/numbers-uci", "not-reproduced", "differ from the printed ones"),
-    ("soft/numbers-images", "not-run", "few of its image runs"),
+    ("soft/numbers-images", "not-reproduced", "differ from the printed ones"),
     ("cmll/theorem-1", "refuted", "main theorem is false"),
     ("cmll/tables-1-3", "not-run", "which we have not rerun"),
 ):
@@ -113,7 +118,7 @@ def panel(ax, rows, no_effect, colour):
     ax.grid(axis="y", visible=False)
 
 
-fig, (top, bottom) = plt.subplots(2, figsize=(5.4, 4.0), height_ratios=[4, 5], gridspec_kw={"hspace": 0.1})
+fig, (top, bottom) = plt.subplots(2, figsize=(5.6, 4.2), gridspec_kw={"hspace": 0.1})
 panel(top, gains, 0, style.BLUE)
 top.set(title="The simulated runner-up", xlabel="Points of accuracy gained (right is better)")
 panel(bottom, {"The paper's data sets": None} | ratios, 1, style.RED)
@@ -126,11 +131,11 @@ bottom.xaxis.set_minor_formatter(NullFormatter())
 show.figure(
     fig,
     label="The main effects",
-    caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. The top two rows "
+    caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. The top three rows "
     "follow the paper's protocol (profile `paper`), and the others include smaller runs (`reduced`).",
-    alt="The accuracy that a runner-up gains over four rivals, and the ratio of CMLL's calibration error to that of "
+    alt="The accuracy that a runner-up gains in five comparisons, and the ratio of CMLL's calibration error to that of "
     "cross-entropy in four kinds of run, each beside the printed values.",
-    runs=[uci.where(lambda run: run.method in ("hard", "ls", "t1oc")), tuned]
+    runs=[(uci + images.only(train_size=1000)).where(lambda run: run.method in ("hard", "ls", "t1oc")), tuned]
     + [
         runs.where(lambda run: run.method in ("bce", "cmll"))
         for runs in (cmll.heads(), cmll.candidates(), *cmll.networks().values())

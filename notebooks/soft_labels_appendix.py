@@ -128,9 +128,9 @@ show.expect(overall(fitted_ls).low > 0, "still beats smoothing")
 # beats smoothing, by {{ fitted_ls }}.
 #
 # <!-- anchor: soft-narrow -->
-# ## The narrow image network misleads
+# ## Does a narrow image network mislead?
 #
-# A cheap stand-in for the paper's image network has layers of 512 units in place of 5000. The runner-up leads there too, but on average by much more than in the paper's tables. So these runs decide no claim.
+# A cheap stand-in for the paper's image network has layers of 512 units in place of 5000. The runner-up leads there too, but on average by much more than in the paper's tables. These runs decide no claim.
 
 # %% tags=["hide-input"]
 over_ls, over_hard = (soft.gains(narrow, "t1oc", rival) for rival in ("ls", "hard"))
@@ -171,9 +171,11 @@ show.expect(sum(leads[:-1]) / len(leads[:-1]) > 2 * overall(over_ls).printed, "i
 # One stray run of LS, {{ outlier:.0f }} points behind T1OC, is not the cause. Without it the mean gain over smoothing is still {{ without:.1f }}. With the most probable class as the label and
 # 1000 images, the gain is {{ cleaner }}. With one layer of 256 units and at most 1000 images, it is {{ shallow }}.
 #
-# In the narrow runs a second runner-up adds {{ second }}, and lowering T1OC's $\lambda$ to 0.75 adds {{ softer }}. Where the printed network has run too, we can compare
-# the widths directly. The gains are inflated wherever narrowing costs a baseline more than it costs T1OC. In the few pairs so far, that is true of Hard
-# but hardly of LS. So the width may not be why the gain over smoothing is larger than the paper's.
+# In the narrow runs a second runner-up adds {{ second }}, and lowering T1OC's $\lambda$ to 0.75 adds {{ softer }}.
+#
+# The width does not seem to be why the gain is larger than the paper's. With 1000 images the narrow network gains {{ narrow_gain }} over smoothing, and
+# {ref}`the printed network <soft-images>` gains about as much. Narrowing changes no method's mean accuracy by more than {{ narrowing:.1f }} points.
+# So the stand-in misleads little at this size. We have not compared the widths at a larger one.
 
 # %% tags=["hide-input"]
 wide = soft.IMAGES.runs(records).where(lambda run: run.settings["train_size"] == 1000)
@@ -185,7 +187,13 @@ show.table(
     runs=[narrow.only(train_size=1000), wide],
 )
 change = {method: cell.value for method, cell in widths["Narrow minus printed network"].items()}
-show.expect(change["T1OC"] - change["Hard"] > 1 > change["T1OC"] - change["LS"], "true of Hard")
+narrow_gain, wide_gain = (
+    overall(soft.gains(runs.only(train_size=1000), "t1oc", "ls")) for runs in (narrow, wide)
+)
+show.values(narrow_gain=words.figures(narrow_gain), narrowing=max(map(abs, change.values())))
+show.expect(abs(narrow_gain.estimate - wide_gain.estimate) < 0.5, "gains about as much")
+show.expect(max(map(abs, change.values())) < 2.5, "misleads little at this size")
+show.expect(len(wide.records) == len(soft.IMAGES.runs(records).records), "We have not compared the widths")
 
 # %% [markdown]
 # <!-- anchor: soft-side-studies -->

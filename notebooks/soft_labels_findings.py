@@ -5,8 +5,9 @@
 #
 # **Answer.** Seldom, if accuracy is your aim. In the published records:
 #
-# - In the paper's simulation, the runner-up does help. It adds {{ over_ls }} points over label smoothing, which needs no annotation.
-# - A tuned support vector machine does about as well with no runner-up at all.
+# - In the paper's simulation, the runner-up does help. On tabular data it adds {{ over_ls }} points over label smoothing, which needs no annotation.
+# - On that data, a tuned support vector machine does about as well with no runner-up at all.
+# - On images, with a few seeds at one size, the runner-up adds {{ image_ls }} points over smoothing.
 # - A real person's runner-up adds {{ own_linear }} points over hard labels for a linear classifier, and {{ own_mlp }} for a network.
 #
 # A *point* is one hundredth of test accuracy, and brackets hold 95% intervals over seeds.
@@ -29,7 +30,7 @@ from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import human, studies
 from properlabels.evidence import Runs, across_datasets, contrast, overall, words
 from properlabels.papers import SOFT
-from properlabels.report import effects, forest, show, style
+from properlabels.report import cells, effects, forest, show, style
 from properlabels.report.soft import human as people
 from properlabels.report.soft import images
 
@@ -47,7 +48,7 @@ def difference(first, second):
 
 
 # %% [markdown]
-# ## In the simulation, it adds about a point
+# ## On tabular data, it adds about a point
 #
 # We followed the printed protocol on the paper's four tabular data sets, the *UCI sets*: HAR {cite:p}`reyes2013`, Letter {cite:p}`slate1991`,
 # Optdigits {cite:p}`alpaydin1998` and Pendigits {cite:p}`alpaydin1996`. {ref}`Figure 3 <soft-figure-3>` has the learning curves.
@@ -101,15 +102,50 @@ show.expect(numbers.verdict == "not-reproduced", "do not come out")
 # ## On images
 #
 # The other half of the paper uses MNIST {cite:p}`lecun1998`, Fashion-MNIST {cite:p}`xiao2017`, KMNIST {cite:p}`clanuwat2018` and CIFAR-10
-# {cite:p}`krizhevsky2009`, with a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs. This section uses those alone,
-# since {ref}`a narrower network misleads <soft-narrow>`.
-#
-# **Do the printed numbers come out?** A *cell* is one method on one data set at one size. {{ image_numbers }}
-#
-# **What does the runner-up gain** at the two ends of the paper's range?
+# {cite:p}`krizhevsky2009`, with a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs, all with 1000 training images.
+# The {ref}`appendix <soft-narrow>` has larger sizes, with a narrower network.
 
 # %% tags=["hide-input"]
 wide = soft.IMAGES.runs(records)
+smallest = wide.only(train_size=1000).where(lambda run: run.method in soft.FIGURE_3)
+show.figure(
+    images.beside_printed(smallest),
+    caption="Test accuracy of the printed network with 1000 training images. The paper's bars are twice its standard deviation. "
+    f"{words.origin(smallest)}",
+    alt="The accuracy of each run of six methods on four image sets, beside the paper's mean and range.",
+    runs=smallest,
+)
+
+# %% tags=["remove-input"]
+order, numbers = verdicts("order-images", "numbers-images")
+ended, planned = wide.progress
+show.values(ended=ended, planned=planned, image_numbers=images.numbers(wide))
+show.expect(len(wide.only(train_size=1000).records) == len(wide.records), "all with 1000 training images")
+show.expect(numbers.verdict == "not-reproduced", "mostly do not come out")
+
+with_soft = [effect.dataset for effect in soft.gaps(wide, ["soft"])]
+gap = {method: overall(soft.gaps(wide.on(with_soft), [method])) for method in ("soft", "ls")}
+unlucky = {
+    name: 1 - own.summary("label_accuracy").mean
+    for name, own in smallest.only(method="ls").split("dataset").items()
+}
+behind = {effect.dataset: effect.estimate for effect in soft.gaps(wide, ["ls"])}
+show.values(soft_gap=words.figures(gap["soft"]), ls_gap=words.figures(gap["ls"]))
+show.values(least_noise=min(unlucky.values()), most_noise=max(unlucky.values()))
+show.expect(abs(gap["soft"].estimate) < abs(gap["ls"].estimate) / 2, "much nearer")
+show.expect(
+    min(behind, key=behind.get) == max(unlucky, key=unlucky.get) == "cifar10", "is largest on CIFAR-10"
+)
+
+# %% [markdown]
+# <!-- claim: soft/numbers-images -->
+#
+# **The printed accuracies mostly do not come out.** A *cell* is one method on one data set at one size. {{ image_numbers }} So the accuracies are {{ numbers_images }}.
+#
+# Noise in the drawn labels may explain much of this. From {{ least_noise:.0% }} to {{ most_noise:.0% }} of ours are not the most probable class, and that share, like the gap, is largest on CIFAR-10.
+# Soft trains on the true probabilities and sees no drawn label, and it is much nearer to the paper: {{ soft_gap }} points, where LS is {{ ls_gap }}.
+
+# %% tags=["hide-input"]
 ends = wide.where(
     lambda run: run.method in ("hard", "ls", "t1oc") and run.settings["train_size"] in (1000, 10000)
 )
@@ -121,19 +157,31 @@ show.table(
 )
 
 # %% tags=["remove-input"]
-verdicts("order-images", "numbers-images")
-ended, planned = wide.progress
-show.values(ended=ended, planned=planned, image_numbers=images.numbers(wide), jumps=images.jumps(wide))
-show.values(jump=images.JUMP)
+image_ls, image_hard = (soft.gains(wide, "t1oc", rival) for rival in ("ls", "hard"))
+show.values(image_ls=effects.cell(image_ls), printed_image_ls=overall(image_ls).printed)
+show.values(image_hard=effects.cell(image_hard), printed_image_hard=overall(image_hard).printed)
+show.expect(min(overall(image_ls).low, overall(image_hard).low) > 0, "The runner-up helps here too")
+show.expect(order.verdict == "inconclusive", "too few seeds to show every lead")
+
+costs = images.jump_costs(wide)
+show.values(
+    jump=images.JUMP, jumps=images.jumps(wide), mixed=len(costs.values), jump_cost=cells.difference(costs, 1)
+)
+show.values(lower=sum(cost < 0 for cost in costs.values))
+show.expect(costs.interval()[1] < 0, "Runs that stop inside a jump score lower")
 
 # %% [markdown]
-# **Do jumps in the training loss explain stray runs?** The loss of this network can settle, leap up and then recover. We count a rise of {{ jump:g }} nats as a jump.
+# <!-- claim: soft/order-images -->
+#
+# **The runner-up helps here too.** On average it adds {{ image_ls }} points to smoothing, where the paper prints {{ printed_image_ls:.1f }}. It adds {{ image_hard }} to hard labels,
+# where the paper prints {{ printed_image_hard:.1f }}. But there are too few seeds to show every lead on any one data set, so the claim that the paper's methods beat Hard, LS and SD is
+# {{ order_images }}. We cannot yet say what it gains with 10000 images, at the other end of the paper's range.
+#
+# **Runs that stop inside a jump score lower.** The training loss of this network can settle, leap up and then recover. We count a rise of {{ jump:g }} nats as a *jump*.
 # {{ jumps }}
 #
-# <!-- claim: soft/order-images, soft/numbers-images -->
-#
-# A verdict needs three seeds on at least two of the four data sets. So far the claim that the paper's methods lead on images is {{ order_images }}.
-# The check of its accuracies is {{ numbers_images }}.
+# That test misses a cell in which most runs stop inside a jump. So, after seeing the figure, we also compared the two kinds of run within each cell. Those that stop inside a
+# jump score lower in {{ lower }} of the {{ mixed }} cells that have both, and the mean difference is {{ jump_cost }} points.
 #
 # ## Does it help a learner that is tuned?
 #

@@ -122,4 +122,7 @@ def test_only_a_jump_at_the_end_is_matched_with_a_stray_run(stray_seed, words):
     found = images.jumps(replace(runs, records=tuple(logged)))
     assert "logged for 15 of these runs. It jumps in 6, and training stops inside a jump in 3." in found
     assert words in found
-    assert f"is {'−10.2' if stray_seed == 0 else '−0.2'} points where it stops" in found
+    # Seed 0 stops in a jump. The constructed accuracies put it 0.25 points below the other seeds' mean.
+    cost = {0: -10.25, 1: 2.25, None: -0.25}[stray_seed]
+    costs = images.jump_costs(replace(runs, records=tuple(logged)))
+    assert costs.values == pytest.approx([cost] * 3, abs=0.01)

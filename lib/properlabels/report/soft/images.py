@@ -15,6 +15,7 @@ from properlabels.claims.soft.contrasts import FIGURE_3
 from properlabels.evidence import Runs, words
 from properlabels.evidence.effects import FEWEST_SEEDS
 from properlabels.evidence.rule import ALPHA
+from properlabels.evidence.summaries import Summary
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.records import Record
 from properlabels.report import cells, curves, style
@@ -112,18 +113,24 @@ def jumps(runs: Runs) -> str:
     if not logged:
         return "No published run has its training losses yet, so we cannot say."
     jumped = sum(max(_heights(record)) > JUMP for record in logged)
-    stopped = [_gap(record) for record in logged if _stops_in_jump(record)]
-    others = [_gap(record) for record in logged if not _stops_in_jump(record)]
-    sentences = [
+    stopped = sum(map(_stops_in_jump, logged))
+    return (
         f"The loss is logged for {len(logged)} of these runs. It jumps in {jumped}, and training stops "
-        f"inside a jump in {len(stopped)}."
-    ]
-    if stopped and others:
-        sentences.append(
-            f"The mean gap from the printed accuracy is {_signed(fmean(stopped))} points where it stops "
-            f"in a jump, and {_signed(fmean(others))} elsewhere."
-        )
-    return " ".join([*sentences, _link_with_strays(runs)])
+        f"inside a jump in {stopped}. {_link_with_strays(runs)}"
+    )
+
+
+def jump_costs(runs: Runs) -> Summary:
+    """In each cell with both kinds of run: those that stop inside a jump minus the others, in points."""
+    costs = []
+    for _, cell in _cells(runs):
+        accuracies: dict[bool, list[float]] = {True: [], False: []}
+        for record, accuracy in zip(cell.finished, cell.summary("accuracy").values, strict=True):
+            if _heights(record):
+                accuracies[_stops_in_jump(record)].append(100 * accuracy)
+        if all(accuracies.values()):
+            costs.append(fmean(accuracies[True]) - fmean(accuracies[False]))
+    return Summary(tuple(costs))
 
 
 def _link_with_strays(runs: Runs) -> str:
@@ -169,12 +176,6 @@ def _heights(record: Record) -> list[float]:
 
 def _stops_in_jump(record: Record) -> bool:
     return _heights(record)[-1] > JUMP
-
-
-def _gap(record: Record) -> float:
-    """A finished run's accuracy minus the printed mean of its cell, in points."""
-    run, accuracy = record.run, record.metrics["accuracy"] or 0.0
-    return 100 * (accuracy - printed.CELLS[run.dataset, run.settings["train_size"], run.method].mean)
 
 
 def _signed(points: float) -> cells.Number:
