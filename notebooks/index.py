@@ -14,13 +14,13 @@
 #
 # **We found: a little, in simulation.**
 #
-# - Over label smoothing, which needs no hint, it adds {{ over_smoothing }} percentage points of accuracy on tabular data (the paper has {{ printed:.1f }}),
-#   and {{ on_images }} on images.
-# - A tuned support vector machine {ref}`does about as well <claim-soft-tuned-svm>` on the tabular data, with no hint.
+# - On tabular data the hint adds {{ over_smoothing }} percentage points of accuracy over label smoothing. The paper has {{ printed:.1f }}.
+#   A tuned support vector machine {ref}`does about as well <claim-soft-tuned-svm>` with no hint.
+# - On images it adds {{ on_images }}.
 # - {ref}`A real person's hint <soft-people>` adds {{ linear }} points over plain labels to a linear model, and {{ network }} to a network.
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
-# **How sure?** The gain is clear on the paper's {{ soft_sets }} tabular data sets taken together, but may not carry over to others. Our accuracies
+# **How sure?** The mean gain is clear, but may not carry over to other data. Our accuracies
 # {ref}`differ from the printed ones <claim-soft-numbers-uci>`, and {ref}`few of its image runs <soft-images>` are done.
 # :::
 #
@@ -60,9 +60,9 @@ over_smoothing = soft.gains(uci, "t1oc", "ls")
 gains = {
     "Over plain labels": effects.mean(soft.gains(uci, "t1oc", "hard")),
     "Over smoothing": effects.mean(over_smoothing),
-    "On images, over smoothing": effects.mean(soft.gains(images, "t1oc", "ls")),
-    "Over smoothing, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
+    "The same, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
     "Over a tuned SVM": effects.mean(studies.tuned_gains(tuned, ["svm"])),
+    "On images, over smoothing": effects.mean(soft.gains(images, "t1oc", "ls")),
 }
 titles = ("Fixed features", "The same, both tuned", "A small network", "ResNet-18")
 ratios = dict(zip(titles, map(effects.mean, cmll.against_bce(None, "ace").values()), strict=True))
@@ -74,7 +74,6 @@ show.values(
     over_smoothing=figures(gains["Over smoothing"]),
     printed=gains["Over smoothing"].printed,
     on_images=figures(gains["On images, over smoothing"]),
-    soft_sets=len(over_smoothing),
     linear=figures(effects.mean(effects.finding("soft/human-linear").effects)),
     network=figures(effects.mean(effects.finding("soft/human-network").effects)),
     at_their_weight=figures(ratios["Fixed features"]),
@@ -83,7 +82,8 @@ show.values(
     most=max(printed_ratios),
 )
 show.expect(0 < gains["Over smoothing"].low < gains["Over smoothing"].high < 2, "a little, in simulation")
-show.expect(across_datasets(over_smoothing).direction == 0, "may not carry over to others")
+show.expect(across_datasets(over_smoothing).direction == 0, "may not carry over to other data")
+show.expect(gains["On images, over smoothing"].low > 0, "The mean gain is clear")
 show.expect(gains["Over a tuned SVM"].estimate < 0.5, "does about as well")
 show.expect(all(effect.direction < 1 for effect in ratios.values()), "not in our runs")
 show.expect(ratios["The same, both tuned"].direction == 0, "no clear difference")
@@ -131,7 +131,7 @@ bottom.xaxis.set_minor_formatter(NullFormatter())
 show.figure(
     fig,
     label="The main effects",
-    caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. The top three rows "
+    caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. Dots that have a diamond "
     "follow the paper's protocol (profile `paper`), and the others include smaller runs (`reduced`).",
     alt="The accuracy that a runner-up gains in five comparisons, and the ratio of CMLL's calibration error to that of "
     "cross-entropy in four kinds of run, each beside the printed values.",
