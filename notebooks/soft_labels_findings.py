@@ -123,27 +123,25 @@ show.values(ended=ended, planned=planned, image_numbers=images.numbers(wide))
 show.expect(len(wide.only(train_size=1000).records) == len(wide.records), "all with 1000 training images")
 show.expect(numbers.verdict == "not-reproduced", "mostly do not come out")
 
-with_soft = [effect.dataset for effect in soft.gaps(wide, ["soft"])]
-gap = {method: overall(soft.gaps(wide.on(with_soft), [method])) for method in ("soft", "ls")}
-unlucky = {
-    name: 1 - own.summary("label_accuracy").mean
-    for name, own in smallest.only(method="ls").split("dataset").items()
-}
-behind = {effect.dataset: effect.estimate for effect in soft.gaps(wide, ["ls"])}
-show.values(soft_gap=words.figures(gap["soft"]), ls_gap=words.figures(gap["ls"]))
-show.values(least_noise=min(unlucky.values()), most_noise=max(unlucky.values()))
-show.expect(abs(gap["soft"].estimate) < abs(gap["ls"].estimate) / 2, "much nearer")
-show.expect(
-    min(behind, key=behind.get) == max(unlucky, key=unlucky.get) == "cifar10", "is largest on CIFAR-10"
-)
+soft_gaps = {effect.dataset: effect for effect in soft.gaps(wide, ["soft"])}
+on_cifar = soft_gaps.pop("cifar10")
+elsewhere = {method: overall(soft.gaps(wide.on(list(soft_gaps)), [method])) for method in ("soft", "ls")}
+unlucky = [
+    1 - own.summary("label_accuracy").mean for own in smallest.only(method="ls").split("dataset").values()
+]
+show.values(**{f"{method}_gap": words.figures(effect) for method, effect in elsewhere.items()})
+show.values(cifar_gap=words.figures(on_cifar), least_noise=min(unlucky), most_noise=max(unlucky))
+show.expect(abs(elsewhere["soft"].estimate) < abs(elsewhere["ls"].estimate) / 2, "much nearer")
+show.expect(on_cifar.high < -1, "something else differs there")
 
 # %% [markdown]
 # <!-- claim: soft/numbers-images -->
 #
 # **The printed accuracies mostly do not come out.** A *cell* is one method on one data set at one size. {{ image_numbers }} So the accuracies are {{ numbers_images }}.
 #
-# Noise in the drawn labels may explain much of this. From {{ least_noise:.0% }} to {{ most_noise:.0% }} of ours are not the most probable class, and that share, like the gap, is largest on CIFAR-10.
-# Soft trains on the true probabilities and sees no drawn label, and it is much nearer to the paper: {{ soft_gap }} points, where LS is {{ ls_gap }}.
+# Noise in the drawn labels may explain part of this, since {{ least_noise:.0% }} to {{ most_noise:.0% }} of ours are not the most probable class. Soft trains on the true
+# probabilities, and sees no drawn label. Apart from CIFAR-10 it is much nearer to the paper: its gap is {{ soft_gap }} points, and that of LS is {{ ls_gap }}.
+# On CIFAR-10 even Soft's gap is {{ cifar_gap }}, so something else differs there too.
 
 # %% tags=["hide-input"]
 ends = wide.where(
@@ -168,7 +166,7 @@ show.values(
     jump=images.JUMP, jumps=images.jumps(wide), mixed=len(costs.values), jump_cost=cells.difference(costs, 1)
 )
 show.values(lower=sum(cost < 0 for cost in costs.values))
-show.expect(costs.interval()[1] < 0, "Runs that stop inside a jump score lower")
+show.expect(costs.interval()[1] < 0, "jump score lower")
 
 # %% [markdown]
 # <!-- claim: soft/order-images -->
@@ -177,7 +175,7 @@ show.expect(costs.interval()[1] < 0, "Runs that stop inside a jump score lower")
 # where the paper prints {{ printed_image_hard:.1f }}. But there are too few seeds to show every lead on any one data set, so the claim that the paper's methods beat Hard, LS and SD is
 # {{ order_images }}. We cannot yet say what it gains with 10000 images, at the other end of the paper's range.
 #
-# **Runs that stop inside a jump score lower.** The training loss of this network can settle, leap up and then recover. We count a rise of {{ jump:g }} nats as a *jump*.
+# **Do jumps in the training loss explain stray runs?** The loss of this network can settle, leap up and then recover. We count a rise of {{ jump:g }} nats as a *jump*.
 # {{ jumps }}
 #
 # That test misses a cell in which most runs stop inside a jump. So, after seeing the figure, we also compared the two kinds of run within each cell. Those that stop inside a
