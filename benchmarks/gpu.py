@@ -11,7 +11,7 @@ import argparse
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -37,16 +37,6 @@ SHAPES = {
 }
 # The error allowed, as a share of the distance that training moved the weights.
 TOLERANCES = {np.float64: 1e-8, np.float32: 1e-2}
-
-
-@dataclass(frozen=True)
-class Drawn(mlp.Task):
-    """A task whose initial weights are drawn already, so that drawing them is not timed."""
-
-    start: mlp.Network
-
-    def initial_network(self, recipe: mlp.Recipe) -> mlp.Network:
-        return list(self.start)
 
 
 def tasks(count: int, rows: int, inputs: int, classes: int, dtype: type = np.float32) -> list[mlp.Task]:
@@ -107,9 +97,7 @@ def benchmark(device: str, peak: float, width: int, epochs: int, rows: int) -> N
     for name, (inputs, classes, depth, heights) in SHAPES.items():
         recipe = mlp.Recipe(hidden=(width,) * depth, epochs=epochs)
         group = tasks(max(heights), rows, inputs, classes)
-        group = [
-            Drawn(task.features, task.targets, task.seed, task.initial_network(recipe)) for task in group
-        ]
+        group = [replace(task, start=task.initial_network(recipe)) for task in group]  # drawing is not timed
         moved = STEP_BYTES * recipe.parameters(inputs, classes) * epochs * -(-rows // recipe.batch_size)
         slow = seconds(partial(plain.train, group[0], recipe, device))
         for height in heights:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from properlabels.errors import InputError
 
@@ -58,6 +58,8 @@ class Task:
     features: Floats
     targets: Floats
     seed: int
+    start: Network | None = None
+    """The initial weights, if they have been drawn already."""
 
     def __post_init__(self) -> None:
         features, targets = self.features, self.targets
@@ -71,15 +73,10 @@ class Task:
 
     def initial_network(self, recipe: Recipe) -> Network:
         """Uniform within 1/sqrt(inputs), the distribution of ``torch.nn.Linear``."""
-        rng = np.random.default_rng([self.seed, 0])
-
-        def draw(fan_in: int, *shape: int) -> Floats:
-            values = rng.uniform(-1, 1, shape)
-            values /= np.sqrt(fan_in)
-            return values.astype(self.features.dtype)
-
+        if self.start is not None:
+            return list(self.start)
         sizes = recipe.sizes(self.features.shape[1], self.targets.shape[1])
-        return [(draw(fan_in, fan_out, fan_in), draw(fan_in, fan_out)) for fan_in, fan_out in sizes]
+        return _draw_network(self.seed, sizes, self.features.dtype)
 
     def orders(self, recipe: Recipe) -> Iterator[NDArray[np.int64]]:
         """Each epoch's order of rows. Batches are consecutive, and the last may be short."""
@@ -102,6 +99,18 @@ class Trainer(Protocol):
 
     def network(self) -> Network:
         """A copy of the present weights."""
+
+
+def _draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike) -> Network:
+    """The initial weights of a seed, given the inputs and outputs of each layer."""
+    rng = np.random.default_rng([seed, 0])
+
+    def draw(fan_in: int, *shape: int) -> Floats:
+        values = rng.uniform(-1, 1, shape)
+        values /= np.sqrt(fan_in)
+        return values.astype(dtype)
+
+    return [(draw(fan_in, fan_out, fan_in), draw(fan_in, fan_out)) for fan_in, fan_out in sizes]
 
 
 def is_finite(network: AnyNetwork) -> bool:
