@@ -9,6 +9,7 @@ from sklearn.svm import SVC
 
 from properlabels import experiments
 from properlabels.data import classification
+from properlabels.errors import InputError
 from properlabels.experiments import Context, Selection
 from properlabels.experiments.soft_labels import EXPERIMENT, protocol, tuned, world
 from properlabels.training import mlp
@@ -63,6 +64,20 @@ def test_no_choice_depends_on_rows_outside_the_training_set(truth, method):
     }  # fmt: skip
     assert usual.metrics["accuracy"] > 0.5
     assert usual.details["trial"] == EXPERIMENT.compute(one("hard", None), Context()).details["trial"]
+
+
+def test_an_image_set_has_the_svm_alone_on_the_headline_runs_generator():
+    def grid(methods, study="tuned"):
+        return EXPERIMENT.grid(Selection("paper", ["cifar10"], methods, study=study))
+
+    runs = grid([])
+    assert [(run.method, run.settings["train_size"], run.seed) for run in runs] == [
+        ("svm", 1000, seed) for seed in range(5)
+    ]
+    headline = grid(["t1oc"], None)[0]
+    assert protocol.recipe(runs[0].settings, "generator_") == protocol.recipe(headline.settings, "generator_")
+    with pytest.raises(InputError, match="On cifar10 the tuned study has only the method svm"):
+        grid(["svm", "ls"])
 
 
 def test_the_svm_is_scikit_learns_own_search(truth):

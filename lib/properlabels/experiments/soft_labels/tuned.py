@@ -4,7 +4,7 @@ The generator, the split and the hard labels are those of ``protocol``, so these
 runs. Every choice is made on the same n training labels. The test rows are used once, after all choices.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import product
@@ -32,6 +32,8 @@ DATASETS = {"quick": ("digits",), "reduced": ("har",), "paper": ("letter", "optd
 """Those that run when none is named. HAR's printed network would cost three times the other three."""
 TRAIN_SIZES = {"quick": (100,), "reduced": (500, 2500), "paper": (500, 2500)}
 HIDDEN = {"quick": (512,), "reduced": (512,), "paper": (5000,)}
+IMAGE_TRAIN_SIZES = (1000,)
+"""An image set runs only when it is named, and has only the SVM. Its printed network is too slow to tune."""
 
 NETWORK_SEARCH: Mapping[str, Any] = {
     "validation": 0.2,
@@ -181,23 +183,21 @@ class Tuned(Experiment):
         if selection.backbones:
             raise InputError("soft-labels has no backbones; --backbone belongs to multilabel.")
         profile, added = selection.profile, datasets.added()
-        known = [*(DATASETS[profile] if profile == "quick" else protocol.UCI), *added]
-        found = []
-        for dataset, size, method, seed in product(
-            choose("data set", selection.datasets, [*DATASETS[profile], *added], known),
-            selection.train_sizes or TRAIN_SIZES[profile],
-            choose("method", selection.methods, METHODS, METHODS),
-            selection.seeds or range(5),
-        ):
-            generator = asdict(protocol.profile(profile, dataset).generator)
-            settings = {"train_size": size} | {
-                f"generator_{name}": value for name, value in generator.items()
-            }
-            settings |= _search_settings(method, profile)
-            found.append(
-                Run(self.name, profile, dataset, method, seed, settings, f"{protocol.VERSION}.{VERSION}")
-            )
-        return found
+        known = [*protocol.datasets(profile), *added]
+        chosen = choose("data set", selection.datasets, [*DATASETS[profile], *added], known)
+        return [run for dataset in chosen for run in self._runs_on(dataset, selection)]
+
+    def _runs_on(self, dataset: str, selection: Selection) -> Iterator[Run]:
+        profile, images = selection.profile, dataset in protocol.IMAGES
+        learners = choose("method", selection.methods, (SVM,) if images else METHODS, METHODS)
+        if images and set(learners) != {SVM}:
+            raise InputError(f"On {dataset} the tuned study has only the method {SVM}.")
+        sizes = selection.train_sizes or (IMAGE_TRAIN_SIZES if images else TRAIN_SIZES[profile])
+        recipe = protocol.profile(profile, dataset).generator
+        generator = {f"generator_{name}": value for name, value in asdict(recipe).items()}
+        for size, method, seed in product(sizes, learners, selection.seeds or range(5)):
+            settings = {"train_size": size} | generator | _search_settings(method, profile)
+            yield Run(self.name, profile, dataset, method, seed, settings, f"{protocol.VERSION}.{VERSION}")
 
     def fingerprint(self, dataset: str, context: Context) -> str:
         return HEADLINE.fingerprint(dataset, context)
