@@ -15,8 +15,8 @@
 # **We found: a little, in simulation.**
 #
 # - On tabular data the hint adds {{ over_smoothing }} percentage points of accuracy over label smoothing. The paper has {{ printed:.1f }}.
-#   A tuned support vector machine {ref}`does about as well <claim-soft-tuned-svm>` with no hint.
-# - On images it adds {{ on_images }}.
+#   With 1000 images it adds {{ on_images }}.
+# - With no hint, a tuned support vector machine (SVM) {ref}`does about as well <claim-soft-tuned-svm>`, and on images {ref}`better <soft-image-svm>`.
 # - {ref}`A real person's hint <soft-people>` adds {{ linear }} points over plain labels to a linear model, and {{ network }} to a network.
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
@@ -45,7 +45,7 @@ from matplotlib.ticker import NullFormatter
 from properlabels.claims.cmll import contrasts as cmll
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import studies
-from properlabels.evidence import across_datasets, by_contrast, words
+from properlabels.evidence import across_datasets, by_contrast, contrast, words
 from properlabels.report import effects, show, style
 
 
@@ -55,7 +55,8 @@ def figures(effect):
     return words.figures(effect).replace("+", "").replace(" ", "\N{NO-BREAK SPACE}")
 
 
-uci, images, tuned = soft.UCI.runs(), soft.IMAGES.runs(), studies.tuned()
+uci, tuned, image_svm = soft.UCI.runs(), studies.tuned(), studies.image_svm()
+images = soft.IMAGES.runs().only(train_size=1000)
 over_smoothing = soft.gains(uci, "t1oc", "ls")
 gains = {
     "Over plain labels": effects.mean(soft.gains(uci, "t1oc", "hard")),
@@ -63,6 +64,9 @@ gains = {
     "The same, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
     "Over a tuned SVM": effects.mean(studies.tuned_gains(tuned, ["svm"])),
     "On images, over smoothing": effects.mean(soft.gains(images, "t1oc", "ls")),
+    "On images, over the SVM": effects.mean(
+        contrast(soft.arm(images, "t1oc"), studies.tuned_arm(image_svm, "svm"), soft.ACCURACY)
+    ),
 }
 titles = ("Fixed features", "The same, both tuned", "A small network", "ResNet-18")
 ratios = dict(zip(titles, map(effects.mean, cmll.against_bce(None, "ace").values()), strict=True))
@@ -85,9 +89,10 @@ show.expect(0 < gains["Over smoothing"].low < gains["Over smoothing"].high < 2, 
 show.expect(across_datasets(over_smoothing).direction == 0, "may not carry over to other data")
 show.expect(gains["On images, over smoothing"].low > 0, "The mean gain is clear")
 show.expect(gains["Over a tuned SVM"].estimate < 0.5, "does about as well")
+show.expect(gains["On images, over the SVM"].high < 0, "and on images")
 show.expect(all(effect.direction < 1 for effect in ratios.values()), "not in our runs")
 show.expect(ratios["The same, both tuned"].direction == 0, "no clear difference")
-finished, planned = images.progress
+finished, planned = soft.IMAGES.runs().progress
 show.expect(finished < planned / 5, "few of its image runs")
 correlations, log_loss = by_contrast(effects.finding("cmll/penalty-aim").effects).values()
 show.expect(effects.direction(correlations) == effects.direction(log_loss) == 1, "reaches its aim")
@@ -133,9 +138,9 @@ show.figure(
     label="The main effects",
     caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. Dots that have a diamond "
     "follow the paper's protocol (profile `paper`), and the others include smaller runs (`reduced`).",
-    alt="The accuracy that a runner-up gains in five comparisons, and the ratio of CMLL's calibration error to that of "
+    alt="The accuracy that a runner-up gains in six comparisons, and the ratio of CMLL's calibration error to that of "
     "cross-entropy in four kinds of run, each beside the printed values.",
-    runs=[(uci + images.only(train_size=1000)).where(lambda run: run.method in ("hard", "ls", "t1oc")), tuned]
+    runs=[(uci + images).where(lambda run: run.method in ("hard", "ls", "t1oc")), tuned + image_svm]
     + [
         runs.where(lambda run: run.method in ("bce", "cmll"))
         for runs in (cmll.heads(), cmll.candidates(), *cmll.networks().values())

@@ -6,8 +6,8 @@
 # **Answer.** Seldom, if accuracy is your aim. In the published records:
 #
 # - In the paper's simulation, the runner-up does help. On tabular data it adds {{ over_ls }} points over label smoothing, which needs no annotation.
-# - On that data, a tuned support vector machine does about as well with no runner-up at all.
-# - On images, with a few seeds at one size, the runner-up adds {{ image_ls }} points over smoothing.
+# - With 1000 training images, it adds {{ image_ls }} points over smoothing.
+# - But a tuned support vector machine, with no runner-up at all, does about as well on the tabular data and better on the images.
 # - A real person's runner-up adds {{ own_linear }} points over hard labels for a linear classifier, and {{ own_mlp }} for a network.
 #
 # A *point* is one hundredth of test accuracy, and brackets hold 95% intervals over seeds.
@@ -32,7 +32,7 @@ from properlabels.evidence import Runs, across_datasets, contrast, overall, word
 from properlabels.papers import SOFT
 from properlabels.report import cells, effects, forest, show, style
 from properlabels.report.soft import human as people
-from properlabels.report.soft import images
+from properlabels.report.soft import images, jumps
 
 style.use()
 
@@ -161,11 +161,12 @@ show.values(image_hard=effects.cell(image_hard), printed_image_hard=overall(imag
 show.expect(min(overall(image_ls).low, overall(image_hard).low) > 0, "The runner-up helps here too")
 show.expect(order.verdict == "inconclusive", "too few seeds to show every lead")
 
-costs = images.jump_costs(wide)
-show.values(
-    jump=images.JUMP, jumps=images.jumps(wide), mixed=len(costs.values), jump_cost=cells.difference(costs, 1)
-)
-show.values(lower=sum(cost < 0 for cost in costs.values))
+logged, strays, costs = jumps.logged(wide), jumps.strays(wide), jumps.costs(wide)
+show.values(jump=jumps.JUMP, stray=jumps.STRAY, logged=len(logged), jumped=sum(map(jumps.has_jumped, logged)))
+show.values(in_jump=len(strays[True]), stray_in_jump=sum(strays[True]), p_value=jumps.p_value(wide))
+show.values(settled=len(strays[False]), stray_settled=sum(strays[False]))
+show.values(mixed=len(costs.values), jump_cost=cells.difference(costs, 1))
+show.expect(0 < sum(strays[True]) < sum(strays[False]), "Only some of them")
 show.expect(costs.interval()[1] < 0, "jump score lower")
 
 # %% [markdown]
@@ -175,11 +176,12 @@ show.expect(costs.interval()[1] < 0, "jump score lower")
 # where the paper prints {{ printed_image_hard:.1f }}. But there are too few seeds to show every lead on any one data set, so the claim that the paper's methods beat Hard, LS and SD is
 # {{ order_images }}. We cannot yet say what it gains with 10000 images, at the other end of the paper's range.
 #
-# **Do jumps in the training loss explain stray runs?** The loss of this network can settle, leap up and then recover. We count a rise of {{ jump:g }} nats as a *jump*.
-# {{ jumps }}
+# **Do jumps in the training loss explain stray runs?** Only some of them. The loss of this network can settle, leap up and then recover. It rises by {{ jump:g }} nats, which we count
+# as a *jump*, in {{ jumped }} of the {{ logged }} runs that log it. A run is *stray* if it is {{ stray:g }} points below its cell's median. Of the {{ in_jump }} runs that stop inside a
+# jump, {{ stray_in_jump }} are stray, and so are {{ stray_settled }} of the {{ settled }} others (Fisher's test, p = {{ p_value:.2f }}).
 #
 # That test misses a cell in which most runs stop inside a jump. So, after seeing the figure, we also compared the two kinds of run within each cell. Those that stop inside a
-# jump score lower in {{ lower }} of the {{ mixed }} cells that have both, and the mean difference is {{ jump_cost }} points.
+# jump score lower, with a mean difference of {{ jump_cost }} points over the {{ mixed }} cells that have both.
 #
 # ## Does it help a learner that is tuned?
 #
@@ -210,7 +212,7 @@ show.values(tuning_small=effects.cell(small), tuning_large=effects.cell(large), 
 show.expect(min(overall(hard).low, overall(ls).low) > 0, "still beats hard labels")
 leads = {effect.dataset: effect.estimate for effect in ls}
 show.expect(leads["letter"] > sum(leads.values()) / 2, "comes from Letter")
-show.expect(max(overall(svm).high, overall(untuned).high) < 1, "does about as well with no runner-up")
+show.expect(max(overall(svm).high, overall(untuned).high) < 1, "does about as well on the tabular data")
 show.expect(-1 < overall(svm).estimate < 0, "slightly behind the SVM")
 show.expect(overall(small).high < 0 < overall(large).estimate, "little to tune on")
 for found in (svm, untuned):
@@ -224,8 +226,29 @@ for found in (svm, untuned):
 #
 # This test has a weakness. With 500 examples, the hundred noisy labels that are held out are little to tune on. At the printed width, tuning changed T1OC's
 # accuracy by {{ tuning_small }} points there, and by {{ tuning_large }} with 2500 examples. So, after seeing this, we also set the *untuned* T1OC against the SVM, and
-# found {{ untuned }}. Either way the hinted network is ahead only on Letter. Choosing the learner can be worth as much as the runner-up.
+# found {{ untuned }}. Either way the hinted network is ahead only on Letter.
 #
+# <!-- anchor: soft-image-svm -->
+#
+# On images the SVM is ahead of the hinted network on average, and by most on CIFAR-10. The network leads only on KMNIST. It was too slow to tune, so this compares the paper's
+# settings with a tuned rival. Still, choosing the learner can be worth more than the runner-up.
+
+# %% tags=["hide-input"]
+hinted, rival = soft.arm(smallest, "t1oc"), studies.tuned_arm(studies.image_svm(records), "svm")
+on_images = difference(hinted, rival)
+show.table(
+    effects.table(on_images),
+    caption=f"The printed network with the runner-up, minus the tuned SVM without it, in points. Both have 1000 images. {words.origin(hinted.runs)}",
+    download="image-svm",
+    runs=[hinted.runs, rival.runs],
+)
+
+# %% tags=["remove-input"]
+show.expect(overall(on_images).high < 0, "better on the images")
+show.expect(min(on_images, key=lambda effect: effect.estimate).dataset == "cifar10", "by most on CIFAR-10")
+show.expect([e.dataset for e in on_images if e.estimate > 0] == ["kmnist"], "leads only on KMNIST")
+
+# %% [markdown]
 # ## Why it helps
 #
 # The simulation draws each label from known probabilities. A label is *unlucky* if it is not the most probable class, and then the runner-up is the right answer.

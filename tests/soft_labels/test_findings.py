@@ -1,5 +1,6 @@
 """The tables and sentences of the findings and the appendix, on constructed records with known answers."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from properlabels.evidence import Runs
 from properlabels.papers import SOFT
 from properlabels.records import Record, Status
 from properlabels.report import export
-from properlabels.report.soft import fitted, images, practice
+from properlabels.report.soft import fitted, images, jumps, practice
 
 
 def selected(accuracy, study=None, profile="paper", **chosen):
@@ -67,7 +68,7 @@ def test_without_runs_of_the_printed_network_nothing_is_claimed():
     none = soft.IMAGES.runs([])
     assert set(export.text(images.gains(none))["Ours"]) == {"not run"}
     assert images.numbers(none) == "No cell of Figure 3 has a run."
-    assert "cannot say" in images.jumps(none)
+    assert not jumps.logged(none) and not jumps.costs(none).values
 
 
 def test_a_few_image_runs_are_set_beside_the_printed_cells():
@@ -108,21 +109,18 @@ def test_the_two_widths_are_paired_by_seed():
 
 
 @pytest.mark.parametrize(
-    ("stray_seed", "words"),
-    [
-        (0, "3 of the 3 that stop in a jump, and 0 of the 12 others. So the two go together"),
-        (1, "0 of the 3 that stop in a jump, and 3 of the 12 others. That does not establish a link"),
-        (None, "no logged run is 2 points below"),
-    ],
+    ("stray_seed", "counts", "p_value", "cost"),
+    # Seed 0 stops in a jump. The constructed accuracies put it 0.25 points below the other seeds' mean.
+    [(0, (3, 0), 1 / math.comb(15, 3), -10.25), (1, (0, 3), 1, 2.25), (None, (0, 0), 1, -0.25)],
 )
-def test_only_a_jump_at_the_end_is_matched_with_a_stray_run(stray_seed, words):
+def test_only_a_jump_at_the_end_is_matched_with_a_stray_run(stray_seed, counts, p_value, cost):
     runs = kmnist(lambda run: as_printed(run) - 0.1 * (run.seed == stray_seed))
     curves = {0: [2.0, 0.5, 0.5, 0.9], 1: [2.0, 0.5, 0.9, 0.5]}
     logged = [replace(r, details={"losses": curves.get(r.run.seed, [2.0, 0.5, 0.51])}) for r in runs.records]
-    found = images.jumps(replace(runs, records=tuple(logged)))
-    assert "logged for 15 of these runs. It jumps in 6, and training stops inside a jump in 3." in found
-    assert words in found
-    # Seed 0 stops in a jump. The constructed accuracies put it 0.25 points below the other seeds' mean.
-    cost = {0: -10.25, 1: 2.25, None: -0.25}[stray_seed]
-    costs = images.jump_costs(replace(runs, records=tuple(logged)))
-    assert costs.values == pytest.approx([cost] * 3, abs=0.01)
+    runs = replace(runs, records=tuple(logged))
+    assert {record.run.seed for record in jumps.logged(runs) if jumps.has_jumped(record)} == {0, 1}
+    strays = jumps.strays(runs)
+    assert (len(strays[True]), len(strays[False])) == (3, 12)
+    assert (sum(strays[True]), sum(strays[False])) == counts
+    assert jumps.p_value(runs) == pytest.approx(p_value)
+    assert jumps.costs(runs).values == pytest.approx([cost] * 3, abs=0.01)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from properlabels import records
-from properlabels.claims.soft import contrasts, printed
+from properlabels.claims.soft import contrasts, printed, studies
 from properlabels.evidence import Runs
 from properlabels.experiments import Selection
 from properlabels.experiments.soft_labels import EXPERIMENT
@@ -110,6 +110,8 @@ def test_every_published_record_is_in_a_whole_grid_and_comes_from_committed_code
     read = 0
     for experiment, profile in {(record.run.experiment, record.run.profile) for record in found}:
         runs = Runs.of(SOFT, profile, experiment.removeprefix("soft-labels")[1:] or None, found)
+        if (experiment, profile) == ("soft-labels-tuned", "paper"):
+            runs += studies.image_svm(found)
         read += len(runs.records)
         if profile == "paper" and experiment in ("soft-labels", "soft-labels-weight"):
             runs = runs.on(contrasts.UCI.datasets)  # the printed image network needs a GPU

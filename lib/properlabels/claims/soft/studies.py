@@ -24,6 +24,11 @@ def tuned(records: _Records = None) -> Runs:
     return Runs.of(SOFT, "reduced", "tuned", records) + Runs.of(SOFT, "paper", "tuned", records)
 
 
+def image_svm(records: _Records = None) -> Runs:
+    """The runs of the tuned SVM on the image sets, where no network is tuned."""
+    return Runs.of(SOFT, "paper", "tuned", records, datasets=soft.IMAGES.datasets)
+
+
 def tuned_arm(runs: Runs, method: str) -> Arm:
     """One tuned learner, as one side of a contrast."""
     return runs.arm(_TUNED_TITLES[method], method)

@@ -19,6 +19,11 @@ def side_by_side(lines: Mapping[str, Mapping[int, Cell]]) -> dict[str, dict[floa
     }
 
 
+def only_printed(ax: Axes) -> None:
+    """Say that a panel has none of our runs, in a corner that the paper's values leave free."""
+    ax.text(0.97, 0.05, "not run", ha="right", transform=ax.transAxes)
+
+
 def size_axis(ax: Axes, sizes: Sequence[int]) -> None:
     """Put training sizes on a logarithmic scale."""
     usual = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)

@@ -29,7 +29,7 @@ def learning_curves(runs: Runs, *, with_paper: bool = True) -> Figure:
         if own.finished:
             curves.draw(ax, _panels.side_by_side(found), order)
         else:
-            ax.text(0.97, 0.05, "not run", ha="right", transform=ax.transAxes)
+            _panels.only_printed(ax)
         for method in METHODS:
             if sizes and method in own.split("method"):
                 means = [printed.CELLS[dataset, size, method].mean for size in sizes]

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from properlabels.claims.soft import printed
+from properlabels.claims.soft.contrasts import FIGURE_3
 from properlabels.evidence import Runs
 from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
@@ -122,6 +123,17 @@ def against(runs: Runs, baseline: str) -> dict[tuple[str, str], tuple[Runs, Runs
 def by_size(runs: Runs) -> dict[int, Runs]:
     """The runs at each training size, from the smallest."""
     return dict(sorted(runs.split("train_size").items()))
+
+
+def figure_3_cells(runs: Runs) -> dict[tuple[str, int, str], Runs]:
+    """The runs of each data set, size and method of Figure 3 that has a finished one."""
+    return {
+        (dataset, size, method): cell
+        for dataset, on_dataset in by_dataset(runs).items()
+        for size, at_size in by_size(on_dataset).items()
+        for method, cell in at_size.split("method").items()
+        if method in FIGURE_3 and cell.finished
+    }
 
 
 def _comparable(one: Run, other: Run) -> bool:
