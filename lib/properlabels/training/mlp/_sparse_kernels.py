@@ -1,7 +1,7 @@
 """The compiled passes of the sparse trainer over one layer. ``sparse`` puts them in order.
 
 A layer's outputs are cut into blocks, so that a block of the batch's outputs stays in the cache while the
-weights stream past. Every pass asks for the next row of weights while it works on this one.
+weights stream past. Every pass asks for a later row of weights while it works on this one.
 """
 
 from typing import NamedTuple
@@ -31,6 +31,8 @@ STRIP = 8 * LANES
 """A block's width is a multiple of this."""
 _VECTORS = 8 if WIDE_REGISTERS else 4
 """The vectors that a product keeps in registers. No sum's order depends on it, so neither does any result."""
+_AHEAD = 2
+"""How many rows ahead a pass asks for weights. The work on one row is too short for memory to answer."""
 
 
 class Inputs(NamedTuple):
@@ -85,7 +87,7 @@ def forward(layer: Layer, schedule: Floats, step: int) -> None:
     for block in range(len(layer.state)):
         state, outputs = layer.state[block], layer.outputs[block]
         for index in range(live):
-            unit, following = units[index], units[min(index + 1, live - 1)]
+            unit, following = units[index], units[min(index + _AHEAD, live - 1)]
             row, coming = unit * state[0].size, following * state[0].size
             late, coming_late = layer.steps[unit] < step, layer.steps[following] < step
             for strip in range(0, width, _VECTORS * LANES):
@@ -115,7 +117,7 @@ def backward(layer: Layer, constants: Floats, propagate: bool) -> None:
     for block in range(len(layer.state)):
         state, errors = layer.state[block], layer.outputs[block]
         for index in range(live):
-            row, coming = units[index] * state[0].size, units[min(index + 1, live - 1)] * state[0].size
+            row, coming = units[index] * state[0].size, units[min(index + _AHEAD, live - 1)] * state[0].size
             first, last = starts[index], starts[index + 1]
             for strip in range(0, width, _VECTORS * LANES):
                 gradient = zero_rows(state, _VECTORS)
