@@ -55,8 +55,8 @@ uci, narrow = soft.UCI.runs(records), select.classifiers(soft.NARROW.runs(record
 # All three trail smoothing on the UCI sets. It leads SD by {{ sd }}, GLLE by {{ glle }} and LIB by {{ lib }}. The claim that GLLE and LIB are no better than smoothing is {{ enhancement_uci }}. The claim that LIB
 # varies more between seeds is {{ lib_unsteady }}.
 #
-# But GLLE's effect changes sign with the data. With the narrow image network below, it gives {{ glle_kmnist }} on KMNIST and
-# {{ glle_cifar10 }} on CIFAR-10.
+# With 1000 images and the printed network, GLLE minus smoothing is {{ glle_kmnist }} on KMNIST, but on CIFAR-10 there is no clear difference, at {{ glle_cifar10 }}.
+# LIB trails on both, with {{ lib_kmnist }} and {{ lib_cifar10 }}.
 
 # %% tags=["remove-input"]
 SMALLER = "t1oc-uci t2oc-images weight-uci weight-images enhancement-uci lib-unsteady printed-order table-1"
@@ -65,12 +65,14 @@ show.values(
     **{name: effects.verdict(each) if each.decision else each.evidence for name, each in found.items()}
 )
 behind = {method: soft.gains(uci, "ls", method) for method in ("sd", "glle", "lib")}
-glle = {effect.dataset: effect for effect in soft.gains(narrow, "glle", "ls")}
+wide = soft.IMAGES.runs(records).only(train_size=1000)
+glle, lib = ({e.dataset: e for e in soft.gains(wide, method, "ls")} for method in ("glle", "lib"))
 softer = {e.dataset: e for e in soft.weight_gains(soft.UCI.runs(records, swept=True), "t1oc")}
 show.values(
     t1oc_uci_size=effects.cell(found["t1oc_uci"].effects),
     **{method: effects.cell(each) for method, each in behind.items()},
     **{f"glle_{name}": words.figures(glle[name]) for name in ("kmnist", "cifar10")},
+    **{f"lib_{name}": words.figures(lib[name]) for name in ("kmnist", "cifar10")},
     **{f"softer_{name}": words.figures(softer[name]) for name in ("letter", "optdigits")},
 )
 smallest = uci.only(train_size=500)
@@ -82,7 +84,8 @@ show.expect(min(lucky, key=lucky.get) == "letter", "whose labels are the noisies
 show.expect(found["table_1"].verdict == "misprint", "has a misprint")
 show.expect(max(masses) < 0.5, "nearly flat")
 show.expect(all(effects.direction(each) == 1 for each in behind.values()), "All three trail smoothing")
-show.expect(glle["kmnist"].high < 0 < glle["cifar10"].low, "changes sign")
+show.expect(glle["kmnist"].high < 0 == glle["cifar10"].direction, "on CIFAR-10 there is no clear difference")
+show.expect(max(lib["kmnist"].high, lib["cifar10"].high) < 0, "LIB trails on both")
 
 # %% [markdown]
 # <!-- anchor: soft-fitted -->
@@ -174,11 +177,10 @@ show.expect(sum(leads[:-1]) / len(leads[:-1]) > 2 * overall(over_ls).printed, "i
 # In the narrow runs a second runner-up adds {{ second }}, and lowering T1OC's $\lambda$ to 0.75 adds {{ softer }}.
 #
 # The width does not seem to be why the gain is larger than the paper's. With 1000 images the narrow network gains {{ narrow_gain }} over smoothing, and
-# {ref}`the printed network <soft-images>` gains about as much. Narrowing changes no method's mean accuracy by more than {{ narrowing:.1f }} points.
+# {ref}`the printed network <soft-images>` gains {{ wide_gain }}. Narrowing changes no method's mean accuracy by more than {{ narrowing:.1f }} points.
 # So the stand-in misleads little at this size. We have not compared the widths at a larger one.
 
 # %% tags=["hide-input"]
-wide = soft.IMAGES.runs(records).where(lambda run: run.settings["train_size"] == 1000)
 widths = images.widths(narrow, wide)
 both = words.listed(words.dataset_title(name) for name, own in wide.split("dataset").items() if own.finished)
 show.table(
@@ -190,8 +192,9 @@ change = {method: cell.value for method, cell in widths["Narrow minus printed ne
 narrow_gain, wide_gain = (
     overall(soft.gains(runs.only(train_size=1000), "t1oc", "ls")) for runs in (narrow, wide)
 )
-show.values(narrow_gain=words.figures(narrow_gain), narrowing=max(map(abs, change.values())))
-show.expect(abs(narrow_gain.estimate - wide_gain.estimate) < 0.5, "gains about as much")
+show.values(narrow_gain=words.figures(narrow_gain), wide_gain=words.figures(wide_gain))
+show.values(narrowing=max(map(abs, change.values())))
+show.expect(wide_gain.estimate >= narrow_gain.estimate, "The width does not seem to be why")
 show.expect(max(map(abs, change.values())) < 2.5, "misleads little at this size")
 show.expect(len(wide.records) == len(soft.IMAGES.runs(records).records), "We have not compared the widths")
 

@@ -7,7 +7,7 @@
 #
 # - In the paper's simulation, the runner-up does help. On tabular data it adds {{ over_ls }} points over label smoothing, which needs no annotation.
 # - With 1000 training images, it adds {{ image_ls }} points over smoothing.
-# - But a tuned support vector machine, with no runner-up at all, does about as well on the tabular data and better on the images.
+# - But a tuned support vector machine, with no runner-up at all, does about as well on the tabular data and better on the images, on average.
 # - A real person's runner-up adds {{ own_linear }} points over hard labels for a linear classifier, and {{ own_mlp }} for a network.
 #
 # A *point* is one hundredth of test accuracy, and brackets hold 95% intervals over seeds.
@@ -159,26 +159,27 @@ image_ls, image_hard = (soft.gains(wide, "t1oc", rival) for rival in ("ls", "har
 show.values(image_ls=effects.cell(image_ls), printed_image_ls=overall(image_ls).printed)
 show.values(image_hard=effects.cell(image_hard), printed_image_hard=overall(image_hard).printed)
 show.expect(min(overall(image_ls).low, overall(image_hard).low) > 0, "The runner-up helps here too")
-show.expect(order.verdict == "inconclusive", "too few seeds to show every lead")
+show.expect(order.verdict == "inconclusive", "the runs vary widely")
 
 logged, strays, costs = jumps.logged(wide), jumps.strays(wide), jumps.costs(wide)
 show.values(jump=jumps.JUMP, stray=jumps.STRAY, logged=len(logged), jumped=sum(map(jumps.has_jumped, logged)))
 show.values(in_jump=len(strays[True]), stray_in_jump=sum(strays[True]), p_value=jumps.p_value(wide))
 show.values(settled=len(strays[False]), stray_settled=sum(strays[False]))
 show.values(mixed=len(costs.values), jump_cost=cells.difference(costs, 1))
-show.expect(0 < sum(strays[True]) < sum(strays[False]), "Only some of them")
+share = sum(strays[True]) / sum(strays[True] + strays[False])
+show.expect(0.35 < share < 0.65 and jumps.p_value(wide) < 0.05, "About half of them")
 show.expect(costs.interval()[1] < 0, "jump score lower")
 
 # %% [markdown]
 # <!-- claim: soft/order-images -->
 #
 # **The runner-up helps here too.** On average it adds {{ image_ls }} points to smoothing, where the paper prints {{ printed_image_ls:.1f }}. It adds {{ image_hard }} to hard labels,
-# where the paper prints {{ printed_image_hard:.1f }}. But there are too few seeds to show every lead on any one data set, so the claim that the paper's methods beat Hard, LS and SD is
+# where the paper prints {{ printed_image_hard:.1f }}. But the runs vary widely, and cover one of the paper's ten sizes. So the claim that the paper's methods beat Hard, LS and SD is
 # {{ order_images }}. We cannot yet say what it gains with 10000 images, at the other end of the paper's range.
 #
-# **Do jumps in the training loss explain stray runs?** Only some of them. The loss of this network can settle, leap up and then recover. It rises by {{ jump:g }} nats, which we count
+# **Do jumps in the training loss explain stray runs?** About half of them. The loss of this network can settle, leap up and then recover. It rises by {{ jump:g }} nats, which we count
 # as a *jump*, in {{ jumped }} of the {{ logged }} runs that log it. A run is *stray* if it is {{ stray:g }} points below its cell's median. Of the {{ in_jump }} runs that stop inside a
-# jump, {{ stray_in_jump }} are stray, and so are {{ stray_settled }} of the {{ settled }} others (Fisher's test, p = {{ p_value:.2f }}).
+# jump, {{ stray_in_jump }} are stray, against {{ stray_settled }} of the {{ settled }} others (Fisher's test, p = {{ p_value:.3f }}).
 #
 # That test misses a cell in which most runs stop inside a jump. So, after seeing the figure, we also compared the two kinds of run within each cell. Those that stop inside a
 # jump score lower, with a mean difference of {{ jump_cost }} points over the {{ mixed }} cells that have both.
@@ -230,7 +231,7 @@ for found in (svm, untuned):
 #
 # <!-- anchor: soft-image-svm -->
 #
-# On images the SVM is ahead of the hinted network on average, and by most on CIFAR-10. The network leads only on KMNIST. It was too slow to tune, so this compares the paper's
+# On images the SVM is ahead of the hinted network on average, but mostly through CIFAR-10. The network leads only on KMNIST, and not clearly. It was too slow to tune, so this compares the paper's
 # settings with a tuned rival. Still, choosing the learner can be worth more than the runner-up.
 
 # %% tags=["hide-input"]
@@ -245,8 +246,9 @@ show.table(
 
 # %% tags=["remove-input"]
 show.expect(overall(on_images).high < 0, "better on the images")
-show.expect(min(on_images, key=lambda effect: effect.estimate).dataset == "cifar10", "by most on CIFAR-10")
+show.expect([e.dataset for e in on_images if e.direction < 0] == ["cifar10"], "mostly through CIFAR-10")
 show.expect([e.dataset for e in on_images if e.estimate > 0] == ["kmnist"], "leads only on KMNIST")
+show.expect(all(effect.direction < 1 for effect in on_images), "and not clearly")
 
 # %% [markdown]
 # ## Why it helps
