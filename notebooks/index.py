@@ -15,7 +15,7 @@
 # **We found: a little, in simulation.**
 #
 # - On tabular data the hint adds {{ over_smoothing }} percentage points of accuracy over label smoothing. The paper has {{ printed:.1f }}.
-#   With 1000 images it adds {{ on_images }}.
+#   On 1000 images we find {{ on_images }}.
 # - With no hint, a tuned support vector machine (SVM) {ref}`does about as well <claim-soft-tuned-svm>`, and on images {ref}`better <soft-image-svm>`.
 # - {ref}`A real person's hint <soft-people>` adds {{ linear }} points over plain labels to a linear model, and {{ network }} to a network.
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
@@ -137,7 +137,7 @@ show.figure(
     fig,
     label="The main effects",
     caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. Dots that have a diamond "
-    "follow the paper's protocol (profile `paper`), and the others include smaller runs (`reduced`).",
+    "follow the paper's protocol (profile `paper`), and most others include smaller runs (`reduced`).",
     alt="The accuracy that a runner-up gains in six comparisons, and the ratio of CMLL's calibration error to that of "
     "cross-entropy in four kinds of run, each beside the printed values.",
     runs=[(uci + images).where(lambda run: run.method in ("hard", "ls", "t1oc")), tuned + image_svm]

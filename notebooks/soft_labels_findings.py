@@ -177,7 +177,7 @@ show.expect(costs.interval()[1] < 0, "jump score lower")
 # where the paper prints {{ printed_image_hard:.1f }}. But the runs vary widely, and cover one of the paper's ten sizes. So the claim that the paper's methods beat Hard, LS and SD is
 # {{ order_images }}. We cannot yet say what it gains with 10000 images, at the other end of the paper's range.
 #
-# **Do jumps in the training loss explain stray runs?** About half of them. The loss of this network can settle, leap up and then recover. It rises by {{ jump:g }} nats, which we count
+# **Do jumps in the training loss explain stray runs?** About half of them. The loss of this network can settle, leap up and then recover. It rises by over {{ jump:g }} nats, which we count
 # as a *jump*, in {{ jumped }} of the {{ logged }} runs that log it. A run is *stray* if it is {{ stray:g }} points below its cell's median. Of the {{ in_jump }} runs that stop inside a
 # jump, {{ stray_in_jump }} are stray, against {{ stray_settled }} of the {{ settled }} others (Fisher's test, p = {{ p_value:.3f }}).
 #
