@@ -179,7 +179,7 @@ show.expect(costs.interval()[1] < 0, "jump score lower")
 #
 # **Do jumps in the training loss explain stray runs?** About half of them. The loss of this network can settle, leap up and then recover. It rises by over {{ jump:g }} nats, which we count
 # as a *jump*, in {{ jumped }} of the {{ logged }} runs that log it. A run is *stray* if it is {{ stray:g }} points below its cell's median. Of the {{ in_jump }} runs that stop inside a
-# jump, {{ stray_in_jump }} are stray, against {{ stray_settled }} of the {{ settled }} others (Fisher's test, p = {{ p_value:.3f }}).
+# jump, {{ stray_in_jump }} are stray, against {{ stray_settled }} of the {{ settled }} others (Fisher's one-sided test, p = {{ p_value:.3f }}).
 #
 # That test misses a cell in which most runs stop inside a jump. So, after seeing the figure, we also compared the two kinds of run within each cell. Those that stop inside a
 # jump score lower, with a mean difference of {{ jump_cost }} points over the {{ mixed }} cells that have both.
@@ -231,7 +231,7 @@ for found in (svm, untuned):
 #
 # <!-- anchor: soft-image-svm -->
 #
-# On images the SVM is ahead of the hinted network on average, but mostly through CIFAR-10. The network leads only on KMNIST, and not clearly. It was too slow to tune, so this compares the paper's
+# On images the hinted network is behind the SVM on average, at {{ image_svm }} points, but mostly through CIFAR-10. The network leads only on KMNIST, and not clearly. It was too slow to tune, so this compares the paper's
 # settings with a tuned rival. Still, choosing the learner can be worth more than the runner-up.
 
 # %% tags=["hide-input"]
@@ -245,6 +245,7 @@ show.table(
 )
 
 # %% tags=["remove-input"]
+show.values(image_svm=effects.cell(on_images))
 show.expect(overall(on_images).high < 0, "better on the images")
 show.expect([e.dataset for e in on_images if e.direction < 0] == ["cifar10"], "mostly through CIFAR-10")
 show.expect([e.dataset for e in on_images if e.estimate > 0] == ["kmnist"], "leads only on KMNIST")
