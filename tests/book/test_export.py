@@ -54,6 +54,11 @@ def test_text_csv_and_latex_are_views_of_the_same_numbers():
     assert r"0.695 \ensuremath{\pm} 0.039" in export.latex(frame)
 
 
+def test_a_number_that_rounds_to_zero_has_no_sign():
+    assert str(Number(-0.04, "+.1f", low=-0.06, high=0.03)) == "0.0 [−0.1, 0.0]"
+    assert [str(Number(share, "+.0%")) for share in (-0.004, -0.006, 0.006)] == ["0%", "−1%", "+1%"]
+
+
 def test_csv_holds_no_formula():
     frame = pd.DataFrame(
         {"=A1": ["=1+1", "@x"], "n": [Number(-1.0), "=x"]}, index=pd.Index(["+cmd", "b"], name="=i")

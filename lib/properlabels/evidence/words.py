@@ -71,7 +71,14 @@ def figures(effect: Effect) -> str:
 
 def number(value: float, effect: Effect) -> str:
     """A value in an effect's unit, to the effect's precision."""
-    return format(value, number_format(effect)).replace("-", "−")
+    return typeset(value, number_format(effect))
+
+
+def typeset(value: float, specification: str) -> str:
+    """A number in a Python format, with a true minus sign, and with no sign if it rounds to zero."""
+    text = format(value, specification)
+    unsigned = text.lstrip("+-")
+    return unsigned if unsigned == format(0, specification).lstrip("+") else text.replace("-", "−")
 
 
 def number_format(effect: Effect) -> str:
@@ -133,5 +140,5 @@ def _digits(effect: Effect) -> int:
         return 1
     smallest = min((effect.high - effect.low) / 2, abs(effect.estimate))
     digits = max(fewest, -math.floor(math.log10(smallest))) if smallest else fewest
-    hidden_sign = any(end and not round(end, digits) for end in (effect.low, effect.high))  # as in "−0.0"
+    hidden_sign = any(end and not round(end, digits) for end in (effect.low, effect.high))  # as in "0.0"
     return min(digits + hidden_sign, most)

@@ -36,7 +36,7 @@ class Number:
         return " ".join([*parts, f"({self.note})"] if self.note else parts)
 
     def _text(self, value: float) -> str:
-        return format(value, self.format).replace("-", "−")
+        return words.typeset(value, self.format)
 
 
 def number(value: float | None, format: str, absent: str = NOT_RUN) -> Number:
