@@ -45,7 +45,7 @@ from matplotlib.ticker import NullFormatter
 from properlabels.claims.cmll import contrasts as cmll
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import studies
-from properlabels.evidence import across_datasets, by_contrast, contrast, words
+from properlabels.evidence import across_datasets, by_contrast, words
 from properlabels.report import effects, show, style
 
 
@@ -64,9 +64,7 @@ gains = {
     "The same, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
     "Over a tuned SVM": effects.mean(studies.tuned_gains(tuned, ["svm"])),
     "On images, over smoothing": effects.mean(soft.gains(images, "t1oc", "ls")),
-    "On images, over the SVM": effects.mean(
-        contrast(soft.arm(images, "t1oc"), studies.tuned_arm(image_svm, "svm"), soft.ACCURACY)
-    ),
+    "On images, over the SVM": effects.mean(studies.gains_over_image_svm()),
 }
 titles = ("Fixed features", "The same, both tuned", "A small network", "ResNet-18")
 ratios = dict(zip(titles, map(effects.mean, cmll.against_bce(None, "ace").values()), strict=True))

@@ -163,11 +163,11 @@ show.expect(order.verdict == "inconclusive", "the runs vary widely")
 
 logged, strays, costs = jumps.logged(wide), jumps.strays(wide), jumps.costs(wide)
 show.values(jump=jumps.JUMP, stray=jumps.STRAY, logged=len(logged), jumped=sum(map(jumps.has_jumped, logged)))
-show.values(in_jump=len(strays[True]), stray_in_jump=sum(strays[True]), p_value=jumps.p_value(wide))
+show.values(in_jump=len(strays[True]), stray_in_jump=sum(strays[True]), p_value=jumps.p_value(strays))
 show.values(settled=len(strays[False]), stray_settled=sum(strays[False]))
 show.values(mixed=len(costs.values), jump_cost=cells.difference(costs, 1))
 share = sum(strays[True]) / sum(strays[True] + strays[False])
-show.expect(0.35 < share < 0.65 and jumps.p_value(wide) < 0.05, "About half of them")
+show.expect(0.35 < share < 0.65 and jumps.p_value(strays) < 0.05, "About half of them")
 show.expect(costs.interval()[1] < 0, "jump score lower")
 
 # %% [markdown]
@@ -235,13 +235,12 @@ for found in (svm, untuned):
 # settings with a tuned rival. Still, choosing the learner can be worth more than the runner-up.
 
 # %% tags=["hide-input"]
-hinted, rival = soft.arm(smallest, "t1oc"), studies.tuned_arm(studies.image_svm(records), "svm")
-on_images = difference(hinted, rival)
+on_images, hinted = studies.gains_over_image_svm(records), smallest.only(method="t1oc")
 show.table(
     effects.table(on_images),
-    caption=f"The printed network with the runner-up, minus the tuned SVM without it, in points. Both have 1000 images. {words.origin(hinted.runs)}",
+    caption=f"The printed network with the runner-up, minus the tuned SVM without it, in points. Both have 1000 images. {words.origin(hinted)}",
     download="image-svm",
-    runs=[hinted.runs, rival.runs],
+    runs=[hinted, studies.image_svm(records)],
 )
 
 # %% tags=["remove-input"]

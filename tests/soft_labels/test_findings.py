@@ -122,5 +122,5 @@ def test_only_a_jump_at_the_end_is_matched_with_a_stray_run(stray_seed, counts, 
     strays = jumps.strays(runs)
     assert (len(strays[True]), len(strays[False])) == (3, 12)
     assert (sum(strays[True]), sum(strays[False])) == counts
-    assert jumps.p_value(runs) == pytest.approx(p_value)
+    assert jumps.p_value(strays) == pytest.approx(p_value)
     assert jumps.costs(runs).values == pytest.approx([cost] * 3, abs=0.01)

@@ -40,6 +40,13 @@ def tuned_gains(runs: Runs, rivals: Sequence[str]) -> list[Effect]:
     return [effect for rival in rivals for effect in contrast(hinted, tuned_arm(runs, rival), ACCURACY)]
 
 
+def gains_over_image_svm(records: _Records = None) -> list[Effect]:
+    """The accuracy of the printed T1OC network minus that of the tuned SVM, on each image set."""
+    records = None if records is None else list(records)
+    hinted = soft.arm(soft.IMAGES.runs(records), "t1oc")
+    return contrast(hinted, tuned_arm(image_svm(records), "svm"), ACCURACY)
+
+
 def hinted_rows(records: _Records = None, others: str = "ls") -> dict[str, Arm]:
     """Arms that have the hint on ``none`` of the rows, the ``unlucky`` ones, the ``lucky`` ones or ``all``.
 

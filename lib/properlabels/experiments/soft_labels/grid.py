@@ -1,8 +1,7 @@
 """Turn a selection of data sets, methods, seeds and options into the list of its soft-label runs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
-from functools import cache
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -12,7 +11,6 @@ from properlabels.experiments.base import Selection, choose
 from properlabels.experiments.options import NOT_NEGATIVE, POSITIVE, SHARE, WIDTHS, Kind, one_of, whole_number
 from properlabels.experiments.soft_labels import datasets, methods, protocol, readings, studies
 from properlabels.records import Run
-from properlabels.training.mlp import Recipe
 
 NAME = "soft-labels"
 GENERATOR = "generator"
@@ -54,16 +52,10 @@ def experiment(study: str | None) -> str:
     return f"{NAME}-{study}" if study else NAME
 
 
-@cache
-def _as_settings(recipe: Recipe, prefix: str = "") -> Mapping[str, Any]:
-    """A recipe's fields as settings of a run. Thousands of runs share a few recipes, hence the cache."""
-    return {prefix + name: value for name, value in asdict(recipe).items()}
-
-
 def _generator_run(selection: Selection, dataset: str) -> Iterator[Run]:
     if selection.methods or selection.seeds or selection.train_sizes:
         raise InputError("A data set has one generator, so its study takes no method, seed or train size.")
-    settings = _as_settings(protocol.profile(selection.profile, dataset).generator, "generator_")
+    settings = protocol.as_settings(protocol.profile(selection.profile, dataset).generator, "generator_")
     yield Run(
         experiment(GENERATOR), selection.profile, dataset, GENERATOR, 0, settings, f"{protocol.VERSION}.1"
     )
@@ -126,8 +118,8 @@ def _run(
         seed=seed,
         settings={
             "weight": protocol.WEIGHT if known.weighted else None,
-            **_as_settings(profile.student),
-            **_as_settings(profile.generator, "generator_"),
+            **protocol.as_settings(profile.student),
+            **protocol.as_settings(profile.generator, "generator_"),
             **change,
         },
         version=f"{protocol.VERSION}.{known.version}",

@@ -1,7 +1,8 @@
 """Section 5.2 and appendix C.2 of the soft-label paper: first the settings, then the steps of a run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,12 @@ def profile(name: str, dataset: str) -> Profile:
 def datasets(name: str) -> tuple[str, ...]:
     """The built-in data sets that a profile can run. ``quick`` means embedded data, and no other does."""
     return PROFILES[name].datasets if name == "quick" else (*UCI, *IMAGES)
+
+
+@cache
+def as_settings(recipe: Recipe, prefix: str = "") -> Mapping[str, Any]:
+    """A recipe's fields as settings of a run. Thousands of runs share a few recipes, hence the cache."""
+    return {prefix + name: value for name, value in asdict(recipe).items()}
 
 
 def recipe(settings: Mapping[str, Any], prefix: str = "") -> Recipe:

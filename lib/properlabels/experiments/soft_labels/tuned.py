@@ -6,7 +6,7 @@ runs. Every choice is made on the same n training labels. The test rows are used
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -193,10 +193,9 @@ class Tuned(Experiment):
         if images and set(learners) != {SVM}:
             raise InputError(f"On {dataset} the tuned study has only the method {SVM}.")
         sizes = selection.train_sizes or (IMAGE_TRAIN_SIZES if images else TRAIN_SIZES[profile])
-        recipe = protocol.profile(profile, dataset).generator
-        generator = {f"generator_{name}": value for name, value in asdict(recipe).items()}
+        generator = protocol.as_settings(protocol.profile(profile, dataset).generator, "generator_")
         for size, method, seed in product(sizes, learners, selection.seeds or range(5)):
-            settings = {"train_size": size} | generator | _search_settings(method, profile)
+            settings = {"train_size": size, **generator, **_search_settings(method, profile)}
             yield Run(self.name, profile, dataset, method, seed, settings, f"{protocol.VERSION}.{VERSION}")
 
     def fingerprint(self, dataset: str, context: Context) -> str:

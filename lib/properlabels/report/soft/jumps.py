@@ -47,9 +47,9 @@ def strays(runs: Runs) -> dict[bool, list[bool]]:
     return found
 
 
-def p_value(runs: Runs) -> float:
-    """Fisher's one-sided test of whether the runs that stop inside a jump are more often stray."""
-    table = [[kind.count(True), kind.count(False)] for kind in strays(runs).values()]
+def p_value(is_stray: dict[bool, list[bool]]) -> float:
+    """Fisher's one-sided test, on ``strays``, of whether runs that stop in a jump are more often stray."""
+    table = [[kind.count(True), kind.count(False)] for kind in is_stray.values()]
     return float(stats.fisher_exact(table, alternative="greater").pvalue)
 
 
