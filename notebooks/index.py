@@ -16,7 +16,7 @@
 #
 # - On tabular data the hint adds {{ over_smoothing }} percentage points of accuracy over label smoothing. The paper has {{ printed:.1f }}.
 #   On 1000 images we find {{ on_images }}.
-# - With no hint, a tuned support vector machine (SVM) {ref}`does about as well <claim-soft-tuned-svm>`, and on images {ref}`better <soft-image-svm>`.
+# - With no hint, a tuned support vector machine (SVM) {ref}`does about as well <claim-soft-tuned-svm>`, and on CIFAR-10 {ref}`better <soft-image-svm>`.
 # - {ref}`A real person's hint <soft-people>` adds {{ linear }} points over plain labels to a linear model, and {{ network }} to a network.
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
@@ -57,14 +57,14 @@ def figures(effect):
 
 uci, tuned, image_svm = soft.UCI.runs(), studies.tuned(), studies.image_svm()
 images = soft.IMAGES.runs().only(train_size=1000)
-over_smoothing = soft.gains(uci, "t1oc", "ls")
+over_smoothing, over_image_svm = soft.gains(uci, "t1oc", "ls"), studies.gains_over_image_svm()
 gains = {
     "Over plain labels": effects.mean(soft.gains(uci, "t1oc", "hard")),
     "Over smoothing": effects.mean(over_smoothing),
     "The same, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
     "Over a tuned SVM": effects.mean(studies.tuned_gains(tuned, ["svm"])),
     "On images, over smoothing": effects.mean(soft.gains(images, "t1oc", "ls")),
-    "On images, over the SVM": effects.mean(studies.gains_over_image_svm()),
+    "On images, over the SVM": effects.mean(over_image_svm),
 }
 titles = ("Fixed features", "The same, both tuned", "A small network", "ResNet-18")
 ratios = dict(zip(titles, map(effects.mean, cmll.against_bce(None, "ace").values()), strict=True))
@@ -87,7 +87,7 @@ show.expect(0 < gains["Over smoothing"].low < gains["Over smoothing"].high < 2, 
 show.expect(across_datasets(over_smoothing).direction == 0, "may not carry over to other data")
 show.expect(gains["On images, over smoothing"].low > 0, "The mean gain is clear")
 show.expect(gains["Over a tuned SVM"].estimate < 0.5, "does about as well")
-show.expect(gains["On images, over the SVM"].high < 0, "and on images")
+show.expect([e.dataset for e in over_image_svm if e.direction < 0] == ["cifar10"], "and on CIFAR-10")
 show.expect(all(effect.direction < 1 for effect in ratios.values()), "not in our runs")
 show.expect(ratios["The same, both tuned"].direction == 0, "no clear difference")
 finished, planned = soft.IMAGES.runs().progress

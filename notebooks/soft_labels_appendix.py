@@ -16,7 +16,7 @@ results_dir = None  # a folder of your own records, shown together with the publ
 records = parameters.stored_records(globals())
 
 from properlabels.claims.soft import contrasts as soft
-from properlabels.claims.soft import human
+from properlabels.claims.soft import human, printed
 from properlabels.evidence import Runs, overall, words
 from properlabels.papers import SOFT
 from properlabels.report import cells, effects, show, style
@@ -55,8 +55,9 @@ uci, narrow = soft.UCI.runs(records), select.classifiers(soft.NARROW.runs(record
 # All three trail smoothing on the UCI sets. It leads SD by {{ sd }}, GLLE by {{ glle }} and LIB by {{ lib }}. The claim that GLLE and LIB are no better than smoothing is {{ enhancement_uci }}. The claim that LIB
 # varies more between seeds is {{ lib_unsteady }}.
 #
-# With 1000 images and the printed network, GLLE minus smoothing is {{ glle_kmnist }} on KMNIST, but on CIFAR-10 there is no clear difference, at {{ glle_cifar10 }}.
-# LIB trails on both, with {{ lib_kmnist }} and {{ lib_cifar10 }}.
+# With 1000 images and the printed network, smoothing leads GLLE by {{ glle_images }} points, but mostly through KMNIST. The paper prints {{ printed_glle:.1f }}.
+# Smoothing minus LIB is {{ lib_images }}, and the paper prints {{ printed_lib:.1f }}. That interval is wide because LIB's labels sometimes lose the classes altogether:
+# {{ at_chance }} of its {{ lib_runs }} runs score about chance. The paper's LIB is erratic too, with a standard deviation of up to {{ lib_sd:.0f }} points at this size.
 
 # %% tags=["remove-input"]
 SMALLER = "t1oc-uci t2oc-images weight-uci weight-images enhancement-uci lib-unsteady printed-order table-1"
@@ -66,15 +67,19 @@ show.values(
 )
 behind = {method: soft.gains(uci, "ls", method) for method in ("sd", "glle", "lib")}
 wide = soft.IMAGES.runs(records).only(train_size=1000)
-glle, lib = ({e.dataset: e for e in soft.gains(wide, method, "ls")} for method in ("glle", "lib"))
+on_images = {method: soft.gains(wide, "ls", method) for method in ("glle", "lib")}
+lib_runs = wide.only(method="lib").finished
+at_chance = [record for record in lib_runs if record.metrics["accuracy"] < 0.15]
+lib_sd = 100 * max(printed.CELLS[dataset, 1000, "lib"].sd for dataset in wide.datasets)
 softer = {e.dataset: e for e in soft.weight_gains(soft.UCI.runs(records, swept=True), "t1oc")}
 show.values(
     t1oc_uci_size=effects.cell(found["t1oc_uci"].effects),
     **{method: effects.cell(each) for method, each in behind.items()},
-    **{f"glle_{name}": words.figures(glle[name]) for name in ("kmnist", "cifar10")},
-    **{f"lib_{name}": words.figures(lib[name]) for name in ("kmnist", "cifar10")},
+    **{f"{method}_images": effects.cell(each) for method, each in on_images.items()},
+    **{f"printed_{method}": overall(each).printed for method, each in on_images.items()},
     **{f"softer_{name}": words.figures(softer[name]) for name in ("letter", "optdigits")},
 )
+show.values(at_chance=len(at_chance), lib_runs=len(lib_runs), lib_sd=lib_sd)
 smallest = uci.only(train_size=500)
 masses = [r.metrics["label_confidence"] for m in ("glle", "lib") for r in smallest.only(method=m).finished]
 lucky = {
@@ -84,8 +89,9 @@ show.expect(min(lucky, key=lucky.get) == "letter", "whose labels are the noisies
 show.expect(found["table_1"].verdict == "misprint", "has a misprint")
 show.expect(max(masses) < 0.5, "nearly flat")
 show.expect(all(effects.direction(each) == 1 for each in behind.values()), "All three trail smoothing")
-show.expect(glle["kmnist"].high < 0 == glle["cifar10"].direction, "on CIFAR-10 there is no clear difference")
-show.expect(max(lib["kmnist"].high, lib["cifar10"].high) < 0, "LIB trails on both")
+show.expect(effects.direction(on_images["glle"]) == 1, "smoothing leads GLLE")
+show.expect([e.dataset for e in on_images["glle"] if e.direction] == ["kmnist"], "mostly through KMNIST")
+show.expect(max(r.metrics["label_accuracy"] for r in at_chance) < 0.2, "lose the classes altogether")
 
 # %% [markdown]
 # <!-- anchor: soft-fitted -->
@@ -196,7 +202,8 @@ show.values(narrow_gain=words.figures(narrow_gain), wide_gain=words.figures(wide
 show.values(narrowing=max(map(abs, change.values())))
 show.expect(wide_gain.estimate >= narrow_gain.estimate, "The width does not seem to be why")
 show.expect(max(map(abs, change.values())) < 2.5, "misleads little at this size")
-show.expect(len(wide.records) == len(soft.IMAGES.runs(records).records), "We have not compared the widths")
+printed_sizes = {record.run.settings["train_size"] for record in soft.IMAGES.runs(records).records}
+show.expect(printed_sizes & set(narrow.split("train_size")) == {1000}, "We have not compared the widths")
 
 # %% [markdown]
 # <!-- anchor: soft-side-studies -->

@@ -104,6 +104,11 @@ def begun_cells(runs):
     return runs.where(lambda run: (run.dataset, run.method, run.settings["train_size"]) in begun)
 
 
+def is_published_whole(run):
+    """The printed image network is too slow for the rest of its grid without a GPU."""
+    return run.dataset in contrasts.UCI.datasets or run.settings["train_size"] == 1000
+
+
 def test_every_published_record_is_in_a_whole_grid_and_comes_from_committed_code(checkout):
     found = records.load(checkout / "results", "soft-labels*")
     assert all(len(record.provenance["commit"]) == 12 for record in found)
@@ -113,8 +118,10 @@ def test_every_published_record_is_in_a_whole_grid_and_comes_from_committed_code
         if (experiment, profile) == ("soft-labels-tuned", "paper"):
             runs += studies.image_svm(found)
         read += len(runs.records)
-        if profile == "paper" and experiment in ("soft-labels", "soft-labels-weight"):
-            runs = runs.on(contrasts.UCI.datasets)  # the printed image network needs a GPU
+        if profile == "paper" and experiment == "soft-labels":
+            runs = runs.where(is_published_whole)
+        if profile == "paper" and experiment == "soft-labels-weight":
+            runs = runs.on(contrasts.UCI.datasets)
         if experiment.endswith("-tuned"):
             runs = begun_cells(runs)
         ended, planned = runs.progress
