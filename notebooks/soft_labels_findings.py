@@ -102,8 +102,8 @@ show.expect(numbers.verdict == "not-reproduced", "do not come out")
 # ## On images
 #
 # The other half of the paper uses MNIST {cite:p}`lecun1998`, Fashion-MNIST {cite:p}`xiao2017`, KMNIST {cite:p}`clanuwat2018` and CIFAR-10
-# {cite:p}`krizhevsky2009`, with a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs, all with 1000 training images.
-# The {ref}`appendix <soft-narrow>` has larger sizes, with a narrower network.
+# {cite:p}`krizhevsky2009`, with a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs: all those with 1000 training images, and a few with 10000.
+# The {ref}`appendix <soft-narrow>` has sizes in between, with a narrower network.
 
 # %% tags=["hide-input"]
 wide = soft.IMAGES.runs(records)
@@ -120,12 +120,14 @@ show.figure(
 order, numbers = verdicts("order-images", "numbers-images")
 ended, planned = wide.progress
 show.values(ended=ended, planned=planned, image_numbers=images.numbers(wide))
-show.expect(len(wide.only(train_size=1000).records) == len(wide.records), "all with 1000 training images")
+first, last = (wide.only(train_size=size) for size in (1000, 10000))
+show.expect(len(first.records) == len(first.planned), "all those with 1000 training images")
+show.expect(0 < len(last.records) == ended - len(first.records), "and a few with 10000")
 show.expect(numbers.verdict == "not-reproduced", "mostly do not come out")
 
-soft_gaps = {effect.dataset: effect for effect in soft.gaps(wide, ["soft"])}
+soft_gaps = {effect.dataset: effect for effect in soft.gaps(smallest, ["soft"])}
 on_cifar = soft_gaps.pop("cifar10")
-elsewhere = {method: overall(soft.gaps(wide.on(list(soft_gaps)), [method])) for method in ("soft", "ls")}
+elsewhere = {method: overall(soft.gaps(smallest.on(list(soft_gaps)), [method])) for method in ("soft", "ls")}
 unlucky = [
     1 - own.summary("label_accuracy").mean for own in smallest.only(method="ls").split("dataset").values()
 ]
@@ -155,11 +157,19 @@ show.table(
 )
 
 # %% tags=["remove-input"]
-image_ls, image_hard = (soft.gains(wide, "t1oc", rival) for rival in ("ls", "hard"))
+image_ls, image_hard = (soft.gains(smallest, "t1oc", rival) for rival in ("ls", "hard"))
 show.values(image_ls=effects.cell(image_ls), printed_image_ls=overall(image_ls).printed)
 show.values(image_hard=effects.cell(image_hard), printed_image_hard=overall(image_hard).printed)
 show.expect(min(overall(image_ls).low, overall(image_hard).low) > 0, "The runner-up helps here too")
 show.expect(order.verdict == "inconclusive", "the runs vary widely")
+
+last_ls, last_hard = (overall(soft.gains(last, "t1oc", rival)) for rival in ("ls", "hard"))
+last_gap = overall(soft.gaps(last, ["ls"]))
+show.values(last_ls=words.figures(last_ls), last_hard=words.figures(last_hard))
+show.values(last_gap=words.figures(last_gap))
+show.expect(last_ls.dataset == "kmnist" and len(last_ls.by_seed) == 3, "only KMNIST, with three seeds")
+show.expect(all(e.low < 0 < e.printed < e.high for e in (last_ls, last_hard)), "Both intervals hold")
+show.expect(last_gap.high < -1, "More images do not close the gap")
 
 logged, strays, costs = jumps.logged(wide), jumps.strays(wide), jumps.costs(wide)
 show.values(jump=jumps.JUMP, stray=jumps.STRAY, logged=len(logged), jumped=sum(map(jumps.has_jumped, logged)))
@@ -173,9 +183,12 @@ show.expect(costs.interval()[1] < 0, "jump score lower")
 # %% [markdown]
 # <!-- claim: soft/order-images -->
 #
-# **The runner-up helps here too.** On average it adds {{ image_ls }} points to smoothing, where the paper prints {{ printed_image_ls:.1f }}. It adds {{ image_hard }} to hard labels,
-# where the paper prints {{ printed_image_hard:.1f }}. But the runs vary widely, and cover one of the paper's ten sizes. So the claim that the paper's methods beat Hard, LS and SD is
-# {{ order_images }}. We cannot yet say what it gains with 10000 images, at the other end of the paper's range.
+# **The runner-up helps here too.** With 1000 images it adds {{ image_ls }} points to smoothing on average, where the paper prints {{ printed_image_ls:.1f }}. It adds {{ image_hard }} to hard labels,
+# where the paper prints {{ printed_image_hard:.1f }}. But the runs vary widely. The claim that the paper's methods beat Hard, LS and SD, which we can test only at this size, is
+# {{ order_images }}.
+#
+# **With 10000 images we cannot tell.** At that end of the paper's range we have only KMNIST, with three seeds. The runner-up adds {{ last_ls }} points to smoothing there, and
+# {{ last_hard }} to hard labels. Both intervals hold the paper's gain, but also no gain at all. More images do not close the gap to the printed accuracies: for LS it is {{ last_gap }}.
 #
 # **Do jumps in the training loss explain stray runs?** About half of them. The loss of this network can settle, leap up and then recover. It rises by over {{ jump:g }} nats, which we count
 # as a *jump*, in {{ jumped }} of the {{ logged }} runs that log it. A run is *stray* if it is {{ stray:g }} points below its cell's median. Of the {{ in_jump }} runs that stop inside a
