@@ -65,11 +65,19 @@ def test_image_tables_name_each_networks_width_and_keep_the_sweep_out():
 
     wide, narrow = ITEMS["Figure 3"].draw(runs.on(["kmnist"])).axes
     assert (wide.get_title(), narrow.get_title()) == ("KMNIST, 4 × 5000", "KMNIST, 4 × 512")
-    assert [y for line in wide.lines if line.get_marker() == "o" for y in line.get_ydata()] == [
-        pytest.approx(0.7, abs=1e-3)
-    ]
+    (ours,) = (line.get_ydata() for line in wide.lines if line.get_marker() == "o")
+    assert list(ours) == pytest.approx([0.7] + [np.nan] * 9, abs=1e-3, nan_ok=True)
     dashed = next(line for line in wide.lines if line.get_linestyle() == "--")
     assert dashed.get_ydata()[0] == printed.CELLS["kmnist", 1000, "hard"].mean
+    plt.close("all")
+
+
+def test_no_curve_crosses_a_size_that_was_not_run():
+    found = constructed(lambda run: 0.72, ["kmnist"])
+    ends = [r for r in found if r.run.method == "hard" and r.run.settings["train_size"] in (1000, 10000)]
+    (ax,) = ITEMS["Figure 3"].draw(items.published(ends).on(["kmnist"])).axes
+    (curve,) = ax.containers
+    assert np.isnan(curve[0].get_ydata().astype(float)).tolist() == [False, *[True] * 8, False]
     plt.close("all")
 
 

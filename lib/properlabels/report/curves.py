@@ -39,14 +39,15 @@ def panels(titles: Sequence[str], xlabel: str, ylabel: str, columns: int = 2) ->
 def draw(ax: Axes, curves: Curves, order: Sequence[str], *, intervals: bool = False) -> None:
     """Means with bars of twice the standard deviation, or with their 95% ``intervals``.
 
-    A label's place in ``order`` gives its colour. A point that lacks a planned seed is crossed out.
+    A label's place in ``order`` gives its colour. A point that lacks a planned seed is crossed out, and a
+    line breaks at a point that has no run.
     """
     if not any(cell.count for cells in curves.values() for cell in cells.values()):
         not_run(ax)
         ax.set(xticks=[], yticks=[])
         return
-    for label, every in curves.items():
-        if not (cells := {x: cell for x, cell in every.items() if cell.count}):
+    for label, cells in curves.items():
+        if not any(cell.count for cell in cells.values()):
             continue
         bars = [cell.interval()[1] - cell.mean if intervals else 2 * cell.sd for cell in cells.values()]
         ax.errorbar(
@@ -61,7 +62,7 @@ def draw(ax: Axes, curves: Curves, order: Sequence[str], *, intervals: bool = Fa
             **style.look(order.index(label)),
         )
         for x, cell in cells.items():
-            if not cell.whole:
+            if cell.count and not cell.whole:
                 ax.plot(x, cell.mean, "kx", markersize=10, label="Seeds missing")
 
 
