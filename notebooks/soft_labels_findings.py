@@ -164,12 +164,13 @@ show.expect(min(overall(image_ls).low, overall(image_hard).low) > 0, "The runner
 show.expect(order.verdict == "inconclusive", "the runs vary widely")
 
 last_ls, last_hard = (overall(soft.gains(last, "t1oc", rival)) for rival in ("ls", "hard"))
-last_gap = overall(soft.gaps(last, ["ls"]))
+first_gap, last_gap = (overall(soft.gaps(runs.on(["kmnist"]), ["ls"])) for runs in (first, last))
 show.values(last_ls=words.figures(last_ls), last_hard=words.figures(last_hard))
-show.values(last_gap=words.figures(last_gap))
+show.values(first_gap=words.figures(first_gap), last_gap=words.figures(last_gap))
 show.expect(last_ls.dataset == "kmnist" and len(last_ls.by_seed) == 3, "only KMNIST, with three seeds")
 show.expect(all(e.low < 0 < e.printed < e.high for e in (last_ls, last_hard)), "Both intervals hold")
-show.expect(last_gap.high < -1, "More images do not close the gap")
+show.expect(last_gap.high < min(first_gap.low, 0), "is wider with more images")
+show.expect(all(e.cells == ((1000,),) for e in order.effects + numbers.effects), "leave these runs out")
 
 logged, strays, costs = jumps.logged(wide), jumps.strays(wide), jumps.costs(wide)
 show.values(jump=jumps.JUMP, stray=jumps.STRAY, logged=len(logged), jumped=sum(map(jumps.has_jumped, logged)))
@@ -188,7 +189,8 @@ show.expect(costs.interval()[1] < 0, "jump score lower")
 # {{ order_images }}.
 #
 # **With 10000 images we cannot tell.** At that end of the paper's range we have only KMNIST, with three seeds. The runner-up adds {{ last_ls }} points to smoothing there, and
-# {{ last_hard }} to hard labels. Both intervals hold the paper's gain, but also no gain at all. More images do not close the gap to the printed accuracies: for LS it is {{ last_gap }}.
+# {{ last_hard }} to hard labels. Both intervals hold the paper's gain, but also no gain at all. The gap to the printed accuracies is wider with more images. For LS on KMNIST, it
+# goes from {{ first_gap }} to {{ last_gap }}. The two verdicts above leave these runs out, because they have fewer than five seeds.
 #
 # **Do jumps in the training loss explain stray runs?** About half of them. The loss of this network can settle, leap up and then recover. It rises by over {{ jump:g }} nats, which we count
 # as a *jump*, in {{ jumped }} of the {{ logged }} runs that log it. A run is *stray* if it is {{ stray:g }} points below its cell's median. Of the {{ in_jump }} runs that stop inside a
