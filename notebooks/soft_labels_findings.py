@@ -107,7 +107,8 @@ show.expect(numbers.verdict == "not-reproduced", "do not come out")
 
 # %% tags=["hide-input"]
 wide = soft.IMAGES.runs(records)
-smallest = wide.only(train_size=1000).where(lambda run: run.method in soft.FIGURE_3)
+first, last = (wide.only(train_size=size) for size in (1000, 10000))
+smallest = first.where(lambda run: run.method in soft.FIGURE_3)
 show.figure(
     images.beside_printed(smallest),
     caption="Test accuracy of the printed network with 1000 training images. The paper's bars are twice its standard deviation. "
@@ -120,7 +121,6 @@ show.figure(
 order, numbers = verdicts("order-images", "numbers-images")
 ended, planned = wide.progress
 show.values(ended=ended, planned=planned, image_numbers=images.numbers(wide))
-first, last = (wide.only(train_size=size) for size in (1000, 10000))
 show.expect(len(first.records) == len(first.planned), "all those with 1000 training images")
 show.expect(0 < len(last.records) == ended - len(first.records), "and a few with 10000")
 show.expect(numbers.verdict == "not-reproduced", "mostly do not come out")
@@ -174,11 +174,12 @@ show.expect(all(e.cells == ((1000,),) for e in order.effects + numbers.effects),
 
 logged, strays, costs = jumps.logged(wide), jumps.strays(wide), jumps.costs(wide)
 show.values(jump=jumps.JUMP, stray=jumps.STRAY, logged=len(logged), jumped=sum(map(jumps.has_jumped, logged)))
-show.values(in_jump=len(strays[True]), stray_in_jump=sum(strays[True]), p_value=jumps.p_value(strays))
+p_value = jumps.p_value(strays)
+show.values(in_jump=len(strays[True]), stray_in_jump=sum(strays[True]), p_value=p_value)
 show.values(settled=len(strays[False]), stray_settled=sum(strays[False]))
 show.values(mixed=len(costs.values), jump_cost=cells.difference(costs, 1))
 share = sum(strays[True]) / sum(strays[True] + strays[False])
-show.expect(0.35 < share < 0.65 and jumps.p_value(strays) < 0.05, "About half of them")
+show.expect(0.35 < share < 0.65 and p_value < 0.05, "About half of them")
 show.expect(costs.interval()[1] < 0, "jump score lower")
 
 # %% [markdown]
