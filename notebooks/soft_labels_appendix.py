@@ -183,7 +183,7 @@ show.expect(sum(leads[:-1]) / len(leads[:-1]) > 2 * overall(over_ls).printed, "i
 # In the narrow runs a second runner-up adds {{ second }}, and lowering T1OC's $\lambda$ to 0.75 adds {{ softer }}.
 #
 # The width does not seem to be why the gain is larger than the paper's. With 1000 images the narrow network gains {{ narrow_gain }} over smoothing, and
-# {ref}`the printed network <soft-images>` gains {{ wide_gain }}. Narrowing changes no method's mean accuracy by more than {{ narrowing:.1f }} points.
+# {ref}`the printed network <soft-images>` gains {{ wide_gain }}. For the six methods in the table, narrowing changes the mean accuracy by at most {{ narrowing:.1f }} points.
 # So the stand-in misleads little at this size. We have not compared the widths at a larger one.
 
 # %% tags=["hide-input"]

@@ -190,8 +190,8 @@ show.expect(costs.interval()[1] < 0, "jump score lower")
 # {{ order_images }}.
 #
 # **With 10000 images we cannot tell.** At that end of the paper's range we have only KMNIST, with three seeds. The runner-up adds {{ last_ls }} points to smoothing there, and
-# {{ last_hard }} to hard labels. Both intervals hold the paper's gain, but also no gain at all. The gap to the printed accuracies is wider with more images. For LS on KMNIST, it
-# goes from {{ first_gap }} to {{ last_gap }}. The two verdicts above leave these runs out, because they have fewer than five seeds.
+# {{ last_hard }} to hard labels. Both intervals hold the paper's gain, but also no gain at all. On KMNIST, our shortfall from the printed accuracies is wider with more images. Our LS minus the paper's
+# is {{ first_gap }} points with 1000 images, and {{ last_gap }} with 10000. The two verdicts above leave these runs out, because they have fewer than five seeds.
 #
 # **Do jumps in the training loss explain stray runs?** About half of them. The loss of this network can settle, leap up and then recover. It rises by over {{ jump:g }} nats, which we count
 # as a *jump*, in {{ jumped }} of the {{ logged }} runs that log it. A run is *stray* if it is {{ stray:g }} points below its cell's median. Of the {{ in_jump }} runs that stop inside a
