@@ -9,9 +9,9 @@ from pytest import approx
 from scipy import stats
 from scipy.special import expit
 
+from properlabels import audit_report
 from properlabels import calibration as cal
 from properlabels.calibration import _resampling
-from properlabels.report import audit_report
 
 ERRORS = ["ece", "ace", "mce", "smooth_ece"]
 

@@ -12,10 +12,10 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from properlabels import audit_report
 from properlabels import calibration as cal
 from properlabels._shared import progress
 from properlabels.cli import main
-from properlabels.report import audit_report
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from pytest import approx
 from scipy import stats
 from scipy.special import expit, softmax
 
+from properlabels import audit_report
 from properlabels import calibration as cal
 from properlabels.cli import main
 from properlabels.errors import InputError
-from properlabels.report import audit_report
 
 
 def equals(rows, labels, seed, sharpen=2.0):

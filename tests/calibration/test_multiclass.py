@@ -12,10 +12,10 @@ from scipy.special import softmax
 from sklearn import metrics
 from torchmetrics.functional import classification as peer
 
+from properlabels import audit_report
 from properlabels import calibration as cal
 from properlabels.cli import main
 from properlabels.errors import InputError
-from properlabels.report import audit_report
 
 NAMES = ["cat", "dog", "fox", "owl"]
 

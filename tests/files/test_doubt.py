@@ -13,7 +13,7 @@ from properlabels import files
 from properlabels.cli import main
 from properlabels.errors import InputError
 from properlabels.files import _table, _text
-from properlabels.files.records import read_records
+from properlabels.files.columns import read_columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::properlabels.files.FileNote")
 
@@ -199,5 +199,5 @@ def test_unicode_and_western_names_are_always_right(data, codec):
 
 def test_cells_of_several_lines_mislead_nothing(tmp_path):
     (tmp_path / "marks.csv").write_text('student,lab,answer\n007,one,"a;\nb;\nc;\nd"\n008,one,e\n')
-    records = read_records(tmp_path / "marks.csv", ["student", "lab"], None)
+    records = read_columns(tmp_path / "marks.csv", ["student", "lab"], None)
     assert (records.columns[2], records.rows) == (["a;\nb;\nc;\nd", "e"], [2, 3])

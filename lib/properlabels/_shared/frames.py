@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from properlabels._shared.names import fold, match_names, some
+from properlabels._shared.names import caseless, match_names, quoted
 from properlabels.errors import InputError
 
 
@@ -13,7 +13,7 @@ def indexed(values: Any) -> Any:
     if type(values).__module__.split(".")[0] in {"polars", "pyarrow"} and hasattr(values, "to_pandas"):
         values = values.to_pandas()
     if is_pandas(values) and values.ndim == 2:
-        ids = [name for name in values.columns if fold(name) == "id"]
+        ids = [name for name in values.columns if caseless(name) == "id"]
         if len(ids) == 1:
             return values.set_index(ids[0])
     return values
@@ -50,7 +50,7 @@ def aligned(other: Any, to: Any, name: str, to_name: str) -> Any:
             )
         return other
     if (order < 0).any():
-        cause = f"{name} lacks {some(to.index[order < 0])}" if unique else "an id is repeated"
+        cause = f"{name} lacks {quoted(to.index[order < 0])}" if unique else "an id is repeated"
         raise InputError(
             f"The rows of {to_name} and {name} cannot be matched by id: {cause}. "
             "Pass arrays to match them by position."

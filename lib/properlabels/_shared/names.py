@@ -8,12 +8,12 @@ from typing import Any
 from properlabels.errors import InputError
 
 
-def fold(name: object) -> str:
+def caseless(name: object) -> str:
     """A name without its case, outer spaces and choice of Unicode composition."""
     return unicodedata.normalize("NFC", str(name)).strip().casefold()
 
 
-def some(names: Sequence[Any], limit: int = 5) -> str:
+def quoted(names: Sequence[Any], limit: int = 5) -> str:
     """The first few names, for a message."""
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(repr(str(name)[:60]) for name in names[:limit]) + more
@@ -35,14 +35,14 @@ def match_names(wanted: Sequence[str], found: Sequence[str], first: str, second:
     order = [place.pop(name, -1) for name in wanted]
     spare: dict[str, list[str]] = {}
     for name in place:
-        spare.setdefault(fold(name), []).append(name)
+        spare.setdefault(caseless(name), []).append(name)
     for i, name in enumerate(wanted):
-        if order[i] < 0 and len(spare.get(fold(name), [])) == 1:
-            order[i] = place.pop(spare.pop(fold(name))[0])
+        if order[i] < 0 and len(spare.get(caseless(name), [])) == 1:
+            order[i] = place.pop(spare.pop(caseless(name))[0])
     missing = [name for name, i in zip(wanted, order, strict=True) if i < 0]
     if missing or place:
         sides = ((first, missing), (second, list(place)))
-        detail = "; ".join(f"only {source} has {some(names)}" for source, names in sides if names)
+        detail = "; ".join(f"only {source} has {quoted(names)}" for source, names in sides if names)
         raise InputError(f"{first} and {second} must have the same labels: {detail}.")
     return order
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from properlabels._shared.names import fold, require_distinct
+from properlabels._shared.names import caseless, require_distinct
 from properlabels.errors import InputError, unknown
 from properlabels.files.cells import MISSING, as_text
-from properlabels.files.records import Records
+from properlabels.files.columns import TextTable
 
 WHOLE = re.compile(r"-?[0-9]{1,18}")
 _MAX_ENTRIES = 50_000_000
@@ -53,28 +53,28 @@ def respelt(choices: Choices, given: list[str]) -> dict[str, list[str]]:
     return {role: [spelling[cell] for cell in cells] for role, cells in choices.items()}
 
 
-def find(records: Records, choices: Choices, given: list[str] | None) -> list[str]:
+def find(text: TextTable, choices: Choices, given: list[str] | None) -> list[str]:
     """The ``given`` classes, which must cover the table; or else those that occur, sorted."""
     seen = set().union(*choices.values()) - {""}
     if packed := sorted(name for name in seen - set(given or ()) if _STRUCTURE.fullmatch(name)):
         raise InputError(
-            f"{_place(records, choices, packed[0])}: {packed[0][:60]!r} is JSON or a list, as annotation "
+            f"{_place(text, choices, packed[0])}: {packed[0][:60]!r} is JSON or a list, as annotation "
             "tools export, and not the name of a class. Unpack it so that a cell holds one class. If it is "
             "a class, list all classes with --classes."
         )
     if given is None:
         names = sorted(sorted(seen), key=int) if all(map(WHOLE.fullmatch, seen)) else sorted(seen)
-        _refuse_joined(records, choices, names)
-        _refuse_words_for_none(records, choices, names)
-        _refuse_alike(records, choices, names)
+        _refuse_joined(text, choices, names)
+        _refuse_words_for_none(text, choices, names)
+        _refuse_alike(text, choices, names)
     else:
         names = given
         if strangers := sorted(seen - set(names)):
             raise InputError(
-                f"{_place(records, choices, strangers[0])}: {unknown('class', strangers[0], names)} "
+                f"{_place(text, choices, strangers[0])}: {unknown('class', strangers[0], names)} "
                 f"If it means a blank, pass --missing={strangers[0]}."
             )
-    require_usable(records.file, names, len(records.rows))
+    require_usable(text.file, names, len(text.rows))
     return names
 
 
@@ -89,50 +89,50 @@ def require_usable(file: str, names: list[str], rows: int) -> None:
         )
 
 
-def _refuse_joined(records: Records, choices: Choices, names: list[str]) -> None:
+def _refuse_joined(text: TextTable, choices: Choices, names: list[str]) -> None:
     """Refuse a cell that holds several labels, such as ``joy#anger``."""
     known = set(names)
     for name in names:
         strong, weak = ([part.strip() for part in marks.split(name)] for marks in (_JOINS, _WEAK_JOINS))
         if (len(strong) > 1 and all(strong)) or (len(weak) > 1 and known.issuperset(weak)):
             raise InputError(
-                f"{_place(records, choices, name)}: {name[:60]!r} looks like several labels joined together, "
+                f"{_place(text, choices, name)}: {name[:60]!r} looks like several labels joined together, "
                 "and a soft label is about one class. Give each cell one class, and put a second choice "
                 "under runner_up. If it is one class, list all classes with --classes."
             )
 
 
-def _refuse_words_for_none(records: Records, choices: Choices, names: list[str]) -> None:
+def _refuse_words_for_none(text: TextTable, choices: Choices, names: list[str]) -> None:
     """Refuse what may stand for a blank: NA among numbers, or a runner-up that is never a label."""
     words = [name for name in names if not WHOLE.fullmatch(name)]
     labels = {"", *choices["label"]}
     if len(words) == 1 < len(names) and words[0].casefold() in MISSING and words[0] in labels:
-        raise blank_or_class(records, choices, words[0], "stands among numbered classes")
+        raise blank_or_class(text, choices, words[0], "stands among numbered classes")
     numbers = [] if words else [int(name) for name in labels if name]
     strangers = Counter(cell for cells in choices.values() for cell in cells if cell not in labels)
     for name, count in strangers.most_common():
         if numbers and min(numbers) < int(name) <= max(numbers) + 1:  # a code for none lies farther out
             continue
-        frequent = count >= min(_SUSPECT_ROWS, max(2, _SUSPECT_SHARE * len(records.rows)))
+        frequent = count >= min(_SUSPECT_ROWS, max(2, _SUSPECT_SHARE * len(text.rows)))
         if frequent or name.casefold() in MISSING:
-            cause = f"is never a label, and stands in {count:,} of {len(records.rows):,} rows"
-            raise blank_or_class(records, choices, name, cause, "the runner-up ")
+            cause = f"is never a label, and stands in {count:,} of {len(text.rows):,} rows"
+            raise blank_or_class(text, choices, name, cause, "the runner-up ")
 
 
-def blank_or_class(records: Records, choices: Choices, name: str, cause: str, role: str = "") -> InputError:
+def blank_or_class(text: TextTable, choices: Choices, name: str, cause: str, role: str = "") -> InputError:
     """The error for a word that may be a class or may stand for a blank."""
     return InputError(
-        f"{_place(records, choices, name)}: {role}{name!r} {cause}. If it means a blank, pass "
+        f"{_place(text, choices, name)}: {role}{name!r} {cause}. If it means a blank, pass "
         f"--missing={name}. If it is a class, list all classes with --classes."
     )
 
 
-def _refuse_alike(records: Records, choices: Choices, names: list[str]) -> None:
+def _refuse_alike(text: TextTable, choices: Choices, names: list[str]) -> None:
     spellings: dict[str, str] = {}
     for name in names:
         if (first := spellings.setdefault(_likeness(name), name)) != name:
             raise InputError(
-                f"{_place(records, choices, name)}: {name!r} and {first!r} are spelt alike. List all classes "
+                f"{_place(text, choices, name)}: {name!r} and {first!r} are spelt alike. List all classes "
                 "with --classes: with one of the two to merge them, or with both to keep them apart."
             )
 
@@ -142,10 +142,10 @@ def _likeness(name: str) -> str:
     return re.sub(
         r"[\s_]|(?<=[^\W\d])-(?=\w)|(?<=\w)-(?=[^\W\d])|[.,;:]+$",
         "",
-        fold(unicodedata.normalize("NFKC", name)),
+        caseless(unicodedata.normalize("NFKC", name)),
     )
 
 
-def _place(records: Records, choices: Choices, name: str) -> str:
+def _place(text: TextTable, choices: Choices, name: str) -> str:
     row = min(cells.index(name) for cells in choices.values() if name in cells)
-    return f"{records.file}, row {records.rows[row]}"
+    return f"{text.file}, row {text.rows[row]}"

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from properlabels.errors import InputError
 from properlabels.files.cells import as_number
-from properlabels.files.records import Records
+from properlabels.files.columns import TextTable
 
 _PROBABILITIES = ((0, 1), (0, 100))
 
@@ -45,7 +45,7 @@ def scale(ends: tuple[float, float] | None) -> Scale:
     return Scale(low, high)
 
 
-def positions(records: Records, cells: list[str], on: Scale) -> NDArray[np.float64]:
+def positions(text: TextTable, cells: list[str], on: Scale) -> NDArray[np.float64]:
     """Where each cell stands on the scale, from 0 to 1. NaN is a blank."""
     found = {}
     for cell in dict.fromkeys(cells):
@@ -56,13 +56,13 @@ def positions(records: Records, cells: list[str], on: Scale) -> NDArray[np.float
                 if on == Scale()
                 else f"is not on the scale from {on.low:g} to {on.high:g}."
             )
-            row = records.rows[cells.index(cell)]
-            raise InputError(f"{records.file}, row {row}: the confidence {cell!r} {advice}")
+            row = text.rows[cells.index(cell)]
+            raise InputError(f"{text.file}, row {row}: the confidence {cell!r} {advice}")
         found[cell] = place
     stated = [place for place in found.values() if not math.isnan(place)]
     if on.high == 100 and stated and "%" not in "".join(found) and max(stated) <= 0.01:
         raise InputError(
-            f"{records.file}: no confidence is above 1 in 100. If they run from 0 to 1, leave out "
+            f"{text.file}: no confidence is above 1 in 100. If they run from 0 to 1, leave out "
             "--confidence-scale."
         )
     return np.array([found[cell] for cell in cells])

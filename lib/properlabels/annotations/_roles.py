@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from properlabels._shared.names import some
+from properlabels._shared.names import quoted
 from properlabels.errors import InputError, unknown
 from properlabels.files.cells import keyword
+from properlabels.files.columns import TextTable
 from properlabels.files.notes import note
-from properlabels.files.records import Records
 
 ROLES = ("id", "annotator", "label", "runner_up", "runner_up_2", "confidence")
 _RATER_WORDS = (
@@ -56,116 +56,112 @@ def declared(columns: Mapping[str, object] | None) -> dict[str, str]:
     return headings
 
 
-def find(records: Records, headings: Mapping[str, str], raters: Sequence[int], *, guess_id: bool) -> Roles:
+def find(text: TextTable, headings: Mapping[str, str], raters: Sequence[int], *, guess_id: bool) -> Roles:
     """The declared columns, then those that spell a role, then other usual headings for annotator and id.
 
     ``raters`` are the columns of a table that ``Table.stacked`` has turned into one row an answer.
     """
-    roles = {role: position(records, heading) for role, heading in headings.items() if heading}
+    roles = {role: position(text, heading) for role, heading in headings.items() if heading}
     if raters:
         roles |= {"label": raters[0], "annotator": raters[1]}
     if len(set(roles.values())) < len(roles):
         raise InputError("--column gives one heading two roles. Give each role a column of its own.")
-    for column, heading in enumerate(records.headings):
+    for column, heading in enumerate(text.headings):
         if (role := role_of(heading)) and role not in headings and column not in roles.values():
             if role in roles:
-                raise InputError(f"{records.file} has two columns named {heading!r}. Remove one.")
+                raise InputError(f"{text.file} has two columns named {heading!r}. Remove one.")
             roles[role] = column
     if "label" not in roles:
         raise InputError(
-            f"{records.file} has no column 'label'. It has {some(records.headings, 10)}. Name the column "
+            f"{text.file} has no column 'label'. It has {quoted(text.headings, 10)}. Name the column "
             "with --column label=HEADING. If each rater has a column of labels, name them with --raters. If "
             "each class has a column of votes, pass --counts."
         )
-    if not records.rows:
-        raise InputError(f"{records.file} has a header but no rows.")
+    if not text.rows:
+        raise InputError(f"{text.file} has a header but no rows.")
     if raters and roles.keys() - {"id", "label", "annotator"}:
         raise InputError(
-            f"{records.file} has a column for each rater, so nothing says whose runner-up or confidence a "
+            f"{text.file} has a column for each rater, so nothing says whose runner-up or confidence a "
             "row holds. Leave those out, as in --column runner_up=, or give each answer a row of its own."
         )
-    if "annotator" not in {*roles, *headings} and (
-        people := annotator_columns(records, _free(records, roles))
-    ):
+    if "annotator" not in {*roles, *headings} and (people := annotator_columns(text, _free(text, roles))):
         roles["annotator"] = people[0]
     if "id" not in {*roles, *headings} and (guess_id or "annotator" in roles):
-        if (ids := likely_id(records, _free(records, roles), repeats="annotator" in roles)) is not None:
+        if (ids := likely_id(text, _free(text, roles), repeats="annotator" in roles)) is not None:
             roles["id"] = ids
         elif "annotator" in roles and not raters:
-            raise no_id(records)
+            raise no_id(text)
     return roles
 
 
-def no_id(records: Records) -> InputError:
+def no_id(text: TextTable) -> InputError:
     """The error for a table that names its annotators and not its items."""
     return InputError(
-        f"{records.file} names annotators, but has no id that says which rows are about one item. Name it "
+        f"{text.file} names annotators, but has no id that says which rows are about one item. Name it "
         "with --column id=HEADING. If every row is an item of its own, pass --column id= with no heading."
     )
 
 
-def annotator_columns(records: Records, free: list[int]) -> list[int]:
+def annotator_columns(text: TextTable, free: list[int]) -> list[int]:
     """Those of the ``free`` columns whose headings say that they name the annotator."""
-    return [column for column in free if _ANNOTATOR.fullmatch(keyword(records.headings[column]))]
+    return [column for column in free if _ANNOTATOR.fullmatch(keyword(text.headings[column]))]
 
 
-def rater_columns(records: Records) -> list[int]:
+def rater_columns(text: TextTable) -> list[int]:
     """The columns of a table that gives each rater one, under headings such as rater1 and rater2."""
-    found = [c for c, heading in enumerate(records.headings) if _ONE_RATER.fullmatch(keyword(heading))]
+    found = [c for c, heading in enumerate(text.headings) if _ONE_RATER.fullmatch(keyword(heading))]
     return found if len(found) > 1 else []
 
 
-def position(records: Records, heading: str) -> int:
+def position(text: TextTable, heading: str) -> int:
     """The column with this heading, as typed or else without regard to case and punctuation."""
-    exact = [column for column, name in enumerate(records.headings) if name == heading]
-    alike = [column for column, name in enumerate(records.headings) if keyword(name) == keyword(heading)]
+    exact = [column for column, name in enumerate(text.headings) if name == heading]
+    alike = [column for column, name in enumerate(text.headings) if keyword(name) == keyword(heading)]
     found = exact or (alike if keyword(heading) else [])
     if len(found) != 1:
         problem = "two columns named" if found else "no column"
-        raise InputError(f"{records.file} has {problem} {heading!r}. It has {some(records.headings, 10)}.")
+        raise InputError(f"{text.file} has {problem} {heading!r}. It has {quoted(text.headings, 10)}.")
     return found[0]
 
 
-def likely_id(records: Records, free: list[int], *, repeats: bool) -> int | None:
+def likely_id(text: TextTable, free: list[int], *, repeats: bool) -> int | None:
     """The column that names the items under another heading than ``id``, so that they are not renumbered."""
-    words = {column: keyword(records.headings[column]) for column in free}
-    varied = [column for column in free if len(set(records.columns[column])) > 1 or len(records.rows) == 1]
+    words = {column: keyword(text.headings[column]) for column in free}
+    varied = [column for column in free if len(set(text.columns[column])) > 1 or len(text.rows) == 1]
     items = [column for column in (free if repeats else varied) if _ITEM.fullmatch(words[column])]
     others = [
-        c for c in varied if ANY_ID.fullmatch(records.headings[c]) and not _NOT_AN_ITEM.fullmatch(words[c])
+        c for c in varied if ANY_ID.fullmatch(text.headings[c]) and not _NOT_AN_ITEM.fullmatch(words[c])
     ]
     if repeats:
         found = [column for column in items if words[column] == "task"] or items or others
         if len(found) > 1:
             raise InputError(
-                f"{records.file}: any of {some([records.headings[column] for column in found])} could name "
+                f"{text.file}: any of {quoted([text.headings[column] for column in found])} could name "
                 "the items. Choose one with --column id=HEADING."
             )
     else:
         written_by_pandas = [column for column in varied if column == 0 and words[column] in {"", "unnamed0"}]
-        distinct = [c for c in items + others + written_by_pandas if _distinct(records.columns[c])]
+        distinct = [c for c in items + others + written_by_pandas if _distinct(text.columns[c])]
         found = [column for column in distinct if column in items] or items or distinct
     if found and words[found[0]] != "task":
-        heading = repr(records.headings[found[0]]) if records.headings[found[0]] else "the first column"
-        note(f"{records.file}: took {heading} for the id. Choose another with --column id=HEADING.")
+        heading = repr(text.headings[found[0]]) if text.headings[found[0]] else "the first column"
+        note(f"{text.file}: took {heading} for the id. Choose another with --column id=HEADING.")
     return found[0] if found else None
 
 
-def note_unused(records: Records, roles: Roles, *, index: list[str]) -> None:
+def note_unused(text: TextTable, roles: Roles, *, index: list[str]) -> None:
     """Name the columns that play no role, but for a frame's ``index``, and the roles that they might play."""
-    unused = [
-        records.headings[c] or "(unnamed)" for c in _free(records, roles) if records.headings[c] not in index
-    ]
+    unused = [text.headings[c] or "(unnamed)" for c in _free(text, roles) if text.headings[c] not in index]
     if unused:
         open_roles = [role for role in ROLES if role not in roles]
         remedy = (
             f" To use one, pass --column ROLE=HEADING, where ROLE is among {', '.join(open_roles or ROLES)}."
         )
-        note(f"{records.file}: ignored {some(unused)}.{remedy}")
+        note(f"{text.file}: ignored {quoted(unused)}.{remedy}")
 
 
-def _free(records: Records, roles: Roles) -> list[int]:
-    return [c for c, cells in enumerate(records.columns) if c not in roles.values() and any(cells)]
+def _free(text: TextTable, roles: Roles) -> list[int]:
+    return [c for c, cells in enumerate(text.columns) if c not in roles.values() and any(cells)]
 
 
 def _distinct(cells: list[str]) -> bool:

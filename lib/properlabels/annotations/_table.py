@@ -9,20 +9,20 @@ import pandas as pd
 
 from properlabels._shared.frames import indexed
 from properlabels.errors import InputError
-from properlabels.files.records import Records, from_frame, read_records
+from properlabels.files.columns import TextTable, from_frame, read_columns
 
 
 @dataclass(frozen=True)
 class Table:
     """A table as text, and the typed frame that it came from, if any."""
 
-    records: Records
+    text: TextTable
     frame: pd.DataFrame | None = None
-    """The typed columns behind ``records``, if the table came from Python."""
+    """The typed columns behind ``text``, if the table came from Python."""
     index: pd.Index | None = None
     """The frame's own index."""
     origins: list[int] | None = None
-    """For each row of ``records``, its position in the table as given, if rows were dropped or repeated."""
+    """For each row of ``text``, its position in the table as given, if rows were dropped or repeated."""
 
     def origin(self, rows: Sequence[int]) -> list[int]:
         """The positions of some rows in the table as given."""
@@ -30,26 +30,26 @@ class Table:
 
     def take(self, rows: list[int]) -> "Table":
         """Some rows, which keep their ids and their numbers in the file."""
-        old = self.records
+        old = self.text
         if rows == list(range(len(old.rows))):
             return self
         columns = [[cells[row] for row in rows] for cells in old.columns]
-        records = replace(old, columns=columns, rows=[old.rows[row] for row in rows])
-        return replace(self, records=records, origins=self.origin(rows))
+        text = replace(old, columns=columns, rows=[old.rows[row] for row in rows])
+        return replace(self, text=text, origins=self.origin(rows))
 
     def stacked(self, raters: list[int], blanks: Collection[str]) -> "Table":
         """One row an answer, from a table with a column of labels for each rater.
 
         The first of those columns then holds every label, and the second its rater. The rest are empty.
         """
-        old = self.records
+        old = self.text
         cells = [
             (row, c) for row in range(len(old.rows)) for c in raters if old.columns[c][row] not in blanks
         ]
         emptied = [[""] * len(old.rows) if c in raters else column for c, column in enumerate(old.columns)]
-        long = replace(self, records=replace(old, columns=emptied)).take([row for row, _ in cells])
-        long.records.columns[raters[0]] = [old.columns[c][row] for row, c in cells]
-        long.records.columns[raters[1]] = [old.headings[c] for _, c in cells]
+        long = replace(self, text=replace(old, columns=emptied)).take([row for row, _ in cells])
+        long.text.columns[raters[0]] = [old.columns[c][row] for row, c in cells]
+        long.text.columns[raters[1]] = [old.headings[c] for _, c in cells]
         return long
 
     def ids(self, column: int | None, rows: Sequence[int]) -> pd.Index:
@@ -59,15 +59,15 @@ class Table:
             counted = pd.Index([str(row + 1) for row in origins], name="id")
             return counted if self.index is None else self.index[origins]
         if self.frame is None:
-            return pd.Index([self.records.columns[column][row] for row in rows], name="id")
-        heading = self.records.headings[column]
+            return pd.Index([self.text.columns[column][row] for row in rows], name="id")
+        heading = self.text.headings[column]
         return pd.Index(self.frame.iloc[origins, column], name=heading if heading.lower() == "id" else "id")
 
 
 def load(table: Any, headings: Collection[str], encoding: str | None, *, counts: bool = False) -> Table:
     """Read a file, whose header holds one of ``headings``, or take a frame, a mapping or an array."""
     if isinstance(table, str | os.PathLike):
-        return Table(read_records(table, headings, encoding))
+        return Table(read_columns(table, headings, encoding))
     frame = _as_frame(table)
     if isinstance(frame.columns, pd.RangeIndex) and not counts:
         frame = frame.set_axis([f"runner_up_{k}" if k else "label" for k in frame.columns], axis=1)

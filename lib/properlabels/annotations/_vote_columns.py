@@ -5,12 +5,12 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels._shared.names import some
+from properlabels._shared.names import quoted
 from properlabels.annotations import _roles
 from properlabels.errors import InputError
 from properlabels.files.cells import as_number, keyword
+from properlabels.files.columns import TextTable
 from properlabels.files.notes import note
-from properlabels.files.records import Records
 
 TOTALS = {"total", "totalvotes", "sum", "all", "n", "votes", "count", "grandtotal"}
 _HEAD_COUNT = re.compile(
@@ -25,40 +25,40 @@ _REMARKS = re.compile(r"(remark|comment|note)s?")
 _REMEDY = "List the classes with --classes"
 
 
-def candidates(records: Records, roles: _roles.Roles, given: list[str] | None) -> list[int]:
+def candidates(text: TextTable, roles: _roles.Roles, given: list[str] | None) -> list[int]:
     """The columns of the ``given`` classes, or else all that hold numbers and whose headings allow it."""
     rest = [
         c
-        for c, cells in enumerate(records.columns)
-        if c not in roles.values() and (records.headings[c] or any(cells))
+        for c, cells in enumerate(text.columns)
+        if c not in roles.values() and (text.headings[c] or any(cells))
     ]
 
     def headings(columns: list[int]) -> str:
-        return some([records.headings[column] or "(unnamed)" for column in columns])
+        return quoted([text.headings[column] or "(unnamed)" for column in columns])
 
     if given is not None:
-        chosen = [_roles.position(records, name) for name in given]
+        chosen = [_roles.position(text, name) for name in given]
         if ignored := [column for column in rest if column not in chosen]:
-            note(f"{records.file}: ignored {headings(ignored)}, as --classes does not list them.")
+            note(f"{text.file}: ignored {headings(ignored)}, as --classes does not list them.")
         return chosen
-    if raters := _roles.rater_columns(records):
+    if raters := _roles.rater_columns(text):
         raise InputError(
-            f"{records.file}: {headings(raters)} look like a column for each rater, and not for each class. "
+            f"{text.file}: {headings(raters)} look like a column for each rater, and not for each class. "
             f"Leave out --counts. If they are classes, list them with --classes."
         )
-    words = [column for column in rest if _is_text(records.headings[column], records.columns[column])]
-    if odd := [column for column in rest if _is_doubtful(records.headings[column], column in words)]:
+    words = [column for column in rest if _is_text(text.headings[column], text.columns[column])]
+    if odd := [column for column in rest if _is_doubtful(text.headings[column], column in words)]:
         raise InputError(
-            f"{records.file}: {headings(odd)} may hold something other than a class's votes. {_REMEDY}, or "
+            f"{text.file}: {headings(odd)} may hold something other than a class's votes. {_REMEDY}, or "
             "leave out --counts if a row is one person's answer."
         )
     if len(words) == len(rest):
         raise InputError(
-            f"{records.file} has no column of votes. If each rater has a column of labels, name them with "
+            f"{text.file} has no column of votes. If each rater has a column of labels, name them with "
             "--raters in place of --counts."
         )
     if words:
-        note(f"{records.file}: ignored {headings(words)}, which holds words and not votes.")
+        note(f"{text.file}: ignored {headings(words)}, which holds words and not votes.")
     return [column for column in rest if column not in words]
 
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from properlabels._shared.names import some
+from properlabels._shared.names import quoted
 from properlabels.annotations import _classes, _confidence, _roles, _table
 from properlabels.annotations._warning import warn
 from properlabels.errors import InputError
 from properlabels.files.cells import MISSING
+from properlabels.files.columns import TextTable, require_ids
 from properlabels.files.notes import note
-from properlabels.files.records import Records, require_ids
 
 _ROWS_NAMED = 200
 Codes = NDArray[np.intp]
@@ -67,39 +67,38 @@ def read_answers(
     table = _table.load(
         source, {*_roles.HEADINGS, *filter(None, headings.values()), *(named or ())}, encoding
     )
-    if wide := _raters(table.records, named, headings, {*missing, *(given or ())}):
+    if wide := _raters(table.text, named, headings, {*missing, *(given or ())}):
         table = table.stacked(wide, {"", *missing})
-    roles = _roles.find(table.records, headings, wide, guess_id=table.frame is None)
+    roles = _roles.find(table.text, headings, wide, guess_id=table.frame is None)
     table = _answered(table, roles, {"", *missing})
-    records = table.records
-    _roles.note_unused(records, roles, index=[] if table.index is None else list(table.index.names))
+    text = table.text
+    _roles.note_unused(text, roles, index=[] if table.index is None else list(table.index.names))
     if confidence_scale is not None and "confidence" not in {*roles, *headings}:
         raise InputError(
-            f"{records.file} has no column 'confidence' for the scale. Name it with --column "
-            "confidence=HEADING."
+            f"{text.file} has no column 'confidence' for the scale. Name it with --column confidence=HEADING."
         )
 
     def blanked(role: str) -> list[str]:
-        cells = records.columns[roles[role]] if role in roles else [""] * len(records.rows)
+        cells = text.columns[roles[role]] if role in roles else [""] * len(text.rows)
         return ["" if cell in missing else cell for cell in cells]
 
-    choices = {"label": _filled(records, roles, "label")}
+    choices = {"label": _filled(text, roles, "label")}
     choices |= {role: blanked(role) for role in roles if role.startswith("runner_up")}
     choices = _classes.respelt(choices, given or [])
-    names = _classes.find(records, choices, given)
+    names = _classes.find(text, choices, given)
     items, voices = items_and_voices(table, roles)
     labels, runners_up, repeated = _chosen(choices, names)
-    confidence = _confidence.positions(records, blanked("confidence"), scale)
-    kept = _consistent_rows(records, names, repeated, drop=drop_contradictions)
+    confidence = _confidence.positions(text, blanked("confidence"), scale)
+    kept = _consistent_rows(text, names, repeated, drop=drop_contradictions)
 
     first_rows = np.unique(items, return_index=True)[1]
     kept_items, items = np.unique(items[kept], return_inverse=True)
     if lost := np.delete(first_rows, kept_items).tolist():
         ids = list(table.ids(roles.get("id"), lost))
-        warn(f"{records.file}: these ids lost all their rows, and are left out: {some(ids, 20)}.")
+        warn(f"{text.file}: these ids lost all their rows, and are left out: {quoted(ids, 20)}.")
     return Answers(
-        file=records.file,
-        rows=np.array(records.rows)[kept],
+        file=text.file,
+        rows=np.array(text.rows)[kept],
         ids=table.ids(roles.get("id"), first_rows[kept_items].tolist()),
         classes=pd.Index(list(classes)) if classes is not None else _typed(names, table, roles["label"]),
         items=items,
@@ -113,48 +112,48 @@ def read_answers(
 
 
 def _raters(
-    records: Records, named: list[str] | None, headings: Mapping[str, str], declared: set[str]
+    text: TextTable, named: list[str] | None, headings: Mapping[str, str], declared: set[str]
 ) -> list[int]:
     """The columns that each hold one rater's labels, if the table is laid out so.
 
     ``declared`` are the words that the user has called a class or a blank.
     """
     if named is None:
-        labelled = "label" in {*headings, *map(_roles.role_of, records.headings)}
-        raters = [] if labelled else _roles.rater_columns(records)
-    elif len(raters := list(dict.fromkeys(_roles.position(records, name) for name in named))) < 2:
+        labelled = "label" in {*headings, *map(_roles.role_of, text.headings)}
+        raters = [] if labelled else _roles.rater_columns(text)
+    elif len(raters := list(dict.fromkeys(_roles.position(text, name) for name in named))) < 2:
         raise InputError("--raters takes two columns or more. For one, pass --column label=HEADING.")
-    for cells in (records.columns[column] for column in raters):
+    for cells in (text.columns[column] for column in raters):
         if doubtful := sorted(cell for cell in set(cells) - declared if cell and cell.casefold() in MISSING):
-            raise _classes.blank_or_class(records, {"label": cells}, doubtful[0], "is a rater's answer")
+            raise _classes.blank_or_class(text, {"label": cells}, doubtful[0], "is a rater's answer")
     return raters
 
 
 def _answered(table: _table.Table, roles: _roles.Roles, blanks: set[str]) -> _table.Table:
     """The table without the rows that have no label, as skipped tasks are exported."""
-    records = table.records
-    labels = records.columns[roles["label"]]
+    text = table.text
+    labels = text.columns[roles["label"]]
     if not (skipped := [row for row, cell in enumerate(labels) if cell in blanks]):
         return table
     if len(skipped) == len(labels):
-        raise InputError(f"{records.file}: every label is blank.")
+        raise InputError(f"{text.file}: every label is blank.")
     kept = table.take([row for row, cell in enumerate(labels) if cell not in blanks])
     message = (
-        f"{records.file}, row {records.rows[skipped[0]]}: the label is blank. Left out {len(skipped):,} of "
+        f"{text.file}, row {text.rows[skipped[0]]}: the label is blank. Left out {len(skipped):,} of "
         f"{len(labels):,} rows for that."
     )
     if "id" in roles:
-        left = {"", *kept.records.columns[roles["id"]]}
-        if lost := [name for name in dict.fromkeys(records.columns[roles["id"]]) if name not in left]:
-            message += f" These ids have no other row: {some(lost, 20)}."
+        left = {"", *kept.text.columns[roles["id"]]}
+        if lost := [name for name in dict.fromkeys(text.columns[roles["id"]]) if name not in left]:
+            message += f" These ids have no other row: {quoted(lost, 20)}."
     note(message)
     return kept
 
 
-def _filled(records: Records, roles: _roles.Roles, role: str) -> list[str]:
-    cells = records.columns[roles[role]]
+def _filled(text: TextTable, roles: _roles.Roles, role: str) -> list[str]:
+    cells = text.columns[roles[role]]
     if "" in cells:
-        raise InputError(f"{records.file}, row {records.rows[cells.index('')]}: the {role} is blank.")
+        raise InputError(f"{text.file}, row {text.rows[cells.index('')]}: the {role} is blank.")
     return cells
 
 
@@ -167,26 +166,26 @@ def _typed(names: list[str], table: _table.Table, label_column: int) -> pd.Index
 
 def items_and_voices(table: _table.Table, roles: _roles.Roles) -> tuple[Codes, Codes]:
     """For each row, a number for its item and one for its item and annotator, in order of appearance."""
-    records = table.records
-    each_row = np.arange(len(records.rows))
+    text = table.text
+    each_row = np.arange(len(text.rows))
     if "id" not in roles:
         return pd.factorize(np.array(table.origin(range(len(each_row)))))[0], each_row
-    ids = pd.Index(_filled(records, roles, "id"))
+    ids = pd.Index(_filled(text, roles, "id"))
     if ids.is_unique:
         return each_row, each_row
     if "annotator" not in roles:
         try:
-            require_ids(ids, records.rows, records.file)
+            require_ids(ids, text.rows, text.file)
         except InputError as error:
             raise InputError(
                 f"{error} If an item has several annotators, add a column 'annotator', or name it with "
                 "--column annotator=HEADING."
             ) from None
-    items, people = pd.factorize(ids)[0], pd.factorize(pd.Index(_filled(records, roles, "annotator")))[0]
-    voices = pd.factorize(items * len(records.rows) + people)[0]
+    items, people = pd.factorize(ids)[0], pd.factorize(pd.Index(_filled(text, roles, "annotator")))[0]
+    voices = pd.factorize(items * len(text.rows) + people)[0]
     if (again := np.flatnonzero(pd.Index(voices).duplicated())).size:
         note(
-            f"{records.file}, row {records.rows[again[0]]}: an annotator answers an item again "
+            f"{text.file}, row {text.rows[again[0]]}: an annotator answers an item again "
             f"({len(again):,} of {len(voices):,} rows). Their answers share one annotator's weight."
         )
     return items, voices
@@ -204,18 +203,18 @@ def _chosen(choices: _classes.Choices, names: list[str]) -> tuple[Codes, NDArray
     return labels, runners_up, repeated
 
 
-def _consistent_rows(records: Records, names: list[str], repeated: Codes, *, drop: bool) -> NDArray[np.bool_]:
+def _consistent_rows(text: TextTable, names: list[str], repeated: Codes, *, drop: bool) -> NDArray[np.bool_]:
     bad = np.flatnonzero(repeated >= 0)
     if bad.size:
-        listed = ", ".join(str(records.rows[row]) for row in bad[:_ROWS_NAMED])
+        listed = ", ".join(str(text.rows[row]) for row in bad[:_ROWS_NAMED])
         more = f" and {len(bad) - _ROWS_NAMED:,} more" if len(bad) > _ROWS_NAMED else ""
         summary = f"{len(bad):,} of {len(repeated):,} rows"
         if not drop or len(bad) == len(repeated):
             remedy = "Mend them." if drop else "Mend them, or pass --drop-contradictions."
             raise InputError(
-                f"{records.file}, row {records.rows[bad[0]]}: {names[repeated[bad[0]]]!r} is named twice. A "
+                f"{text.file}, row {text.rows[bad[0]]}: {names[repeated[bad[0]]]!r} is named twice. A "
                 f"runner-up is another class, or blank. Rows that contradict themselves ({summary}): "
                 f"{listed}{more}. {remedy}"
             )
-        note(f"{records.file}: dropped {summary}, which name a class twice: {listed}{more}.")
+        note(f"{text.file}: dropped {summary}, which name a class twice: {listed}{more}.")
     return repeated < 0

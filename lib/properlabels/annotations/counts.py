@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from properlabels._shared.names import require_distinct, some
+from properlabels._shared.names import quoted, require_distinct
 from properlabels.annotations import _classes, _roles, _table, _vote_columns
 from properlabels.annotations.answers import Codes, items_and_voices
 from properlabels.errors import InputError
 from properlabels.files.cells import as_number, keyword
+from properlabels.files.columns import TextTable
 from properlabels.files.notes import note
-from properlabels.files.records import Records
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -59,28 +59,24 @@ def read_votes(
     given = None if classes is None else _classes.declared(classes)
     table = _table.load(source, (), encoding, counts=True)
     if table.frame is None:
-        table = _table.Table(_with_header(table.records, given, is_array=os.fspath(source).endswith(".npy")))
-    elif (
-        given is not None
-        and _is_numbered(table.records.headings)
-        and set(given) != set(table.records.headings)
-    ):
-        table = replace(table, records=replace(table.records, headings=_names_for(table.records, given)))
-    records = table.records
-    if not records.rows:
-        raise InputError(f"{records.file} has a header but no rows.")
+        table = _table.Table(_with_header(table.text, given, is_array=os.fspath(source).endswith(".npy")))
+    elif given is not None and _is_numbered(table.text.headings) and set(given) != set(table.text.headings):
+        table = replace(table, text=replace(table.text, headings=_names_for(table.text, given)))
+    text = table.text
+    if not text.rows:
+        raise InputError(f"{text.file} has a header but no rows.")
     roles = _find_roles(table, headings, given or [])
-    chosen = _vote_columns.candidates(records, roles, given)
-    votes = np.column_stack([_votes(records, column, missing) for column in chosen])
-    kept = _rows_with_votes(records, roles, votes)
+    chosen = _vote_columns.candidates(text, roles, given)
+    votes = np.column_stack([_votes(text, column, missing) for column in chosen])
+    kept = _rows_with_votes(text, roles, votes)
     table, votes = table.take(kept.tolist()), votes[kept]
     if given is None:
-        real = _vote_columns.real_classes(records.file, [records.headings[c] for c in chosen], votes)
+        real = _vote_columns.real_classes(text.file, [text.headings[c] for c in chosen], votes)
         chosen, votes = [chosen[k] for k in real], votes[:, real]
-        _rows_with_votes(table.records, {}, votes)
-    names = [records.headings[column] for column in chosen]
-    require_distinct(names, records.file)
-    _classes.require_usable(records.file, names, len(votes))
+        _rows_with_votes(table.text, {}, votes)
+    names = [text.headings[column] for column in chosen]
+    require_distinct(names, text.file)
+    _classes.require_usable(text.file, names, len(votes))
     typed = names if table.frame is None else table.frame.columns[chosen].infer_objects()
     items, voices = items_and_voices(table, roles)
     return Votes(
@@ -96,109 +92,107 @@ def _is_numbered(headings: list[str]) -> bool:
     return any(headings == [str(first + k) for k in range(len(headings))] for first in (0, 1))
 
 
-def _names_for(records: Records, given: list[str] | None) -> list[str]:
+def _names_for(text: TextTable, given: list[str] | None) -> list[str]:
     """Headings for a table that has none."""
-    if given is not None and len(given) != len(records.headings):
-        raise InputError(
-            f"{records.file} has {len(records.headings)} columns, but --classes has {len(given)}."
-        )
-    return given or [str(column) for column in range(len(records.headings))]
+    if given is not None and len(given) != len(text.headings):
+        raise InputError(f"{text.file} has {len(text.headings)} columns, but --classes has {len(given)}.")
+    return given or [str(column) for column in range(len(text.headings))]
 
 
-def _with_header(records: Records, given: list[str] | None, *, is_array: bool) -> Records:
+def _with_header(text: TextTable, given: list[str] | None, *, is_array: bool) -> TextTable:
     """A first row of numbers alone may be votes and not a header."""
-    first = records.headings
+    first = text.headings
     if any(cell == "" or as_number(cell) is None for cell in first):
-        return records
+        return text
     if not is_array and len(set(first)) == len(first):
         if given is not None and set(given) == set(first):
-            return records
+            return text
         if _is_numbered(first) and len(first) > 2:
-            note(f"{records.file}: took the first row, {some(first, 3)}, for a header and not for votes.")
-            return replace(records, headings=first if given is None else _names_for(records, given))
+            note(f"{text.file}: took the first row, {quoted(first, 3)}, for a header and not for votes.")
+            return replace(text, headings=first if given is None else _names_for(text, given))
         if given is None:
             raise InputError(
-                f"{records.file}: the first row, {some(first)}, could be votes or the names of classes. List "
+                f"{text.file}: the first row, {quoted(first)}, could be votes or the names of classes. List "
                 "the classes with --classes. A first row that holds other values is then read as votes."
             )
-    columns = [[cell, *cells] for cell, cells in zip(first, records.columns, strict=True)]
-    rows = [records.rows[0] - 1 if records.rows else 1, *records.rows]
-    return Records(records.file, _names_for(records, given), columns, rows)
+    columns = [[cell, *cells] for cell, cells in zip(first, text.columns, strict=True)]
+    rows = [text.rows[0] - 1 if text.rows else 1, *text.rows]
+    return TextTable(text.file, _names_for(text, given), columns, rows)
 
 
 def _find_roles(table: _table.Table, headings: Mapping[str, str], classes: list[str]) -> _roles.Roles:
     """The columns of the id and of the annotator, if there are any."""
-    records = table.records
-    roles = {role: _roles.position(records, heading) for role, heading in headings.items() if heading}
-    free = [c for c, name in enumerate(records.headings) if name not in classes and c not in roles.values()]
-    if "annotator" not in headings and (people := _roles.annotator_columns(records, free)):
-        heading, cells = records.headings[people[0]], records.columns[people[0]]
+    text = table.text
+    roles = {role: _roles.position(text, heading) for role, heading in headings.items() if heading}
+    free = [c for c, name in enumerate(text.headings) if name not in classes and c not in roles.values()]
+    if "annotator" not in headings and (people := _roles.annotator_columns(text, free)):
+        heading, cells = text.headings[people[0]], text.columns[people[0]]
         if (
             keyword(heading) in ("worker", "performer")
             and not classes
             and not _vote_columns.holds_words(cells)
         ):
             raise InputError(
-                f"{records.file}: {heading!r} could be a class or the annotator. List the classes with "
+                f"{text.file}: {heading!r} could be a class or the annotator. List the classes with "
                 f"--classes, or pass --column annotator={heading}."
             )
         roles["annotator"] = people[0]
         free.remove(people[0])
     if "id" in headings:
         return roles
-    found = next((column for column in free if _roles.role_of(records.headings[column]) == "id"), None)
+    found = next((column for column in free if _roles.role_of(text.headings[column]) == "id"), None)
     if found is None and table.index is not None and table.index.name is not None:
         found = 0
     if found is None:
-        found = _roles.likely_id(records, free, repeats="annotator" in roles)
-    first = records.columns[0]
+        found = _roles.likely_id(text, free, repeats="annotator" in roles)
+    first = text.columns[0]
     if found is None and 0 in free and _vote_columns.holds_words(first) and len(set(first)) == len(first):
-        note(f"{records.file}: took {records.headings[0]!r} for the id. To change that, see --column.")
+        note(f"{text.file}: took {text.headings[0]!r} for the id. To change that, see --column.")
         found = 0
     if found is None and "annotator" in roles:
-        raise _roles.no_id(records)
+        raise _roles.no_id(text)
     return roles if found is None else roles | {"id": found}
 
 
-def _rows_with_votes(records: Records, roles: _roles.Roles, votes: NDArray[np.float64]) -> Codes:
+def _rows_with_votes(text: TextTable, roles: _roles.Roles, votes: NDArray[np.float64]) -> Codes:
     """The rows to keep: not a pivot table's total, and not a task that an annotator skipped."""
     kept = np.asarray(votes.any(axis=1))
     if (empty := np.flatnonzero(~kept)).size:
         found = (
-            f"{records.file}, row {records.rows[empty[0]]}: there are no votes ({len(empty):,} of "
+            f"{text.file}, row {text.rows[empty[0]]}: there are no votes ({len(empty):,} of "
             f"{len(votes):,} rows)."
         )
         if "annotator" not in roles or not kept.any():
             raise InputError(f"{found} Remove such rows.")
         note(f"{found} Such rows are left out.")
-    for row, name in enumerate(records.columns[roles["id"]] if "id" in roles else []):
+    for row, name in enumerate(text.columns[roles["id"]] if "id" in roles else []):
         word = keyword(name)
         if word in _vote_columns.TOTALS and np.allclose(2 * votes[row], votes.sum(axis=0)):
-            note(f"{records.file}: ignored the row {name!r}, which sums the other rows.")
+            note(f"{text.file}: ignored the row {name!r}, which sums the other rows.")
             kept[row] = False
         elif "total" in word and word in _vote_columns.TOTALS and row == len(votes) - 1 > 0:
             raise InputError(
-                f"{records.file}, row {records.rows[row]}: {name!r} is not the sum of the other rows. Remove "
+                f"{text.file}, row {text.rows[row]}: {name!r} is not the sum of the other rows. Remove "
                 "it, or rename it if it is an item."
             )
     return np.flatnonzero(kept)
 
 
-def _votes(records: Records, column: int, missing: Sequence[str]) -> list[float]:
-    cells, values = records.columns[column], {}
+def _votes(text: TextTable, column: int, missing: Sequence[str]) -> list[float]:
+    cells, values = text.columns[column], {}
     for cell in dict.fromkeys(cells):
         value = math.nan if cell in missing else as_number(cell)
         if value is None or value < 0 or value == math.inf:
             raise InputError(
-                f"{records.file}, row {records.rows[cells.index(cell)]}: {cell[:60]!r} under "
-                f"{records.headings[column]!r} is not a number of votes. If that column is no class, name it "
+                f"{text.file}, row {text.rows[cells.index(cell)]}: {cell[:60]!r} under "
+                f"{text.headings[column]!r} is not a number of votes. If that column is no class, name it "
                 "with --column id=HEADING, or list the classes with --classes."
             )
         values[cell] = 0 if math.isnan(value) else value
     fractions = [cell for cell, value in values.items() if value % 1 or _THOUSANDS.fullmatch(cell)]
     if fractions and all(map(_THOUSANDS.fullmatch, fractions)):
         raise InputError(
-            f"{records.file}, row {records.rows[cells.index(fractions[0])]}: the mark in {fractions[0]!r} "
+            f"{text.file}, row {text.rows[cells.index(fractions[0])]}: the mark in {fractions[0]!r} "
             "could separate thousands or decimals. Write thousands without it, or decimals with a fourth "
             "digit."
         )

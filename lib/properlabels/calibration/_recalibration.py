@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from properlabels._shared import frames
-from properlabels._shared.names import match_names, some
+from properlabels._shared.names import match_names, quoted
 from properlabels.calibration import _choice, _fitting, _maps
 from properlabels.calibration.classes import (
     Classes,
@@ -208,6 +208,6 @@ def fit_recalibrator(
 def _warn_of_flat(names: list[str]) -> None:
     if names:
         caution(
-            f"The fitting rows give Platt scaling no positive slope for {some(names)}, as a few positives "
+            f"The fitting rows give Platt scaling no positive slope for {quoted(names)}, as a few positives "
             "can by chance. The ranking is kept, and all probabilities are close to the label's frequency."
         )

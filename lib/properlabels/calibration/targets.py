@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels._shared.names import fold, numbers_in, some
+from properlabels._shared.names import caseless, numbers_in, quoted
 from properlabels.calibration.inputs import IGNORE_INDEX, row_blocks
 from properlabels.errors import InputError
 
@@ -52,8 +52,8 @@ def class_columns(
     if chosen is None:
         stranger = next(text for text in spelt if text not in readings[0])
         raise InputError(
-            f"{place(int((rows == typed.index(stranger)).argmax()))}: {some([stranger])} is not a class. The "
-            f"predictions' columns are {some(names)}. Unless those are numbered, a class may also be a "
+            f"{place(int((rows == typed.index(stranger)).argmax()))}: {quoted([stranger])} is not a class. "
+            f"The predictions' columns are {quoted(names)}. Unless those are numbered, a class may also be a "
             f"column's position, from 0 to {len(names) - 1}. To name the columns as the labels do, pass "
             "--classes (names= in Python). Leave an unknown class blank."
         )
@@ -81,7 +81,7 @@ def _distinct(classes: Sequence[Any] | NDArray[Any]) -> tuple[list[str], Numbers
 def _plain(text: str) -> str:
     """A class without its case, and without the ``.0`` that a column with blanks gives a whole number."""
     whole = _WHOLE.fullmatch(text)
-    return str(int(whole[1])) if whole else fold(text)
+    return str(int(whole[1])) if whole else caseless(text)
 
 
 def _loose_names(names: Sequence[str]) -> dict[str, int]:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from properlabels._shared.frames import column_names
-from properlabels._shared.names import fold, require_distinct, some
+from properlabels._shared.names import caseless, quoted, require_distinct
 from properlabels.calibration.classes import is_multiclass
 from properlabels.calibration.inputs import require_size
 from properlabels.calibration.targets import class_columns
@@ -18,8 +18,8 @@ from properlabels.errors import InputError
 from properlabels.files import _layout, _table
 from properlabels.files._source import Source
 from properlabels.files.cells import MISSING, as_name, as_number, as_text, cell_text, keyword
+from properlabels.files.columns import require_ids
 from properlabels.files.notes import note
-from properlabels.files.records import require_ids
 
 _CLASS_HEADINGS = {"label", "labels", "class", "target", "truth", "ytrue", "truelabel", "trueclass"}
 
@@ -143,8 +143,8 @@ def read(source: Source, options: Options, classes: Sequence[str] = ()) -> Matri
     labels = [names[k] for k in keep] if head.headed else None
     typed = None
     if single:
-        blank = (MISSING - set(map(fold, classes))) | set(map(fold, options.missing))
-        typed = pd.Index(["" if fold(cell) in blank else cell for cell in _words(columns[keep[0]])])
+        blank = (MISSING - set(map(caseless, classes))) | set(map(caseless, options.missing))
+        typed = pd.Index(["" if caseless(cell) in blank else cell for cell in _words(columns[keep[0]])])
         positions = class_columns(list(typed), classes, partial(place, keep[0]))
         values, labels = np.where(positions < 0, np.nan, positions)[:, None], list(classes)
     else:
@@ -159,7 +159,7 @@ def read(source: Source, options: Options, classes: Sequence[str] = ()) -> Matri
 
 def _of_rows(source: Source, options: Options, classes: Sequence[str]) -> _Head:
     head, bounded = _table.take_head(source), not (options.logits or classes)
-    words = set(map(fold, classes)), set(map(fold, options.missing))
+    words = set(map(caseless, classes)), set(map(caseless, options.missing))
     start, headed = _layout.find_header(head, options.id_column or "id", bounded, *words)
     headed = options.header if headed is None or options.header else headed
     names = [name if headed else "" for name in _table.headings(source, head, start)]
@@ -183,15 +183,17 @@ def _select(
 ) -> tuple[int | None, list[int], list[int]]:
     """The id column, the columns of values, and the others that hold something."""
     names, sample = head.names, head.sample
-    known, missing = set(map(fold, classes)), set(map(fold, options.missing))
+    known, missing = set(map(caseless, classes)), set(map(caseless, options.missing))
     used = [k for k, name in enumerate(names) if name or any(sample[k])]
-    aside = set(map(fold, options.ignore))
+    aside = set(map(caseless, options.ignore))
     kinds = {k: {_layout.kind(cell, known, missing) for cell in sample[k]} - {""} for k in used}
-    live = [k for k in used if fold(names[k]) not in aside]
+    live = [k for k in used if caseless(names[k]) not in aside]
     id_at = _layout.find_id(names, {k: sample[k] for k in live}, options.id_column, file)
     if len(live) > 1:
         first = live[0]
-        numbered = (head.indexed and first == 0) or (head.headed and fold(names[first]) in _layout.UNNAMED)
+        numbered = (head.indexed and first == 0) or (
+            head.headed and caseless(names[first]) in _layout.UNNAMED
+        )
         if id_at is None and (numbered or (kinds[first] == {"word"} and _layout.is_distinct(sample[first]))):
             id_at = first
         elif numbered and id_at != first:  # pandas' row numbers, beside real ids
@@ -205,11 +207,11 @@ def _select(
         if len(keep) != len(classes) and len(single) == 1:
             keep = single
         elif live and len(keep) < 2:
-            columns = some([names[k] for k in live])
+            columns = quoted([names[k] for k in live])
             raise InputError(f"{file}: which of {columns} holds the classes? Pass --ignore for the others.")
     values = set(keep)
     if keep and (extra := [names[k] or f"column {k + 1}" for k in live if k not in values]):
-        note(f"{file}: ignored {some(extra)}, which is not a label.")
+        note(f"{file}: ignored {quoted(extra)}, which is not a label.")
     return id_at, keep, [k for k in used if k != id_at and k not in values]
 
 
@@ -225,7 +227,7 @@ def _values(columns: dict[int, Any], options: Options, place: Callable[[int, int
             values[:, at] = column
         else:
             texts[k] = column if hasattr(column, "to_pylist") else pa.array(as_text(column))
-            values[:, at] = _table.numbers(texts[k], set(map(fold, options.missing)), partial(place, k))
+            values[:, at] = _table.numbers(texts[k], set(map(caseless, options.missing)), partial(place, k))
     for k, cells in texts.items() if options.logits else ():
         if cells.type != "double" and pc.any(pc.match_substring(cells, ",")).as_py():
             i = pc.index(pc.match_substring_regex(cells, r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"), True).as_py()

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection
 
-from properlabels._shared.names import fold
+from properlabels._shared.names import caseless
 from properlabels.errors import unknown
 from properlabels.files._source import Row
 from properlabels.files.cells import as_number
@@ -16,8 +16,8 @@ _ID_LIKE = re.compile(r"(.+[ _.\-])?id|index|unnamed: 0|(file|image|img)[ _]?(na
 
 def kind(cell: str, classes: Collection[str] = (), missing: Collection[str] = ()) -> str:
     """One of "class", "word", "truth" and "number", or "" for a cell with no value."""
-    value = math.nan if fold(cell) in missing else as_number(cell)
-    if classes and not cell.isdigit() and fold(cell) in classes:
+    value = math.nan if caseless(cell) in missing else as_number(cell)
+    if classes and not cell.isdigit() and caseless(cell) in classes:
         return "class"
     if value is None:
         return "word"
@@ -48,7 +48,7 @@ def find_header(
     first = next((i for i in range(len(head)) if full[i] and not titles[i]), len(head))
     filled = [sum(map(bool, row)) for row in cells]
     for i, row in enumerate(cells[: first + 1]):
-        if filled[i] > 1 and fold(id_name) in map(fold, row):
+        if filled[i] > 1 and caseless(id_name) in map(caseless, row):
             return i, True
     if not values:
         return filled.index(max(filled)), True
@@ -89,10 +89,10 @@ def is_distinct(cells: Collection[str]) -> bool:
 def find_id(names: list[str], columns: dict[int, list[str]], id_name: str | None, file: str) -> int | None:
     """The column that is named as an id, among ``columns``, which holds the first cells at each position."""
     for k in columns:
-        if fold(names[k]) == fold(id_name or "id"):
+        if caseless(names[k]) == caseless(id_name or "id"):
             return k
     for k, cells in columns.items():
-        named = _ID_LIKE.fullmatch(fold(names[k])) and is_distinct(cells) and not set(cells) <= {"0", "1"}
+        named = _ID_LIKE.fullmatch(caseless(names[k])) and is_distinct(cells) and not set(cells) <= {"0", "1"}
         if named and all(kind(cell) == "word" or cell.isalnum() for cell in cells):
             return k
     if id_name is not None and any(names):

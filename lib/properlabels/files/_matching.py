@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from properlabels._shared.names import fold, match_names, numbers_in, some
+from properlabels._shared.names import caseless, match_names, numbers_in, quoted
 from properlabels.errors import InputError
 from properlabels.files._grid import Matrix
 from properlabels.files._layout import UNNAMED, is_numbering
@@ -45,14 +45,14 @@ def paired(a: Matrix, b: Matrix, match: str | None) -> tuple[Matrix, Matrix]:
 
 def only_predicted(truth: Matrix, scores: Matrix) -> Matrix:
     """The labels without the columns that the model does not predict, if all that it does are there."""
-    predicted, names = set(map(fold, scores.names or [])), truth.names or []
-    if not predicted or not predicted < set(map(fold, names)) or is_numbering(scores.names):
+    predicted, names = set(map(caseless, scores.names or [])), truth.names or []
+    if not predicted or not predicted < set(map(caseless, names)) or is_numbering(scores.names):
         return truth
     if left_out := [
-        name for name in _without_empty(truth, scores.names).names or [] if fold(name) not in predicted
+        name for name in _without_empty(truth, scores.names).names or [] if caseless(name) not in predicted
     ]:
-        note(f"{truth.file}: left out {some(left_out, 20)}, which {scores.file} does not predict.")
-    return truth.take_columns([k for k, name in enumerate(names) if fold(name) in predicted])
+        note(f"{truth.file}: left out {quoted(left_out, 20)}, which {scores.file} does not predict.")
+    return truth.take_columns([k for k, name in enumerate(names) if caseless(name) in predicted])
 
 
 def _same_columns(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
@@ -80,12 +80,12 @@ def _same_columns(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
 
 def _without_empty(table: Matrix, others: list[str] | None) -> Matrix:
     """Drop the columns that are wholly blank and that the other file lacks."""
-    names, wanted = table.names or [], set(map(fold, others or []))
+    names, wanted = table.names or [], set(map(caseless, others or []))
     if table.typed is not None:
         return table
     values = table.values
     return table.take_columns(
-        [k for k, name in enumerate(names) if fold(name) in wanted or not np.isnan(values[:, k]).all()]
+        [k for k, name in enumerate(names) if caseless(name) in wanted or not np.isnan(values[:, k]).all()]
     )
 
 
@@ -100,7 +100,7 @@ def _in_order_of(a: Matrix, b: Matrix, sure: bool) -> Matrix:
                 "all are not). Ids are compared as typed, so 007 is not 7. Keep a row whose labels are "
                 f"unknown, and leave them blank. {_BY_POSITION}"
             )
-        if not sure and fold(ids.name) in UNNAMED and is_numbering(list(ids), (0, 1)):
+        if not sure and caseless(ids.name) in UNNAMED and is_numbering(list(ids), (0, 1)):
             raise InputError(
                 f"{a.file} and {b.file} have row numbers in different orders. To pair rows by those numbers, "
                 f"pass --match id; or name a real id column with --id. {_BY_POSITION}"
@@ -112,7 +112,11 @@ def _require_no_doubt(a: Matrix, b: Matrix, by_id: bool) -> None:
     words = [{**x.words, **({} if by_id or x.ids is None else {x.ids.name: x.ids})} for x in (a, b)]
     for (name, ours), (other, theirs) in product(words[0].items(), words[1].items()):
         # Any two of these signs show that the columns describe the same thing.
-        signs = [not by_id and fold(name) == fold(other), ours.is_unique, sorted(ours) == sorted(theirs)]
+        signs = [
+            not by_id and caseless(name) == caseless(other),
+            ours.is_unique,
+            sorted(ours) == sorted(theirs),
+        ]
         if sum(signs) > 1 and (differ := np.flatnonzero(ours != theirs)).size:
             raise InputError(
                 f"{a.place(differ[0])} would be paired with {b.place(differ[0])}, but {name!r} and {other!r} "

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from properlabels._shared.names import some
+from properlabels._shared.names import quoted
 from properlabels._shared.paths import split
 from properlabels.calibration.inputs import require_size
 from properlabels.errors import InputError
@@ -141,7 +141,9 @@ def _choose(parts: list[str], kind: str, name: str, part: str | None, prefer: tu
     if not parts:
         raise InputError(f"{name} is empty.")
     problem = f"has several {kind}s" if part is None else f"names no {kind} in the file"
-    raise InputError(f"{name} {problem}. Choose among {some(parts, 10)}, as in {split(name)[0]}:{parts[0]}.")
+    raise InputError(
+        f"{name} {problem}. Choose among {quoted(parts, 10)}, as in {split(name)[0]}:{parts[0]}."
+    )
 
 
 def _array(stream: IO[bytes], name: str) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from properlabels._shared.formulas import guarded, needs_guard
 from properlabels._shared.frames import column_names
-from properlabels._shared.names import some
+from properlabels._shared.names import quoted
 from properlabels._shared.paths import writing
 from properlabels._shared.progress import progress
 from properlabels.errors import InputError
@@ -66,7 +66,7 @@ def _write(frame: pd.DataFrame, stream: BinaryIO, suffix: str, verbatim: bool) -
     else:
         if not verbatim and (risky := list(filter(needs_guard, names + ids))):
             note(
-                f"A spreadsheet would run {some(risky, 3)} as a formula, so an apostrophe is put in front. "
+                f"A spreadsheet would run {quoted(risky, 3)} as a formula, so an apostrophe is put in front. "
                 "For the exact text, write an .xlsx or .parquet file with --output, or pass --verbatim."
             )
             table = table.rename(index=None if counted else guarded, columns=guarded)
@@ -94,7 +94,7 @@ def _workbook(stream: BinaryIO, table: pd.DataFrame, texts: list[str]) -> None:
     if len(table) >= _SHEET_ROWS or table.shape[1] > _SHEET_COLUMNS:
         raise InputError(f"A sheet cannot hold {len(table):,} rows of {table.shape[1]:,} cells. Write CSV.")
     if unfit := [x for x in texts if ILLEGAL_CHARACTERS_RE.search(x) or len(x) > 32_767]:
-        raise InputError(f"A workbook cannot hold the name {some(unfit, 1)}. Write CSV or Parquet.")
+        raise InputError(f"A workbook cannot hold the name {quoted(unfit, 1)}. Write CSV or Parquet.")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("table")
 

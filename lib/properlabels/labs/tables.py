@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from properlabels._shared.formulas import guarded
 from properlabels._shared.paths import split
-from properlabels.files.records import read_records
+from properlabels.files.columns import read_columns
 
 Value = str | float
 
@@ -30,7 +30,7 @@ def read(path: Path, headings: Collection[str], encoding: str | None, prefer: tu
     """
     file = split(path)[0]
     legacy = file.is_file() and not is_utf8(file.read_bytes())
-    records = read_records(path, headings, encoding if legacy else None, prefer=prefer)
+    records = read_columns(path, headings, encoding if legacy else None, prefer=prefer)
     rows = (
         [cell.replace("\r\n", "\n").replace("\r", "\n") for cell in row]
         for row in zip(*records.columns, strict=True)

@@ -6,12 +6,10 @@ import os
 import sys
 
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.commands.audit import (
+from properlabels.cli.printing import add_report_options, plain_warnings, print_report
+from properlabels.cli.reading import (
     add_matrix_options,
-    add_report_options,
     next_command,
-    plain_warnings,
-    print_report,
     reader_options,
 )
 from properlabels.errors import InputError, unknown
@@ -44,10 +42,9 @@ def register(subparsers: Subparsers) -> None:
 
 @plain_warnings
 def _run(args: argparse.Namespace) -> int:
-    from properlabels import calibration
+    from properlabels import audit_report, calibration
     from properlabels._shared.paths import require_writable, write_bytes
     from properlabels.files.matrix import read_comparison
-    from properlabels.report import audit_report
 
     _check_gates(args.fail_if_worse, args.task == "multiclass")
     if args.logits and args.logits_in:

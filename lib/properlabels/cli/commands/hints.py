@@ -4,8 +4,11 @@ import argparse
 import json
 
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.commands.audit import plain_warnings
-from properlabels.cli.commands.soften import add_table_options, table_options
+from properlabels.cli.printing import plain_warnings
+from properlabels.cli.reading import (
+    add_table_options,
+    table_options,
+)
 
 
 def register(subparsers: Subparsers) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.commands.audit import plain_warnings
+from properlabels.cli.printing import plain_warnings
 from properlabels.errors import unknown
 
 

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.commands.audit import (
+from properlabels.cli.printing import add_output_options, plain_warnings
+from properlabels.cli.reading import (
     add_matrix_options,
-    add_output_options,
     matrix_options,
-    plain_warnings,
     reader_options,
 )
 from properlabels.errors import InputError
@@ -51,7 +50,7 @@ def register(subparsers: Subparsers) -> None:
 @plain_warnings
 def _run(args: argparse.Namespace) -> int:
     from properlabels import calibration, files
-    from properlabels._shared.names import some
+    from properlabels._shared.names import quoted
     from properlabels._shared.paths import require_writable, write_bytes
     from properlabels.files.matrix import read_pair
     from properlabels.files.notes import note
@@ -81,7 +80,7 @@ def _run(args: argparse.Namespace) -> int:
             note(fitted.reason)
     if fitted.skipped:
         warnings.warn(
-            f"Left as they are, for want of a positive or a negative to fit on: {some(fitted.skipped)}.",
+            f"Left as they are, for want of a positive or a negative to fit on: {quoted(fitted.skipped)}.",
             stacklevel=1,
         )
     try:

@@ -15,7 +15,7 @@ import jinja2
 import mistune
 from latex2mathml.converter import convert
 
-from properlabels._shared.names import fold, some
+from properlabels._shared.names import caseless, quoted
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
 from properlabels.files.notes import note
@@ -61,7 +61,7 @@ def write(results: Mapping[Row, Graded], folder: Path) -> int:
         write_bytes(path, page.encode(errors="replace"))
     earlier = {path for _, lab in pages for path in folder.glob(f"*_{lab}.html")} - files.keys()
     if stale := sorted(path.name for path in earlier if _is_ours(path)):
-        note(f"{folder} also holds pages from an earlier run. Do not hand back {some(stale, 20)}.")
+        note(f"{folder} also holds pages from an earlier run. Do not hand back {quoted(stale, 20)}.")
     return len(files)
 
 
@@ -72,9 +72,9 @@ def _is_ours(path: Path) -> bool:
 def _file_stems(students: set[str]) -> dict[str, str]:
     """Names that any file system takes, and keeps apart even if it ignores case."""
     stems = {student: re.sub(r"[^\w@. -]", "_", student)[:50].strip(". ") for student in students}
-    counts = Counter(map(fold, stems.values()))
+    counts = Counter(map(caseless, stems.values()))
     return {
-        student: stem if stem and counts[fold(stem)] == 1 else f"{stem}-{digest(repr(student))}"
+        student: stem if stem and counts[caseless(stem)] == 1 else f"{stem}-{digest(repr(student))}"
         for student, stem in stems.items()
     }
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from properlabels._shared.names import some
+from properlabels._shared.names import quoted
 from properlabels.errors import InputError
 from properlabels.files.notes import note
 from properlabels.labs.masters import SEED_LINE, Lab
@@ -132,7 +132,7 @@ def _fold_other_files(found: list[Submission], from_platform: set[Submission]) -
         else:
             strays.append(one.file)
     if strays and rows:
-        note(f"passed over {some(strays, 20)}: no notebook, and from no student who has one.")
+        note(f"passed over {quoted(strays, 20)}: no notebook, and from no student who has one.")
     return sorted(rows, key=found.index)
 
 

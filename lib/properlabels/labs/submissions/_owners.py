@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from properlabels._shared.names import fold
+from properlabels._shared.names import caseless
 from properlabels.labs.masters import Lab
 from properlabels.labs.submissions._names import Label
 from properlabels.labs.submissions._roster import Person, Roster
@@ -63,7 +63,7 @@ class _Matcher:
         self._by_name: dict[str, set[Person]] = defaultdict(set)
         for person in roster.people:
             for id_ in person.ids:
-                self._by_id[fold(id_)].add(person)
+                self._by_id[caseless(id_)].add(person)
             for name in person.spellings:
                 self._by_name[_letters(name)].add(person)
         self._by_name.pop("", None)
@@ -113,7 +113,9 @@ class _Matcher:
         """Each way to read ASSIGNMENT_USERNAME that gives someone on the roster."""
         cuts = [cut.start() for cut in re.finditer("_", head)]
         return {
-            head[:cut]: self._by_id[user] for cut in cuts if (user := fold(head[cut + 1 :])) in self._by_id
+            head[:cut]: self._by_id[user]
+            for cut in cuts
+            if (user := caseless(head[cut + 1 :])) in self._by_id
         }
 
     def _from_blackboard(self, label: Label) -> set[Person]:
@@ -136,7 +138,7 @@ class _Matcher:
         return agreed or set().union(*named)
 
     def _called(self, name: str) -> set[Person]:
-        return self._by_id.get(fold(name), set()) | self._by_name.get(_letters(name), set())
+        return self._by_id.get(caseless(name), set()) | self._by_name.get(_letters(name), set())
 
     def _resembling(self, label: Label) -> set[Person]:
         """Those whose id or name is a part of the label. That is no proof: john_doe need not be doe."""

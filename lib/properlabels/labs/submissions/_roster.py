@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from properlabels._shared.names import fold, some
+from properlabels._shared.names import caseless, quoted
 from properlabels.errors import InputError
 from properlabels.files.cells import keyword
 from properlabels.labs import tables
@@ -69,7 +69,7 @@ def read_roster(path: Path, encoding: str | None = None) -> Roster:
     points = next((row for row in rows.values() if "pointspossible" in map(keyword, row.values())), {})
     rows = {number: row for number, row in rows.items() if row is not points and _is_student(row, system)}
     if not rows:
-        raise InputError(f"{path} lists no student. Its headings are {some(table.headings, 8)}.")
+        raise InputError(f"{path} lists no student. Its headings are {quoted(table.headings, 8)}.")
     key = _key_column(path, rows, system, dict(zip(keywords, table.headings, strict=True)))
     return Roster(system, table.headings, [_person(row, key, system) for row in rows.values()], points)
 
@@ -121,7 +121,7 @@ def _fault(rows: dict[int, dict[str, str]], word: str, heading: str) -> str:
             return (
                 f"row {number}: a spreadsheet has rounded the id to {value}. Use the file as it was exported."
             )
-        if (first := seen.setdefault(fold(value), number)) != number:
+        if (first := seen.setdefault(caseless(value), number)) != number:
             return f"row {number}: {value!r} is already in row {first}. Each student needs their own id."
     return ""
 

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
+from properlabels.audit_report import _advice, _html, _text, _words
 from properlabels.calibration import Comparison, Difference
-from properlabels.report.audit_report import _advice, _html, _text, _words
 
 
 class _Row(NamedTuple):

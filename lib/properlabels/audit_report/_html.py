@@ -5,8 +5,8 @@ from typing import Any
 
 import jinja2
 
+from properlabels.audit_report import _advice, _words
 from properlabels.calibration import Audit, Diagram, MulticlassAudit
-from properlabels.report.audit_report import _advice, _words
 
 _MAX_DIAGRAMS = 120
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from properlabels.audit_report import _words
+from properlabels.audit_report._words import AnyAudit, counted, number
 from properlabels.calibration import Audit, Comparison, Estimate, Scores
-from properlabels.report.audit_report import _words
-from properlabels.report.audit_report._words import AnyAudit, counted, number
 
 _LISTED = 10
 

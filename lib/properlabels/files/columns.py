@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from properlabels._shared.names import some
+from properlabels._shared.names import quoted
 from properlabels.errors import InputError
 from properlabels.files import _table
 from properlabels.files._source import Row, open_table
@@ -19,29 +19,29 @@ MAX_ROWS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Records:
+class TextTable:
     file: str
     headings: list[str]
     columns: list[list[str]]
     rows: list[int]  # each row's number in the file
 
 
-def from_frame(frame: pd.DataFrame, file: str, first_row: int = 0) -> Records:
+def from_frame(frame: pd.DataFrame, file: str, first_row: int = 0) -> TextTable:
     """A data frame's columns, and its index if that is called ``id``."""
     _require_few(len(frame), file)
     if keyword(str(frame.index.name)) == "id" and frame.index.name not in frame.columns:
         frame = frame.reset_index()
     columns = [[cell.strip() for cell in as_text(column)] for _, column in frame.items()]
-    return Records(file, as_text(frame.columns), columns, list(range(first_row, first_row + len(frame))))
+    return TextTable(file, as_text(frame.columns), columns, list(range(first_row, first_row + len(frame))))
 
 
-def read_records(
+def read_columns(
     path: str | os.PathLike[str],
     required: Collection[str],
     encoding: str | None,
     *,
     prefer: tuple[str, ...] = ("annotations",),
-) -> Records:
+) -> TextTable:
     """A table as text, under the first row to hold most of the ``required`` headings.
 
     With none required, only titles of one cell are passed over. ``prefer`` names the sheet to take.
@@ -56,7 +56,7 @@ def read_records(
     names = _table.headings(source, head, start)
     cells, rows = _table.read_body(source, head[start + 1 :], names)
     _require_few(len(rows), source.name)
-    return Records(source.name, names, list(map(_table.words, cells)), rows.tolist())
+    return TextTable(source.name, names, list(map(_table.words, cells)), rows.tolist())
 
 
 def require_ids(ids: pd.Index, rows: Sequence[int] | NDArray[np.int64], file: str) -> None:
@@ -78,8 +78,8 @@ def _find_header(head: list[Row], required: Collection[str], file: str) -> int:
     matches = [len({keyword(cell) for cell in row.cells} & wanted) for row in head]
     if not any(matches):
         raise InputError(
-            f"{file} has no header with any of the columns {some(sorted(required), 8)}. "
-            f"Row {head[0].number} holds {some(head[0].cells)}."
+            f"{file} has no header with any of the columns {quoted(sorted(required), 8)}. "
+            f"Row {head[0].number} holds {quoted(head[0].cells)}."
         )
     return matches.index(max(matches))
 

@@ -3,9 +3,9 @@
 import textwrap
 import unicodedata
 
+from properlabels.audit_report import _advice, _words
+from properlabels.audit_report._words import estimate, number, starred
 from properlabels.calibration import Audit, MulticlassAudit, Scores
-from properlabels.report.audit_report import _advice, _words
-from properlabels.report.audit_report._words import estimate, number, starred
 
 _WIDTH, _NAME_WIDTH, _PAIRS = 100, 40, 5
 
