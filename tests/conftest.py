@@ -52,8 +52,9 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def golden(shared):
-    return json.loads((shared / "reference" / "golden.json").read_text())
+def golden():
+    """Values computed by other implementations, each of which is named beside its value."""
+    return json.loads((ROOT / "tests" / "golden.json").read_text("utf-8"))
 
 
 @pytest.fixture(scope="session")

@@ -67,6 +67,9 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
 
         A vector is taken as hard labels. If ``soft_labels`` comes with it, training uses those alone, and the
         classes are sorted as scikit-learn's scorers expect. Rows are matched by position.
+
+        Returns:
+            This classifier, fitted.
         """
         base = self._base()
         if not has_fit_parameter(base, "sample_weight") or not hasattr(base, "predict_proba"):
@@ -101,7 +104,11 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
-        """One column for each of ``classes_``. A class that never had weight gets probability 0."""
+        """One column for each of ``classes_``. A class that never had weight gets probability 0.
+
+        Returns:
+            Probabilities of shape (rows, classes).
+        """
         check_is_fitted(self)
         seen = self.estimator_.predict_proba(self._features(X, reset=False))
         probs = np.zeros((len(seen), len(self.classes_)))
@@ -109,12 +116,20 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
         return probs
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The most probable class."""
+        """The most probable class.
+
+        Returns:
+            One of ``classes_`` for each row.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Accuracy against hard labels, or against the most probable class of soft ones."""
+        """Accuracy against hard labels, or against the most probable class of soft ones.
+
+        Returns:
+            A float from 0 to 1.
+        """
         y = _targets(X, y)
         if _is_soft(y):
             names = _class_names(y) if frames.is_pandas(y) else self.classes_
@@ -136,6 +151,9 @@ class SoftLabelClassifier(ClassifierMixin, BaseEstimator):
 
 def neg_soft_log_loss(estimator: Any, X: ArrayLike, y: ArrayLike) -> float:
     """Minus the mean cross-entropy from the soft labels ``y`` to the predictions. Pass it as ``scoring``.
+
+    Returns:
+        A float of at most 0, in nats. Higher is better.
 
     >>> from properlabels.estimator import SoftLabelClassifier, neg_soft_log_loss
     >>> model = SoftLabelClassifier().fit([[0.0]], [[0.5, 0.5]])

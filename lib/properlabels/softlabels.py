@@ -46,6 +46,9 @@ def _tensors_too(function: Callable[_Arguments, _Result]) -> Callable[_Arguments
 def one_hot(labels: ArrayLike, num_classes: int) -> NDArray[np.float64]:
     """The hard labels as distributions.
 
+    Returns:
+        Distributions of shape (rows, classes).
+
     >>> from properlabels.softlabels import one_hot
     >>> one_hot([2, 0], 3).tolist()
     [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]
@@ -56,6 +59,9 @@ def one_hot(labels: ArrayLike, num_classes: int) -> NDArray[np.float64]:
 @_tensors_too
 def uniform_other(labels: ArrayLike, num_classes: int) -> NDArray[np.float64]:
     """The uniform distribution on the classes other than the label. Mixing it in is label smoothing.
+
+    Returns:
+        Distributions of shape (rows, classes).
 
     >>> from properlabels.softlabels import uniform_other
     >>> uniform_other([0], 3).tolist()
@@ -71,6 +77,9 @@ def top_other(probs: ArrayLike, labels: ArrayLike, k: int) -> NDArray[np.float64
     """The uniform distribution on the ``k`` most probable classes other than the label.
 
     This is T1OC for ``k=1`` and T2OC for ``k=2``. Ties go to the class with the lower number.
+
+    Returns:
+        Distributions of shape (rows, classes).
 
     >>> from properlabels.softlabels import top_other
     >>> top_other([[0.5, 0.1, 0.4]], [0], 1).tolist()
@@ -92,6 +101,9 @@ def class_mean_hint(additional: ArrayLike, labels: ArrayLike) -> NDArray[np.floa
 
     It keeps which classes are confused with which, and drops all that a hint says of its own example.
 
+    Returns:
+        The new hints, in the shape of ``additional``.
+
     >>> from properlabels.softlabels import class_mean_hint
     >>> class_mean_hint([[0, 1, 0], [0, 0, 1], [1, 0, 0]], [0, 0, 2]).tolist()
     [[0.0, 0.5, 0.5], [0.0, 0.5, 0.5], [1.0, 0.0, 0.0]]
@@ -107,6 +119,9 @@ def shuffled_hint(additional: ArrayLike, labels: ArrayLike, rng: np.random.Gener
     """The hints dealt out afresh among the rows that share a label.
 
     Each class keeps its hints, and each hint stays as sharp as it was, but no longer belongs to its example.
+
+    Returns:
+        The new hints, in the shape of ``additional``.
     """
     hints = as_distributions(additional, "additional")
     for rows in _rows_of_each_class(labels, hints):
@@ -120,6 +135,9 @@ def mix(labels: ArrayLike, additional: ArrayLike, weight: ArrayLike) -> NDArray[
 
     ``weight`` is the paper's lambda, a number or one a row. As in the paper it may leave [0, 1], so long as
     every row remains a distribution.
+
+    Returns:
+        The soft labels, of shape (rows, classes).
 
     >>> from properlabels.softlabels import mix
     >>> mix([0], [[0.0, 0.5, 0.5]], 0.5).tolist()
@@ -142,7 +160,11 @@ def mix(labels: ArrayLike, additional: ArrayLike, weight: ArrayLike) -> NDArray[
 
 @_tensors_too
 def sample(probs: ArrayLike, rng: np.random.Generator) -> NDArray[np.int64]:
-    """Draw one hard label from each row."""
+    """Draw one hard label from each row.
+
+    Returns:
+        Class numbers, of shape (rows,).
+    """
     cumulative = as_distributions(probs, "probs").cumsum(axis=1)
     draws = rng.random((len(cumulative), 1)) * cumulative[:, -1:]
     return (cumulative <= draws).sum(axis=1)

@@ -87,7 +87,7 @@ def test_maps_of_format_1_still_apply(simulate):
     saved = {"format": 1, "method": "isotonic", "logits": True, "names": None}
     fitted = cal.Recalibrator.from_dict(saved | {"parameters": [{"x": [0.25, 0.75], "y": [0.0, 0.5]}]})
     assert fitted.apply([0.0, 9.0]).tolist() == [0.25, 0.5]
-    assert set(cal.fit_recalibrator(*simulate(50, 1), "platt").to_dict()) == {*saved, "parameters"}
+    assert fitted.to_dict()["format"] == 3 and cal.Recalibrator.from_dict(fitted.to_dict()) == fitted
 
 
 def test_maps_of_format_2_still_apply():

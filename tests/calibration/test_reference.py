@@ -43,3 +43,14 @@ def test_each_metric_has_its_formula_arguments_and_example(name):
     metric = getattr(calibration, name)
     assert ".. math::" in metric.__doc__ and ">>>" in metric.__doc__
     assert all(f"  {argument}: " in metric.__doc__ for argument in inspect.signature(metric).parameters)
+
+
+@pytest.mark.parametrize(
+    "part", ["annotations", "audit_report", "calibration", "estimator", "hints", "losses", "softlabels"]
+)
+def test_every_public_function_says_what_it_returns(part):
+    module = importlib.import_module(f"properlabels.{part}")
+    public = {name: getattr(module, name) for name in module.__all__}
+    assert public
+    functions = {name: value for name, value in public.items() if inspect.isfunction(value)}
+    assert [name for name, function in functions.items() if "Returns:" not in function.__doc__] == []

@@ -22,6 +22,9 @@ def comparison_text(
     """Which model to prefer, and a table of the differences.
 
     ``names`` says what A and B are. ``command`` is shown as the way to audit B, in place of Python.
+
+    Returns:
+        The report, as one string.
     """
     header = ["", "A", "B", "B - A", "95% interval", "B is"]
     parts = [
@@ -41,7 +44,11 @@ def comparison_text(
 def comparison_html(
     comparison: Comparison, *, names: tuple[str, str] = ("A", "B"), command: str | None = None
 ) -> str:
-    """A whole page, with each label's ECE too. The arguments are those of :func:`comparison_text`."""
+    """A whole page, with each label's ECE too. The arguments are those of :func:`comparison_text`.
+
+    Returns:
+        The page's HTML, as one string.
+    """
     return _html.render(
         "comparison.html.j2",
         title="Comparison of two models",

@@ -17,6 +17,9 @@ def html(
     """A whole page: what to do, every metric, diagrams of the 120 worst labels, and the worst pairs.
 
     ``command`` is shown as the way to recalibrate, in place of Python.
+
+    Returns:
+        The page's HTML, as one string.
     """
     names = audit.worst_first()
     drawn = [name for name in names if audit.labels[name].known][:_MAX_DIAGRAMS]

@@ -14,6 +14,9 @@ def text(audit: Audit | MulticlassAudit, *, top: int | None = None, command: str
     """What to do, then the summary, any subgroups, the labels from the worst down, and the pairs.
 
     ``top`` limits the table of labels. ``command`` is shown as the way to recalibrate, in place of Python.
+
+    Returns:
+        The report, as one string.
     """
     opening = [_words.size(audit), _words.verdict(audit)]
     notes = [*_words.exclusions(audit), _words.scope_note(audit)]

@@ -90,6 +90,9 @@ def audit(
         seed: The seed of those draws.
         pair_labels: How many labels, those with the most positives, to check in pairs. At most 2,000.
 
+    Returns:
+        An :class:`Audit`, or for the multi-class task a :class:`MulticlassAudit`.
+
     >>> from properlabels.calibration import audit
     >>> report = audit([[0.5, 0.6]] * 10, [[1, 0]] * 9 + [[0, 1]], names=["cat", "dog"])
     >>> report.labels["cat"].ece.value
@@ -202,7 +205,7 @@ def calibration_errors(data: Inputs, bins: int) -> tuple[Reliability, Floats]:
 
 
 def _other_metrics(data: Inputs, pool: bool) -> dict[str, Floats]:
-    """Hamming loss and average precision need hard labels, so with votes they take the majority's."""
+    """The metrics other than calibration errors. Those that need hard labels take the majority of votes."""
     hard = replace(data, targets=data.targets > 0.5, soft=False) if data.soft else data
     others = {
         name: ratio(*map(_and_total, totals(hard if cost is mistakes else data, cost)))

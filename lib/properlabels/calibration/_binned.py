@@ -54,22 +54,38 @@ class Reliability:
         return ratio(self.target_sums, self.counts)
 
     def pooled(self) -> "Reliability":
-        """All labels' entries together, as one label."""
+        """All labels' entries together, as one label.
+
+        Returns:
+            A :class:`Reliability` with the one label ``"pooled"``.
+        """
         counts, probs, targets = (
             part.sum(axis=0, keepdims=True) for part in (self.counts, self.prob_sums, self.target_sums)
         )
         return Reliability(("pooled",), counts, probs, targets)
 
     def ece(self, average: Average = "macro") -> Any:
-        """The mean gap, weighted by the bins' counts. See :func:`ece`."""
+        """The mean gap, weighted by the bins' counts. See :func:`ece`.
+
+        Returns:
+            A float, or with ``average=None`` an array with one value a label.
+        """
         return self._error("ece", average)
 
     def ace(self, average: Average = "macro") -> Any:
-        """The plain mean of the occupied bins' gaps. See :func:`ace`."""
+        """The plain mean of the occupied bins' gaps. See :func:`ace`.
+
+        Returns:
+            A float, or with ``average=None`` an array with one value a label.
+        """
         return self._error("ace", average)
 
     def mce(self, average: Average = "macro") -> Any:
-        """The largest gap. See :func:`mce`."""
+        """The largest gap. See :func:`mce`.
+
+        Returns:
+            A float, or with ``average=None`` an array with one value a label.
+        """
         return self._error("mce", average)
 
     def _error(self, name: str, average: Average) -> Any:
@@ -164,6 +180,9 @@ def reliability(
         logits: Declares that ``probs`` holds logits. This is never guessed.
         soft_targets: Allows targets between 0 and 1.
 
+    Returns:
+        The count, summed predictions and summed targets of each label's bins.
+
     >>> from properlabels.calibration import reliability
     >>> reliability([0.0, 0.5, 0.75, 1.0], [0, 1, 1, 1], bins=2).counts.tolist()
     [[2, 2]]
@@ -197,6 +216,9 @@ def ece(
             array with one value a label).
         logits: Declares that ``probs`` holds logits.
         soft_targets: Allows targets between 0 and 1.
+
+    Returns:
+        A float, or with ``average=None`` an array with one value a label.
 
     >>> from properlabels.calibration import ece
     >>> probs, targets = [[0.5, 0.5], [0.5, 0.5]], [[1, 0], [1, 0]]
@@ -233,6 +255,9 @@ def ace(
         logits: Declares that ``probs`` holds logits.
         soft_targets: Allows targets between 0 and 1.
 
+    Returns:
+        A float, or with ``average=None`` an array with one value a label.
+
     >>> from properlabels.calibration import ace
     >>> ace([0.25, 0.25, 0.25, 0.25, 0.75], [1, 0, 0, 0, 1])
     0.125
@@ -265,6 +290,9 @@ def mce(
             array with one value a label).
         logits: Declares that ``probs`` holds logits.
         soft_targets: Allows targets between 0 and 1.
+
+    Returns:
+        A float, or with ``average=None`` an array with one value a label.
 
     >>> from properlabels.calibration import mce
     >>> mce([0.25, 0.25, 0.25, 0.25, 0.75], [1, 0, 0, 0, 1])

@@ -50,6 +50,9 @@ def compare(
         resamples: The draws behind the calibration errors' intervals, or 0 to leave those out.
         seed: The seed of those draws.
 
+    Returns:
+        A :class:`Comparison`, whose ``metrics`` hold a :class:`Difference` for each metric.
+
     >>> from properlabels.calibration import compare
     >>> targets = [1, 0] * 50
     >>> found = compare([0.8, 0.2] * 50, [0.6, 0.4] * 50, targets).metrics["brier"]
@@ -97,7 +100,7 @@ def compare(
 
 
 def _require_same_order(b: Any, other: Any, name: str) -> None:
-    """With one input unnamed, nothing says which of the two frames it follows."""
+    """Refuse two frames in different orders, since the unnamed third input could follow either."""
     moved = frames.aligned(other, b, name, "b")
     if frames.is_pandas(b) and frames.is_pandas(other):
         columns = zip(frames.column_names(moved) or [], frames.column_names(other) or [], strict=True)

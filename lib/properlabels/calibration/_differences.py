@@ -79,7 +79,11 @@ class Comparison:
     notes: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        """What ``properlabels compare --json`` prints. Undefined values are None."""
+        """What ``properlabels compare --json`` prints. Undefined values are None.
+
+        Returns:
+            A dictionary that ``json.dump`` can save.
+        """
         settings = {key: getattr(self, key) for key in ("task", "rows", "bins", "resamples", "seed", "notes")}
         metrics = {name: found._to_dict() for name, found in self.metrics.items()}
         labels = {name: {"ece": found._to_dict()} for name, found in self.labels.items()}

@@ -104,7 +104,7 @@ def class_temperature(data: Classes, smoothing: float) -> Fit:
 
 
 def _best_temperature(gradient: Callable[[float], float], tolerance: float = 2e-12) -> Fit:
-    """``gradient`` is that of the log loss in the slope 1/T, in which it is convex."""
+    """The temperature T with the least log loss, given that loss's ``gradient`` in the slope 1/T."""
     from scipy.optimize import brentq
 
     if gradient(LEAST_SLOPE) >= 0:

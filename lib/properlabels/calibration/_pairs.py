@@ -28,6 +28,9 @@ def correlation(values: ArrayLike, mask: ArrayLike | None = None) -> Floats:
         values: Shape (rows, labels). NaN marks a missing entry.
         mask: True where an entry is known.
 
+    Returns:
+        A symmetric array of shape (labels, labels).
+
     >>> from properlabels.calibration import correlation
     >>> correlation([[1, 0], [0, 0], [1, 0]]).tolist()
     [[1.0, nan], [nan, nan]]

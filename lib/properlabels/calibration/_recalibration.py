@@ -65,9 +65,12 @@ class Recalibrator:
         return tuple(str(name) for name, fit in zip(names, self.parameters, strict=True) if fit is None)
 
     def apply(self, probs: ArrayLike, *, logits: bool | None = None) -> Any:
-        """Recalibrated probabilities of the same shape: a data frame for a data frame, or else an array.
+        """Recalibrate new predictions.
 
         A frame's columns are matched by name. NaN stays NaN. Rows sum to one only for the multi-class task.
+
+        Returns:
+            Probabilities in the shape of ``probs``: a data frame for a data frame, or else an array.
         """
         logits = self.logits if logits is None else logits
         given = frames.indexed(probs)
@@ -101,14 +104,15 @@ class Recalibrator:
         return type(given)(result, given.index, **headings, copy=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data that ``json.dump`` can save, in the oldest format that holds it."""
-        keys = {key for fit in self.parameters for key in fit or ()}
-        head: dict[str, Any] = {"format": 1}
-        if self.reason or keys & {"smoothing", "share"}:
-            head = {"format": 3, "task": self.task, "reason": self.reason}
-        elif is_multiclass(self.task) or "z" in keys:
-            head = {"format": 2, "task": self.task}
-        return head | {
+        """Describe the maps in plain data that ``json.dump`` can save.
+
+        Returns:
+            A dictionary in format 3, which :meth:`from_dict` reads.
+        """
+        return {
+            "format": 3,
+            "task": self.task,
+            "reason": self.reason,
             "method": self.method,
             "logits": self.logits,
             "names": None if self.names is None else list(self.names),
@@ -117,7 +121,11 @@ class Recalibrator:
 
     @classmethod
     def from_dict(cls, saved: Any) -> "Recalibrator":
-        """The inverse of :meth:`to_dict`."""
+        """Load maps that :meth:`to_dict` gave, in this release or an earlier one.
+
+        Returns:
+            The :class:`Recalibrator` that was saved.
+        """
         try:
             if saved["format"] not in (1, 2, 3):
                 raise ValueError(f"its format is {saved['format']!r}, and this version reads 1 to 3")
@@ -175,6 +183,9 @@ def fit_recalibrator(
         names: The labels' names. By default a data frame's columns.
         keep_ranking: For ``"platt"``, holds a slope at 0.001 where it would not be positive, with a warning.
             A few positives can give a negative slope by chance, which would reverse the label's ranking.
+
+    Returns:
+        A :class:`Recalibrator`, whose ``apply`` takes new predictions.
 
     >>> from properlabels.calibration import fit_recalibrator
     >>> fitted = fit_recalibrator([0.9, 0.9, 0.9, 0.9], [1, 1, 1, 0], "temperature")

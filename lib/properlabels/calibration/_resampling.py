@@ -150,7 +150,7 @@ class _Layout(NamedTuple):
 
 
 def _cells(probs: NDArray[Any], bins: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Bins and cells. Bin and grid numbers both rise with p, so their sum names their intersection."""
+    """Number each entry's bin, and its cell: the overlap of that bin with a step of the grid."""
     bin_of = bin_numbers(probs, bins)
     return bin_of, bin_of + grid_cells(probs)
 

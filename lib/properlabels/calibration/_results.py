@@ -175,6 +175,9 @@ class _Audit:
         """The labels whose ECE is above noise, then the others, each by how far it exceeds its floor.
 
         Those with no known entry come last.
+
+        Returns:
+            A list of the labels' names.
         """
 
         def rank(name: str) -> tuple[bool, float, str]:
@@ -185,7 +188,11 @@ class _Audit:
         return sorted(self.labels, key=rank)
 
     def to_dict(self) -> dict[str, Any]:
-        """What ``properlabels audit --json`` prints. Undefined values are None."""
+        """What ``properlabels audit --json`` prints. Undefined values are None.
+
+        Returns:
+            A dictionary that ``json.dump`` can save.
+        """
         common = {
             "macro": {**self.macro._to_dict(), "map": self.macro.average_precision},
             "labels": {name: scores._to_dict() for name, scores in self.labels.items()},
@@ -201,7 +208,11 @@ class _Audit:
         raise NotImplementedError
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row a label, the worst first. Beside ``ece`` stand ``ece_low``, ``ece_floor`` and so on."""
+        """One row a label, the worst first. Beside ``ece`` stand ``ece_low``, ``ece_floor`` and so on.
+
+        Returns:
+            A data frame that is indexed by label.
+        """
         import pandas as pd
 
         def row(scores: Scores) -> dict[str, float]:

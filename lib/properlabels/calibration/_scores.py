@@ -48,6 +48,9 @@ def brier_score(
         logits: Declares that ``probs`` holds logits.
         soft_targets: Allows targets between 0 and 1.
 
+    Returns:
+        A float, or with ``average=None`` an array with one value a label.
+
     >>> from properlabels.calibration import brier_score
     >>> brier_score([0.5, 1.0], [1, 1])
     0.125
@@ -80,6 +83,9 @@ def log_loss(
         logits: Declares that ``probs`` holds logits.
         soft_targets: Allows targets between 0 and 1.
 
+    Returns:
+        A float, or with ``average=None`` an array with one value a label.
+
     >>> from properlabels.calibration import log_loss
     >>> round(log_loss([0.5, 0.5], [1, 0]), 4)
     0.6931
@@ -111,6 +117,9 @@ def hamming_loss(
         average: ``"macro"`` (the mean over labels), ``"pooled"`` (all entries as one label) or None (an
             array with one value a label).
         logits: Declares that ``probs`` holds logits.
+
+    Returns:
+        A float, or with ``average=None`` an array with one value a label.
 
     >>> from properlabels.calibration import hamming_loss
     >>> hamming_loss([0.5, 0.9], [1, 1])
@@ -150,6 +159,9 @@ def average_precision(
             recall levels as ``i * 0.1`` in floating point, as the usual VOC script does.
         logits: Declares that ``probs`` holds logits.
 
+    Returns:
+        An array with one value a label, or a float if ``average`` is given.
+
     >>> from properlabels.calibration import average_precision
     >>> average_precision([0.9, 0.7, 0.1], [0, 1, 0]).tolist()
     [0.5]
@@ -179,6 +191,9 @@ def mean_average_precision(
         targets: 0 or 1, of the same shape. NaN marks a missing label.
         mask: True where a label is known.
         logits: Declares that ``probs`` holds logits.
+
+    Returns:
+        A float, which is NaN if no label has a positive.
 
     >>> from properlabels.calibration import mean_average_precision
     >>> mean_average_precision([[0.9, 0.9], [0.7, 0.1]], [[0, 1], [1, 0]])

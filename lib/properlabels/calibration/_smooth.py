@@ -37,6 +37,9 @@ def smooth_ece(
         logits: Declares that ``probs`` holds logits.
         soft_targets: Allows targets between 0 and 1.
 
+    Returns:
+        A float, or with ``average=None`` an array with one value a label.
+
     >>> from properlabels.calibration import smooth_ece
     >>> round(smooth_ece([0.5] * 10, [1] * 9 + [0]), 3)
     0.4

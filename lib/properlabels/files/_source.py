@@ -87,7 +87,7 @@ def open_table(
 
 @contextmanager
 def _damage(name: str) -> Iterator[None]:
-    """The formats' libraries raise errors of many types for a damaged file."""
+    """Turn whatever a format's library raises for a damaged file into one message."""
     try:
         yield
     except (InputError, MemoryError):

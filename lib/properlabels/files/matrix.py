@@ -44,7 +44,11 @@ def read_predictions(
     task: Task = "multilabel",
     classes: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Predictions, indexed by id if the file has ids. See :func:`read_predictions_and_labels`."""
+    """Predictions, indexed by id if the file has ids. See :func:`read_predictions_and_labels`.
+
+    Returns:
+        A data frame with one column a label.
+    """
     options = Options(logits, id_column, ignore, (), encoding, header, None, task, classes)
     return _checked(_matching.settled(_open(path, options), None), options).to_frame()
 
@@ -78,6 +82,9 @@ def read_predictions_and_labels(
         match: ``"id"`` or ``"position"``, for files that leave in doubt how their rows pair up.
         task: ``"multilabel"`` or ``"multiclass"``.
         classes: Names for the columns of ``predictions``, in order.
+
+    Returns:
+        The predictions and the labels, as two data frames.
     """
     options = Options(logits, id_column, ignore, missing, encoding, header, match, task, classes)
     scores, truth = read_pair(predictions, labels, options)

@@ -1,4 +1,4 @@
-"""Score a table's labels against one another, and decide."""
+"""Score the kinds of label that a table of annotations allows, each against the other annotators."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -52,6 +52,9 @@ def assess(
     The intervals are 95% t intervals over the items that have several annotators.
 
     The arguments are those of :func:`properlabels.annotations.soften`.
+
+    Returns:
+        An :class:`Assessment`, with the verdict and each kind of label's score.
 
     >>> from properlabels.hints import assess
     >>> split = {"task": [1, 1, 2, 2], "worker": ["a", "b"] * 2, "label": ["cat", "dog", "cat", "cat"]}

@@ -52,7 +52,11 @@ class Assessment:
     differences: Sequence[Difference]
 
     def difference(self, label: str, baseline: str) -> Difference:
-        """One of ``differences``."""
+        """One of ``differences``.
+
+        Returns:
+            The :class:`Difference` between the scores of ``label`` and ``baseline``.
+        """
         return {(each.label, each.baseline): each for each in self.differences}[label, baseline]
 
     @property
@@ -66,7 +70,7 @@ class Assessment:
             return "no-runner-up"
         if self.items < FEWEST_ITEMS:
             return "undecided"
-        gap, bar = self._hurdle()
+        gap, bar = self._deciding_difference()
         return "worth-asking" if gap.high < bar else "not-worth-asking" if gap.low >= bar else "undecided"
 
     @property
@@ -78,7 +82,7 @@ class Assessment:
         """
         if self.verdict != "undecided":
             return None
-        gap, bar = self._hurdle()
+        gap, bar = self._deciding_difference()
         # 1.43 is (1.96 + 0.84) / 1.96, and an interval narrows with the square root of the items.
         reach, distance = 1.43 * (gap.high - gap.low) / 2, abs(gap.difference - bar)
         if reach and not distance:
@@ -91,12 +95,16 @@ class Assessment:
         """The best lambda for the runner-up if that is worth asking for, and otherwise for smoothing."""
         return self.scores["runner-up" if self.verdict == "worth-asking" else "smoothed"].weight
 
-    def _hurdle(self) -> tuple[Difference, float]:
+    def _deciding_difference(self) -> tuple[Difference, float]:
         """The difference that decides, and the bar that it must stay below."""
         return self.difference("runner-up", "confusion"), -LEAST_GAIN * self.scores["confusion"].brier
 
     def to_dict(self) -> dict[str, Any]:
-        """What ``properlabels hints --json`` prints."""
+        """What ``properlabels hints --json`` prints.
+
+        Returns:
+            A dictionary that ``json.dump`` can save.
+        """
         advice = {"verdict": self.verdict, "weight": self.weight, "more_items": self.more_items}
         return {"format": 1, **advice, **asdict(self)}
 
@@ -132,26 +140,26 @@ class Assessment:
         if self.verdict == "undecided":
             more = self.more_items
             if more is None or more > 100 * self.items:
-                return f"Undecided, and too close to the bar for more items to settle. {self._grounds()}"
+                return f"Undecided, and too close to the bar for more items to settle. {self._evidence()}"
             return (
                 f"Undecided. About {more:,} more items with several annotators should decide it, if they are "
-                f"like these. {self._grounds()}"
+                f"like these. {self._evidence()}"
             )
         if self.verdict == "worth-asking":
             answer = (
-                f"The second choice is worth asking for. {self._grounds()} A better label need not train a "
+                f"The second choice is worth asking for. {self._evidence()} A better label need not train a "
                 "better classifier, so compare with hard labels on validation data."
             )
         else:
-            answer = f"The second choice is not worth asking for: keep the first choices. {self._grounds()}"
+            answer = f"The second choice is not worth asking for: keep the first choices. {self._evidence()}"
         second = self.difference("two-smoothed", "runner-up")
         if second.high < 0:
             answer += " A second annotator gives a better label than a runner-up does."
         return answer
 
-    def _grounds(self) -> str:
+    def _evidence(self) -> str:
         """The deciding difference, in words."""
-        gap, base = self._hurdle()[0], self.scores["confusion"].brier or 1
+        gap, base = self._deciding_difference()[0], self.scores["confusion"].brier or 1
         change, low, high = (f"{value / base:+.1%}" for value in (gap.difference, gap.low, gap.high))
         return (
             f"Against a confusion matrix of first choices, which needs no second question, it changes the "

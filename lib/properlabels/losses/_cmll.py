@@ -47,6 +47,9 @@ def cmll(
         eps: As for :func:`correlation_penalty`.
 
     Example:
+    Returns:
+        A scalar tensor.
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -95,6 +98,9 @@ def correlation_penalty(
         eps: Is added to each variance.
 
     Example:
+    Returns:
+        A scalar tensor.
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -116,6 +122,9 @@ def undefined_pairs(targets: Tensor, *, mask: Tensor | None = None) -> int:
         mask: True where a label is known.
 
     Example:
+    Returns:
+        The number of such pairs, as an integer.
+
         >>> import torch
         >>> from properlabels import losses
         >>> losses.undefined_pairs(torch.tensor([[1, 0, 0], [0, 1, 0]]))

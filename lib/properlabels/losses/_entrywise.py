@@ -32,6 +32,9 @@ def bce(
         reduction: ``"mean"`` or ``"sum"`` over the known entries, or ``"none"`` for each entry's loss.
 
     Example:
+    Returns:
+        A scalar tensor, or with ``reduction="none"`` one of shape (examples, labels).
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -67,6 +70,9 @@ def focal(
         reduction: ``"mean"`` or ``"sum"`` over the known entries, or ``"none"`` for each entry's loss.
 
     Example:
+    Returns:
+        A scalar tensor, or with ``reduction="none"`` one of shape (examples, labels).
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -121,6 +127,9 @@ def asymmetric(
         reduction: ``"mean"`` or ``"sum"`` over the known entries, or ``"none"`` for each entry's loss.
 
     Example:
+    Returns:
+        A scalar tensor, or with ``reduction="none"`` one of shape (examples, labels).
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -172,6 +181,9 @@ def spa(
         reduction: ``"mean"`` or ``"sum"`` over the known entries, or ``"none"`` for each entry's loss.
 
     Example:
+    Returns:
+        A scalar tensor, or with ``reduction="none"`` one of shape (examples, labels).
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])

@@ -27,6 +27,9 @@ def ldace_ccl(
         bins: The number of equal-width bins in :math:`C`.
 
     Example:
+    Returns:
+        A scalar tensor.
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])

@@ -17,6 +17,9 @@ def sigmoid_link(logits: Tensor) -> Tensor:
         logits: Of any shape.
 
     Example:
+    Returns:
+        The probabilities, in the shape of ``logits``.
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([-1.0, 0.0, 1.0])
@@ -35,6 +38,9 @@ def ldace_link(logits: Tensor) -> Tensor:
         logits: Of any shape.
 
     Example:
+    Returns:
+        The probabilities, in the shape of ``logits``.
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([-1.0, 0.0, 1.0])
@@ -56,6 +62,9 @@ def spa_link(logits: Tensor, *, k: float = 3.0, b: float = 1.0, zeta: float = 5.
         zeta: As given to the loss.
 
     Example:
+    Returns:
+        The probabilities, in the shape of ``logits``.
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([-1.0, 0.0, 1.0])

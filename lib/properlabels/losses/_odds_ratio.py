@@ -89,7 +89,11 @@ class OddsRatioLoss(nn.Module):
         self.association = nn.Parameter(torch.zeros(ends.shape[1]))
 
     def forward(self, logits: Tensor, targets: Tensor, *, mask: Tensor | None = None) -> Tensor:
-        """The loss for each known entry, on the scale of ``bce``."""
+        """The loss for each known entry, on the scale of ``bce``.
+
+        Returns:
+            A scalar tensor.
+        """
         logits, targets, mask = prepare(logits, targets, mask)
         self._check_labels(logits)
         association: Tensor
@@ -104,13 +108,21 @@ class OddsRatioLoss(nn.Module):
         return total / (logits.numel() if mask is None else mask.sum().clamp_min(1))
 
     def log_odds_ratios(self) -> Tensor:
-        """The symmetric (labels, labels) matrix of log odds ratios given the input, with a zero diagonal."""
+        """The symmetric (labels, labels) matrix of log odds ratios given the input, with a zero diagonal.
+
+        Returns:
+            A tensor of shape (labels, labels).
+        """
         values = _bounded(self.association)
         upper = values.new_zeros(self.num_labels, self.num_labels).index_put(tuple(self._ends), values)
         return upper + upper.T
 
     def joint(self, logits: Tensor) -> Tensor:
-        """``P(y_i = 1 and y_j = 1)``, of shape (examples, labels, labels). The diagonal is ``P(y_i = 1)``."""
+        """``P(y_i = 1 and y_j = 1)``, of shape (examples, labels, labels). The diagonal is ``P(y_i = 1)``.
+
+        Returns:
+            A tensor of probabilities that is symmetric in its last two axes.
+        """
         probs = widen(logits).sigmoid()
         self._check_labels(probs)
         first, second = probs[:, :, None], probs[:, None, :]
@@ -119,7 +131,11 @@ class OddsRatioLoss(nn.Module):
         return both.diagonal_scatter(probs, dim1=1, dim2=2)
 
     def pair_log_loss(self, logits: Tensor, targets: Tensor, *, mask: Tensor | None = None) -> Tensor:
-        """The mean of ``-log P(y_i, y_j)`` over all known pairs. A fresh loss scores independence."""
+        """The mean of ``-log P(y_i, y_j)`` over all known pairs. A fresh loss scores independence.
+
+        Returns:
+            A scalar tensor.
+        """
         logits, targets, mask = prepare(logits, targets, mask)
         self._check_labels(logits)
         if self.num_labels < 2:

@@ -37,6 +37,9 @@ def two_way(
         temperature_neg: :math:`T_-`, likewise for the highest negative.
 
     Example:
+    Returns:
+        A scalar tensor.
+
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
