@@ -70,7 +70,8 @@ def test_the_three_scores_use_three_sets_of_labels():
     data = classification.Dataset(np.zeros((5, 1), np.float32), np.array([0, 1, 1, 0, 1]), ("a", "b"))
     toy = world.World(data, np.tile([0.64, 0.36], (5, 1)), np.array([0, 1]))
     trial = world.Trial(np.array([0]), np.arange(1, 5), np.array([0, 0, 0, 1, 1]))
-    metrics = scoring.score(toy, trial, np.array([[1.0, 0.0]]), np.zeros(4, int), np.ones(2)).metrics
+    probs = np.tile([0.8, 0.2], (4, 1))
+    metrics = scoring.score(toy, trial, np.array([[1.0, 0.0]]), probs, np.ones(2), "fused").metrics
     assert metrics == pytest.approx(
         {
             "accuracy": 1,
@@ -81,6 +82,12 @@ def test_the_three_scores_use_three_sets_of_labels():
             "label_accuracy": 1,
             "label_confidence": 1,
             "generator_accuracy": 0.5,
+            "log_loss": -np.log(0.8),
+            "brier": 0.08,
+            "ece": 0.2,
+            "log_loss_sampled": -np.log(0.8 * 0.2) / 2,
+            "brier_sampled": (0.08 + 1.28) / 2,
+            "ece_sampled": 0.3,
         }
     )
 

@@ -26,6 +26,7 @@ def either_trainer(request, monkeypatch):
     """Small deep networks go to each of the two compiled trainers in turn."""
     if request.param == "sparse":
         monkeypatch.setattr(mlp, "SPARSE_WIDTH", 1)
+        monkeypatch.setattr(mlp, "_SPARSE_SHARE", 1)
 
 
 def train_stack(tasks, recipe):
@@ -52,6 +53,9 @@ def flat(network):
         (45, 7, mlp.Recipe(hidden=(20, 9, 11, 8), epochs=4, batch_size=8)),
         (70, 33, mlp.Recipe(hidden=(48, 32), epochs=3, batch_size=40)),  # a short last batch
         (40, 1300, mlp.Recipe(hidden=(700, 1290, 17), epochs=2)),  # several bands, or several blocks
+        (45, 7, mlp.Recipe(hidden=(20, 9), epochs=7, batch_size=8, schedule="cosine")),
+        (45, 7, mlp.Recipe(hidden=(20,), epochs=7, schedule="cosine", optimiser="adamw", weight_decay=0.1)),
+        (45, 7, mlp.Recipe(hidden=(20, 9), epochs=5, optimiser="sgd", learning_rate=0.1)),
         (300, 400, mlp.Recipe(hidden=(40,), epochs=3, batch_size=256)),  # bands whose units are regrouped
     ],
 )

@@ -14,7 +14,7 @@ from properlabels.experiments.options import Kind, checked
 from properlabels.records import Run
 
 NAMES = tuple(paper.experiment for paper in papers.PAPERS.values())
-PROFILES = ("quick", "reduced", "paper")
+PROFILES = ("quick", "reduced", "paper", "recovered")
 
 
 @dataclass(frozen=True)

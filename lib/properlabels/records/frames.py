@@ -9,7 +9,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FIRST = ("experiment", "profile", "dataset", "method", "seed")
-_LAST = ("status", "error", "version", "data", "key", "commit", "device", "hardware", "seconds", "finished")
+_LAST = (
+    "status",
+    "error",
+    "version",
+    "data",
+    "key",
+    "commit",
+    "device",
+    "hardware",
+    "trainer",
+    "seconds",
+    "finished",
+)
 
 
 def to_rows(records: Iterable[Record]) -> tuple[list[str], list[dict[str, Any]]]:
@@ -26,7 +38,7 @@ def to_rows(records: Iterable[Record]) -> tuple[list[str], list[dict[str, Any]]]
             {name: cell(value) for name, value in run.settings.items()}
             | dict(record.metrics)
             | {name: facts.get(name) for name in _FIRST + _LAST}
-            | {"error": record.error}
+            | {"error": record.error, "trainer": record.details.get("trainer")}
         )
     return list(dict.fromkeys([*_FIRST, *settings, *metrics, *_LAST])), rows
 

@@ -23,7 +23,11 @@ def check_name(kind: str, name: str) -> str:
 
 @dataclass(frozen=True)
 class Run:
-    """Everything that decides a result. Two runs with one key give the same numbers."""
+    """Everything that decides a result, except rounding.
+
+    Another processor or trainer rounds differently, and training can magnify that until two records of one
+    key differ as two seeds do. A record therefore names both.
+    """
 
     experiment: str
     profile: str

@@ -16,10 +16,11 @@ from pathlib import Path
 from properlabels import locations, papers
 from properlabels.errors import InputError
 from properlabels.evidence import Runs
+from properlabels.experiments import PROFILES
 from properlabels.records import Store
 
 _EXPERIMENTS = "|".join(re.escape(paper.experiment) for paper in papers.PAPERS.values())
-_NAME = re.compile(rf"({_EXPERIMENTS})[\w.-]*/(quick|reduced|paper)(/\w[\w.-]*)?")
+_NAME = re.compile(rf"({_EXPERIMENTS})[\w.-]*/({'|'.join(PROFILES)})(/\w[\w.-]*)?")
 _FORMATS = {".csv": ("CSV", "text/csv"), ".tex": ("LaTeX", "application/x-tex")}
 _PUBLISHED, _OWN = "results", "own-results"
 

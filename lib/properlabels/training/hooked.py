@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from properlabels.training import mlp
-from properlabels.training.mlp.network import Floats
+from properlabels.training import mlp, optimisers
+from properlabels.training.mlp.network import Floats, activations
 
 
 def fit(
@@ -21,7 +21,7 @@ def fit(
     each_batch: Callable[[Floats, Floats], tuple[Floats, Floats]] | None = None,
     after_epoch: Callable[[Floats], Floats] | None = None,
 ) -> mlp.Fit:
-    """Train one network with cross-entropy and Adam.
+    """Train one network with cross-entropy.
 
     ``each_batch`` takes copies of a batch's features and targets, and returns those to train on.
     ``after_epoch`` takes the network's probabilities for every training row, and returns the next targets.
@@ -34,11 +34,10 @@ def fit(
         for weight, bias in task.initial_network(recipe)
     ]
     parameters = [array for layer in network for array in layer]
-    optimiser = torch.optim.Adam(
-        parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-    )
+    optimiser = optimisers.create(recipe.optimiser, parameters, recipe.learning_rate, recipe.weight_decay)
     targets, losses = task.targets, []
-    for order in task.orders(recipe):
+    for order, rate in zip(task.orders(recipe), recipe.rates(), strict=True):
+        optimisers.set_rate(optimiser, rate)
         total = parameters[0].new_zeros(())
         for start in range(0, len(order), recipe.batch_size):
             rows = order[start : start + recipe.batch_size]
@@ -46,9 +45,7 @@ def fit(
             if each_batch:
                 batch = each_batch(*batch)
             values, wanted = (torch.tensor(array).to(parameters[0]) for array in batch)
-            for weight, bias in network[:-1]:
-                values = functional.linear(values, weight, bias).relu()
-            loss = functional.cross_entropy(functional.linear(values, *network[-1]), wanted)
+            loss = functional.cross_entropy(activations(network, values)[-1], wanted)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -1,7 +1,6 @@
 """The study of people's labels: first its settings and its grid, then the steps of one run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from itertools import product
 from typing import Any
 
@@ -47,7 +46,7 @@ DECOMPOSITION = "decomposition"
 
 CLASSIFIERS: Mapping[str, Mapping[str, Any]] = {
     "linear": {"penalties": (1.0, 0.3, 0.1, 0.03)},
-    "mlp": asdict(Recipe(hidden=(256,), epochs=30)),
+    "mlp": Recipe(hidden=(256,), epochs=30).settings(),
 }
 #: The tuned study's network. Its learning rate and weight decay are chosen once a seed, on hard labels.
 TUNED_NETWORK: Mapping[str, Any] = {

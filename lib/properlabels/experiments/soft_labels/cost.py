@@ -4,7 +4,7 @@ from properlabels.data.classification.sources import SOURCES, Source
 from properlabels.experiments.base import Cost, GpuCost
 from properlabels.experiments.soft_labels import protocol
 from properlabels.records import Run
-from properlabels.training.mlp import SPARSE_WIDTH, Recipe
+from properlabels.training.mlp import Recipe, trainer_name
 
 _STACK_PARAMETERS = 200_000_000  # 3.2 GB on the device, with the gradient and Adam's moments
 _STACK_NETWORKS = 64  # bounds what an interruption costs
@@ -39,7 +39,7 @@ def generator_seconds(run: Run) -> float:
 def training_seconds(source: Source, recipe: Recipe, rows: int) -> float:
     """The seconds that one core needs to train a network on some rows, and to predict the whole data set."""
     parameters = recipe.parameters(source.columns, source.classes)
-    sparse = len(recipe.hidden) > 1 and max(recipe.hidden) >= SPARSE_WIDTH
+    sparse = trainer_name(recipe) == "sparse"
     return (
         (recipe.epochs * rows + source.rows) * (1e-6 + 7e-11 * parameters) * (_SPARSE_SHARE if sparse else 1)
     )

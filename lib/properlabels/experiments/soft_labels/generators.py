@@ -7,7 +7,6 @@ A file's name holds the data set's name, the digest of its data, and a digest of
 
 import zipfile
 import zlib
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -52,4 +51,4 @@ def _folder() -> Path:
 
 
 def _file_name(name: str, data: str, recipe: Recipe) -> str:
-    return f"{name}-{data}-{digest([VERSION, asdict(recipe)])}.npz"
+    return f"{name}-{data}-{digest([VERSION, recipe.settings()])}.npz"

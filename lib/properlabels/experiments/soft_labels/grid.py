@@ -11,6 +11,7 @@ from properlabels.experiments.base import Selection, choose
 from properlabels.experiments.options import NOT_NEGATIVE, POSITIVE, SHARE, WIDTHS, Kind, one_of, whole_number
 from properlabels.experiments.soft_labels import datasets, methods, protocol, readings, studies
 from properlabels.records import Run
+from properlabels.training import optimisers
 
 NAME = "soft-labels"
 GENERATOR = "generator"
@@ -23,6 +24,8 @@ OPTIONS: Mapping[str, Kind] = {
     "batch_size": whole_number(1),
     "learning_rate": POSITIVE,
     "weight_decay": NOT_NEGATIVE,
+    "schedule": one_of(*optimisers.SCHEDULES),
+    "optimiser": one_of(*optimisers.OPTIMISERS),
     "hard_labels": one_of("drawn", "most-probable"),
 }
 
@@ -110,18 +113,20 @@ def _run(
     change: Mapping[str, Any],
 ) -> Run:
     known = methods.available()[method]
+    settings = {
+        "weight": protocol.WEIGHT if known.weighted else None,
+        "hard_labels": profile.hard_labels,
+        **protocol.as_settings(profile.student),
+        **protocol.as_settings(profile.generator, "generator_"),
+        **change,
+    }
     return Run(
         experiment=experiment(selection.study),
         profile=selection.profile,
         dataset=dataset,
         method=method,
         seed=seed,
-        settings={
-            "weight": protocol.WEIGHT if known.weighted else None,
-            **protocol.as_settings(profile.student),
-            **protocol.as_settings(profile.generator, "generator_"),
-            **change,
-        },
+        settings=protocol.stated(settings),
         version=f"{protocol.VERSION}.{known.version}",
     )
 
@@ -137,9 +142,7 @@ def _with_options(standard: Sequence[Run], options: Mapping[str, Any]) -> list[R
         settings = {**run.settings, **options}
         if run.settings["weight"] is None:
             settings["weight"] = None
-        if settings.get("hard_labels") == "drawn":  # the printed protocol, whose records do not name it
-            del settings["hard_labels"]
-        changed = replace(run, settings=settings)
+        changed = replace(run, settings=protocol.stated(settings))
         found.append(
             changed if changed in in_grid else replace(changed, experiment=f"{run.experiment}-custom")
         )

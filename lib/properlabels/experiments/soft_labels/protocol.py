@@ -1,7 +1,7 @@
 """Section 5.2 and appendix C.2 of the soft-label paper: first the settings, then the steps of a run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Any
 
@@ -14,7 +14,7 @@ from properlabels.experiments.soft_labels import methods, scoring, supervision, 
 from properlabels.records import Run
 from properlabels.training import hooked, mlp
 from properlabels.training.mlp import Recipe
-from properlabels.training.mlp.network import AnyNetwork
+from properlabels.training.mlp.network import UNSTATED, AnyNetwork
 
 #: Goes up whenever the generator, the split, the trainer or the scoring would give other numbers.
 VERSION = 2
@@ -40,13 +40,15 @@ class Profile:
     generator: Recipe
     on_request: tuple[str, ...] = ()
     """Methods that run only when they are named."""
+    hard_labels: str = "drawn"
+    """Whether a training row's label is ``drawn`` from its true distribution, or is the ``most-probable``."""
 
 
 _GENERATOR = Recipe(batch_size=512)
 _FIVE = (0, 1, 2, 3, 4)
 
 #: The settings for tables of features. `profile` changes them for images.
-PROFILES: Mapping[str, Profile] = {
+PROFILES: dict[str, Profile] = {
     "quick": Profile(
         ("digits",), (100, 200, 400, 800), _FIVE, Recipe(hidden=(512,)), _GENERATOR, ("sd", "glle", "lib")
     ),
@@ -57,8 +59,28 @@ PROFILES: Mapping[str, Profile] = {
 }
 
 
+def _recovered(printed: Profile) -> Profile:
+    """The printed protocol with the three changes that give the paper's printed numbers.
+
+    The schedule and the rate are those of the first author's public code for other papers. The most probable
+    labels are only a fit. All three were fixed on Letter and Pendigits with 500 examples, and are not tuned
+    further.
+    """
+    return replace(
+        printed,
+        student=replace(printed.student, schedule="cosine", learning_rate=5e-5),
+        generator=replace(printed.generator, schedule="cosine"),
+        hard_labels="most-probable",
+    )
+
+
+PROFILES["recovered"] = _recovered(PROFILES["paper"])
+
+
 def profile(name: str, dataset: str) -> Profile:
     """A profile's settings for one data set."""
+    if name == "recovered":
+        return _recovered(profile("paper", dataset))
     usual = PROFILES[name]
     if dataset not in IMAGES:
         return usual
@@ -80,12 +102,19 @@ def datasets(name: str) -> tuple[str, ...]:
 @cache
 def as_settings(recipe: Recipe, prefix: str = "") -> Mapping[str, Any]:
     """A recipe's fields as settings of a run. Thousands of runs share a few recipes, hence the cache."""
-    return {prefix + name: value for name, value in asdict(recipe).items()}
+    return {prefix + name: value for name, value in recipe.settings().items()}
+
+
+def stated(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings as a run's key holds them. Drawn labels, Adam and a constant rate go without saying."""
+    usual = {"hard_labels": "drawn", **UNSTATED, "generator_schedule": UNSTATED["schedule"]}
+    return {name: value for name, value in settings.items() if name not in usual or value != usual[name]}
 
 
 def recipe(settings: Mapping[str, Any], prefix: str = "") -> Recipe:
     """The classifier's recipe in a run's settings, or with the prefix ``generator_``, the generator's."""
-    values = {field.name: settings[prefix + field.name] for field in fields(Recipe)}
+    names = [field.name for field in fields(Recipe)]
+    values = {name: settings[prefix + name] for name in names if prefix + name in settings}
     return Recipe(hidden=tuple(values.pop("hidden")), **values)
 
 
@@ -94,6 +123,12 @@ def teacher_of(run: Run) -> Run | None:
     if run.method != "sd":
         return None
     return replace(run, method="hard", version=f"{VERSION}.{methods.METHODS['hard'].version}")
+
+
+def draw(run: Run, truth: world.World) -> world.Trial:
+    """A run's split and hard labels."""
+    sampled = run.settings.get("hard_labels") != "most-probable"
+    return world.draw(truth, run.seed, run.settings["train_size"], sampled=sampled)
 
 
 def compute(runs: Sequence[Run], data: Dataset, device: str) -> list[Outcome | Exception]:
@@ -119,8 +154,7 @@ def _train_and_score(
     trials, tasks, fits = {}, {}, {}
     for run, teacher in runs.items():
         # 2. The seed splits the rows, and draws one hard label for each from its true distribution.
-        sampled = run.settings.get("hard_labels") != "most-probable"
-        trial = trials[run] = world.draw(truth, run.seed, run.settings["train_size"], sampled=sampled)
+        trial = trials[run] = draw(run, truth)
         features = truth.data.features[trial.train]
 
         # 3. The method makes soft labels. One that changes them during training is trained here, by itself.
@@ -146,9 +180,8 @@ def _train_and_score(
     for run, (network, losses) in fits.items():
         probs = mlp.predict(network, truth.data.features[trials[run].test], device)
         if mlp.is_finite(network) and np.isfinite(probs).all():
-            outcomes[run] = scoring.score(
-                truth, trials[run], tasks[run].targets, probs.argmax(axis=1), losses
-            )
+            trainer = mlp.trainer_name(recipe(run.settings), device) if run in untrained else "plain"
+            outcomes[run] = scoring.score(truth, trials[run], tasks[run].targets, probs, losses, trainer)
             networks[run] = network
         else:
             outcomes[run] = DivergedError("The classifier's weights are not finite.")

@@ -20,18 +20,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("datasets", nargs="+", choices=classification.SOURCES, metavar="DATASET")
     parser.add_argument("--publish", action="store_true", help="write the files that are missing")
+    parser.add_argument("--profile", choices=("paper", "recovered"), default="paper")
     args = parser.parse_args(argv)
     try:
-        agreements = [_remake(name, args.publish) for name in args.datasets]
+        agreements = [_remake(name, args.profile, args.publish) for name in args.datasets]
     except ProperLabelsError as error:
         parser.error(str(error))
     return 0 if all(agreements) else 1
 
 
-def _remake(name: str, publish: bool) -> bool:
+def _remake(name: str, profile: str, publish: bool) -> bool:
     """Train one generator, print how it compares, and return whether the published file now equals it."""
     data = classification.load(name)
-    recipe = protocol.profile("quick" if name == "digits" else "paper", name).generator
+    recipe = protocol.profile("quick" if name == "digits" else profile, name).generator
     fresh, path = world.train_generator(data, recipe), generators.find(recipe, data=data.digest)
     if path is None:
         outcome = f"wrote {generators.write(name, data.digest, recipe, fresh)}" if publish else "no file"

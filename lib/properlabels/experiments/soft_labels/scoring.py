@@ -3,19 +3,36 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from properlabels import calibration
 from properlabels.experiments.base import Outcome
 from properlabels.experiments.soft_labels.world import Trial, World
 from properlabels.training.mlp.network import Floats
 
 
 def score(
-    world: World, trial: Trial, targets: Floats, predicted: NDArray[np.int64], losses: Floats
+    world: World, trial: Trial, targets: Floats, probs: Floats, losses: Floats, trainer: str
 ) -> Outcome:
+    """A network's ``accuracies``, and the log loss, Brier score and calibration error of its test ``probs``.
+
+    Like accuracy, those three are taken against the most probable classes, and again against drawn labels.
+    The details keep each epoch's training loss, and the name of the trainer.
+    """
+    metrics = accuracies(world, trial, targets, probs.argmax(axis=1))
+    test_labels = {"": world.probs[trial.test].argmax(axis=1), "_sampled": trial.labels[trial.test]}
+    for suffix, labels in test_labels.items():
+        scores = calibration.summary(probs, labels, task="multiclass")
+        metrics[f"log_loss{suffix}"] = scores["log_loss"]
+        metrics[f"brier{suffix}"] = scores["brier"]
+        metrics[f"ece{suffix}"] = scores["ece_top_label"]
+    losses_by_epoch = [round(float(loss), 4) for loss in losses]
+    return Outcome(metrics, {"trial": trial.digest(), "trainer": trainer, "losses": losses_by_epoch})
+
+
+def accuracies(world: World, trial: Trial, targets: Floats, predicted: NDArray[np.int64]) -> dict[str, float]:
     """Test accuracy three ways, since the paper does not name its test labels; and the labels' quality.
 
     The distances are means over the training rows, from the generator's distribution to the soft label. KL is
-    left out because it is infinite for Hard, T1OC and T2OC. ``losses``, the training loss of each
-    epoch, is kept in the details.
+    left out because it is infinite for Hard, T1OC and T2OC.
     """
     truth = world.probs[trial.train].astype(np.float64)
     metrics = {
@@ -28,8 +45,7 @@ def score(
         "label_confidence": targets.max(axis=1).mean(),
         "generator_accuracy": world.generator_accuracy,
     }
-    details = {"trial": trial.digest(), "losses": [round(float(loss), 4) for loss in losses]}
-    return Outcome({name: round(float(value), 7) for name, value in metrics.items()}, details)
+    return {name: round(float(value), 7) for name, value in metrics.items()}
 
 
 def score_generator(world: World) -> Outcome:

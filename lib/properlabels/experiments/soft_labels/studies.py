@@ -1,4 +1,4 @@
-"""Grids that change one thing in the headline protocol. Each is stored as ``soft-labels-NAME``."""
+"""Grids that vary the headline protocol. Each is stored as ``soft-labels-NAME``."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -32,6 +32,16 @@ STUDIES: Mapping[str, Study] = {
         + _each("hidden", (128,), (1000,)),
         others=True,
     ),
+    "factorial": Study(
+        ("hard", "soft", "ls", "t1oc"),
+        tuple(
+            {"schedule": each, "generator_schedule": each, "learning_rate": rate, "hard_labels": labels}
+            for each in ("constant", "cosine")
+            for rate in (5e-4, 5e-5)
+            for labels in ("drawn", "most-probable")
+        ),
+        others=True,
+    ),
     "runner-up": Study(("t1oc",), _each("runner_up_error", 0.2, 0.4, 0.6, 0.8, 1.0)),
     "controls": Study(("t1oc",), _each("hint", "class-mean", "shuffled")),
     "hint-rows": Study(
@@ -49,7 +59,7 @@ STUDIES: Mapping[str, Study] = {
 
 def datasets(study: str, profile: str) -> tuple[str, ...]:
     """The data sets that a study runs when none is named. Our own studies leave out the costly ones."""
-    if study == "weight" or profile != "paper":
+    if study == "weight" or profile in ("quick", "reduced"):
         return protocol.PROFILES[profile].datasets
     return ("letter", "optdigits", "pendigits")
 
@@ -59,4 +69,4 @@ def train_sizes(study: str, profile: str, dataset: str) -> tuple[int, ...]:
     sizes = protocol.profile(profile, dataset).train_sizes
     if profile == "reduced":
         return (1000,)
-    return sizes if study == "weight" and dataset != "har" else sizes[:1]
+    return sizes if study == "weight" else sizes[:1]

@@ -28,9 +28,14 @@ VERSION = 1
 """Goes up whenever a search below would choose otherwise."""
 SVM = "svm"
 METHODS = ("hard", "ls", "t1oc", SVM)
-DATASETS = {"quick": ("digits",), "reduced": ("har",), "paper": ("letter", "optdigits", "pendigits")}
+DATASETS = {
+    "quick": ("digits",),
+    "reduced": ("har",),
+    "paper": ("letter", "optdigits", "pendigits"),
+    "recovered": protocol.UCI,
+}
 """Those that run when none is named. HAR's printed network would cost three times the other three."""
-TRAIN_SIZES = {"quick": (100,), "reduced": (500, 2500), "paper": (500, 2500)}
+TRAIN_SIZES = {"quick": (100,), "reduced": (500, 2500), "paper": (500, 2500), "recovered": (500, 2500)}
 HIDDEN = {"quick": (512,), "reduced": (512,), "paper": (5000,)}
 IMAGE_TRAIN_SIZES = (1000,)
 """An image set runs only when it is named, and has only the SVM. Its printed network is too slow to tune."""
@@ -62,15 +67,15 @@ class Candidate(NamedTuple):
 def compute(run: Run, truth: world.World, device: str) -> Outcome:
     """Tune one learner on the training rows, train it again on all of them, and score it."""
     settings = run.settings
-    trial = world.draw(truth, run.seed, settings["train_size"])
+    trial = protocol.draw(run, truth)
     features, labels = truth.data.features[trial.train], trial.labels[trial.train]
     sample = Sample(features, labels, truth.probs[trial.train], 1.0, world.method_rng(run.seed))
     test_features = truth.data.features[trial.test]
 
     if run.method == SVM:
         predicted, chosen = tuned_svm(features, labels, test_features, settings)
-        outcome = scoring.score(truth, trial, _soft_labels("hard", sample, 1.0), predicted, np.empty(0))
-        return Outcome({**outcome.metrics, **chosen}, {"trial": trial.digest()})
+        scores = scoring.accuracies(truth, trial, _soft_labels("hard", sample, 1.0), predicted)
+        return Outcome({**scores, **chosen}, {"trial": trial.digest(), "trainer": SVM})
 
     candidates = search(run, lambda rate, weight: train_candidate(run, sample, rate, weight, device))
     best = min(candidates)
@@ -79,8 +84,8 @@ def compute(run: Run, truth: world.World, device: str) -> Outcome:
     ((network, losses),) = mlp.fit([mlp.Task(features, targets, run.seed)], recipe, device)
     if not mlp.is_finite(network):
         raise DivergedError("The classifier's weights are not finite.")
-    predicted = mlp.predict(network, test_features, device).argmax(axis=1)
-    outcome = scoring.score(truth, trial, targets, predicted, losses)
+    probs, trainer = mlp.predict(network, test_features, device), mlp.trainer_name(recipe, device)
+    outcome = scoring.score(truth, trial, targets, probs, losses, trainer)
     chosen = {
         "weight": best.weight,
         "learning_rate": best.learning_rate,
@@ -88,7 +93,8 @@ def compute(run: Run, truth: world.World, device: str) -> Outcome:
         "validation_brier": best.score,
     }
     tried = [{name: round(value, 7) for name, value in each._asdict().items()} for each in candidates]
-    return Outcome({**outcome.metrics, **chosen}, {"trial": trial.digest(), "candidates": tried})
+    details = {"trial": trial.digest(), "trainer": trainer, "candidates": tried}
+    return Outcome({**outcome.metrics, **chosen}, details)
 
 
 def search(run: Run, train: Callable[[float, float], Candidate]) -> list[Candidate]:
@@ -189,13 +195,17 @@ class Tuned(Experiment):
 
     def _runs_on(self, dataset: str, selection: Selection) -> Iterator[Run]:
         profile, images = selection.profile, dataset in protocol.IMAGES
-        learners = choose("method", selection.methods, (SVM,) if images else METHODS, METHODS)
-        if images and set(learners) != {SVM}:
-            raise InputError(f"On {dataset} the tuned study has only the method {SVM}.")
+        # Tuning a network would undo the rate that the recovered profile fixes.
+        svm_alone = images or profile == "recovered"
+        learners = choose("method", selection.methods, (SVM,) if svm_alone else METHODS, METHODS)
+        if svm_alone and set(learners) != {SVM}:
+            where = dataset if images else "the recovered profile"
+            raise InputError(f"On {where} the tuned study has only the method {SVM}.")
         sizes = selection.train_sizes or (IMAGE_TRAIN_SIZES if images else TRAIN_SIZES[profile])
-        generator = protocol.as_settings(protocol.profile(profile, dataset).generator, "generator_")
+        usual = protocol.profile(profile, dataset)
+        labels = {**protocol.as_settings(usual.generator, "generator_"), "hard_labels": usual.hard_labels}
         for size, method, seed in product(sizes, learners, selection.seeds or range(5)):
-            settings = {"train_size": size, **generator, **_search_settings(method, profile)}
+            settings = protocol.stated({"train_size": size, **labels, **_search_settings(method, profile)})
             yield Run(self.name, profile, dataset, method, seed, settings, f"{protocol.VERSION}.{VERSION}")
 
     def fingerprint(self, dataset: str, context: Context) -> str:

@@ -1,6 +1,6 @@
 """The simulated world of section 5.2: a generator stands for the truth, and labels are drawn from it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,7 +94,7 @@ def _generator_rows(data: Dataset) -> list[NDArray[np.int64]]:
 
 
 def _cache_key(digest: str, recipe: mlp.Recipe) -> list[object]:
-    return [generators.VERSION, digest, asdict(recipe), "cpu"]
+    return [generators.VERSION, digest, recipe.settings(), "cpu"]
 
 
 def largest_train_size(data: Dataset) -> int:

@@ -5,7 +5,6 @@ seed or a sweep's every value is shown like any other.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from properlabels.claims.soft import printed
@@ -92,7 +91,7 @@ def by_method(runs: Runs) -> dict[str, Runs]:
 
 def changes(run: Run) -> dict[str, Any]:
     """The settings in which a run departs from its profile, apart from its size and its networks."""
-    usual = asdict(protocol.profile(run.profile, run.dataset).student) | {"weight": protocol.WEIGHT}
+    usual = protocol.profile(run.profile, run.dataset).student.settings() | {"weight": protocol.WEIGHT}
     return {
         name: value
         for name, value in run.settings.items()

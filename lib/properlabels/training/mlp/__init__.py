@@ -17,13 +17,28 @@ from properlabels.training.mlp.network import (
     Task,
     Trainer,
     Watch,
+    activations,
     is_finite,
 )
 
-__all__ = ["Fit", "Network", "Recipe", "Task", "Watch", "fit", "is_finite", "predict", "train"]
+__all__ = [
+    "Fit",
+    "Network",
+    "Recipe",
+    "Task",
+    "Watch",
+    "fit",
+    "is_finite",
+    "predict",
+    "train",
+    "trainer_name",
+]
 
 SPARSE_WIDTH = 2500
-"""Deep networks with layers this wide have so many units off that skipping those pays."""
+"""Deep networks with layers this wide have so many units off that skipping those pays, at a high rate."""
+SPARSE_RATE = 2.5e-4
+"""The lowest such learning rate. Large steps and weight decay turn units off; smaller steps leave them on."""
+_SPARSE_SHARE = 0.25  # with a smaller share of the hidden units on, it pays to skip the others in predicting
 
 
 def train(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu") -> list[Network]:
@@ -46,18 +61,26 @@ def fit(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu", watch: Watch
 
 def predict(network: AnyNetwork, features: Floats, device: str = "cpu") -> Floats:
     """Class probabilities, one row an example."""
-    if device == "cpu" and _is_sparse([len(bias) for _, bias in network[:-1]]) and has_numba():
+    layers = [[torch.as_tensor(array, device=device) for array in layer] for layer in network]
+    if device == "cpu" and _is_mostly_off(layers, features) and has_numba():
         from properlabels.training.mlp import sparse
 
         return torch.from_numpy(sparse.logits(_to_numpy(network), features)).softmax(dim=1).numpy()
-    layers = [[torch.as_tensor(array, device=device) for array in layer] for layer in network]
     chunks = []
     for start in range(0, len(features), 256):  # keeps the hidden activations small
         values = torch.tensor(features[start : start + 256], device=device)
-        for weight, bias in layers[:-1]:
-            values = torch.nn.functional.linear(values, weight, bias).relu_()
-        chunks.append(torch.nn.functional.linear(values, *layers[-1]).softmax(dim=1))
+        chunks.append(activations(layers, values)[-1].softmax(dim=1))
     return torch.cat(chunks).cpu().numpy()
+
+
+def trainer_name(recipe: Recipe, device: str = "cpu") -> str:
+    """The fastest trainer that can follow a recipe: ``fused``, ``sparse`` or ``stacked``.
+
+    They take the same steps but round differently, and training magnifies that. The first two have only Adam.
+    """
+    if device != "cpu" or recipe.optimiser != "adam" or not has_numba():
+        return "stacked"
+    return "sparse" if _is_deep_and_wide(recipe.hidden) and recipe.learning_rate >= SPARSE_RATE else "fused"
 
 
 def has_numba() -> bool:
@@ -73,16 +96,24 @@ def cpu_trainer(task: Task, recipe: Recipe) -> Trainer:
     """The compiled trainer that is fastest for this network, at its initial weights."""
     from properlabels.training.mlp import fused, sparse
 
-    return sparse.Trainer(task, recipe) if _is_sparse(recipe.hidden) else fused.Trainer(task, recipe)
+    return sparse.Trainer(task, recipe) if trainer_name(recipe) == "sparse" else fused.Trainer(task, recipe)
 
 
-def _is_sparse(hidden: Sequence[int]) -> bool:
+def _is_deep_and_wide(hidden: Sequence[int]) -> bool:
     return len(hidden) > 1 and max(hidden) >= SPARSE_WIDTH
+
+
+def _is_mostly_off(layers: Sequence[Sequence[torch.Tensor]], features: Floats) -> bool:
+    """Whether a deep and wide network has few of its hidden units on, judging by the first examples."""
+    if not _is_deep_and_wide([len(bias) for _, bias in layers[:-1]]):
+        return False
+    hidden = torch.cat(activations(layers, torch.tensor(features[:32]))[1:-1], dim=1)
+    return bool(hidden.count_nonzero() < _SPARSE_SHARE * hidden.numel())
 
 
 def _fit_on_cpu(task: Task, index: int, recipe: Recipe, watch: Watch | None) -> Fit:
     show = partial(watch, index) if watch else None
-    if not has_numba():
+    if trainer_name(recipe) == "stacked":
         return stacked.fit([task], recipe, watch=(lambda _, *state: show(*state)) if show else None)[0]
     trainer = cpu_trainer(task, recipe)
     losses = np.empty(recipe.epochs)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from properlabels.training.mlp.network import BETAS, EPSILON, Floats
+from properlabels.training.mlp.network import BETAS, EPSILON, Floats, Recipe
 
 #: The columns of `schedule`. FLOOR is Adam's epsilon, and the two steps are 1 - beta.
 RATE, FLOOR, DECAY, MEAN_STEP, SQUARE_STEP = range(5)
@@ -15,3 +15,8 @@ def schedule(steps: int, rate: Floats | float, decay: float) -> Floats:
     root = np.sqrt(1 - beta2**count)
     rates = -rate * root / (1 - beta1**count)
     return np.column_stack(np.broadcast_arrays(rates, EPSILON * root, decay, 1 - beta1, 1 - beta2))
+
+
+def of_recipe(recipe: Recipe, batches: int) -> Floats:
+    """The ``schedule`` of a whole training, with this many batches in each epoch."""
+    return schedule(recipe.epochs * batches, np.repeat(recipe.rates(), batches), recipe.weight_decay)

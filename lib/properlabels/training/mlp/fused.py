@@ -1,4 +1,4 @@
-"""The CPU trainer for one hidden layer, or for several narrow ones.
+"""The CPU trainer for networks in which many units are on.
 
 With 32 rows, a step of ordinary training is spent moving weights, gradients and Adam's moments through
 memory, once for each operation. Here the hidden units are cut into tiles that fit the cache. A tile is
@@ -62,7 +62,7 @@ class Trainer:
         self._targets = np.ascontiguousarray(task.targets, task.features.dtype)
         self._batch = batch = min(recipe.batch_size, len(task.features))
         steps = -(-len(task.features) // batch)
-        schedule = adam.schedule(recipe.epochs * steps, recipe.learning_rate, recipe.weight_decay)
+        schedule = adam.of_recipe(recipe, steps)
         self._schedule = schedule.astype(task.features.dtype).reshape(recipe.epochs, steps, -1)
         network = task.initial_network(recipe)
         weight, bias = network.pop()

@@ -1,7 +1,7 @@
 """A ReLU perceptron as plain arrays, and all that defines its training."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
@@ -10,6 +10,7 @@ import torch
 from numpy.typing import DTypeLike, NDArray
 
 from properlabels.errors import InputError
+from properlabels.training import optimisers
 
 Floats = NDArray[np.floating[Any]]
 Network = list[tuple[Floats, Floats]]
@@ -23,21 +24,34 @@ Watch = Callable[[int, int, AnyNetwork], None]
 
 BETAS = (0.9, 0.999)
 EPSILON = 1e-8
+UNSTATED = {"schedule": "constant", "optimiser": "adam"}
+"""What a run has if its settings do not name these."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Cross-entropy and Adam, with weight decay added to the gradient. The defaults are section 5.2's."""
+    """A perceptron's widths, and how it learns by cross-entropy. The defaults are section 5.2's."""
 
     hidden: tuple[int, ...] = (5000,)
     epochs: int = 100
     batch_size: int = 32
     learning_rate: float = 5e-4
     weight_decay: float = 2e-4
+    schedule: str = "constant"
+    """With ``cosine``, the learning rate is the schedule's peak."""
+    optimiser: str = "adam"
 
     def __post_init__(self) -> None:
         if min(*self.hidden, self.epochs, self.batch_size) < 1 or not self.learning_rate > 0:
             raise InputError(f"Widths, epochs, batch size and learning rate must be positive; got {self}.")
+
+    def settings(self) -> dict[str, Any]:
+        """The fields as a run's key holds them, which is without a constant schedule and without Adam."""
+        return {name: value for name, value in asdict(self).items() if value != UNSTATED.get(name)}
+
+    def rates(self) -> list[float]:
+        """The learning rate of each epoch."""
+        return optimisers.rates(self.schedule, self.learning_rate, self.epochs)
 
     def sizes(self, inputs: int, classes: int) -> list[tuple[int, int]]:
         """The inputs and outputs of each layer."""
@@ -111,6 +125,19 @@ def _draw_network(seed: int, sizes: Sequence[tuple[int, int]], dtype: DTypeLike)
         return values.astype(dtype)
 
     return [(draw(fan_in, fan_out, fan_in), draw(fan_in, fan_out)) for fan_in, fan_out in sizes]
+
+
+def activations(layers: Sequence[Sequence[torch.Tensor]], features: torch.Tensor) -> list[torch.Tensor]:
+    """The forward pass: the inputs of each layer, and last the logits.
+
+    For a stack of networks, every tensor has a first dimension that runs over the networks.
+    """
+    affine = torch.addmm if features.ndim == 2 else torch.baddbmm
+    values = [features]
+    for weight, bias in layers[:-1]:
+        values.append(affine(bias, values[-1], weight.mT).relu_())
+    weight, bias = layers[-1]
+    return [*values, affine(bias, values[-1], weight.mT)]
 
 
 def is_finite(network: AnyNetwork) -> bool:

@@ -1,6 +1,6 @@
 """The CPU trainer for several wide hidden layers, which skips the units that are off.
 
-In a deep ReLU network most inputs of a layer are zero: nine tenths, in the printed image network. So each
+In a deep ReLU network most inputs of a layer are zero: nine tenths, at the printed rate. So each
 *input* unit has a row of weights, and a product reads that row only for the examples in which the unit is on.
 A unit that is off for a whole batch has only weight decay for a gradient. Its row is left alone, and the Adam
 steps that it missed are taken when it is next needed. The weights are those of ordinary training.
@@ -29,8 +29,7 @@ class Trainer:
         dtype = task.features.dtype
         self._features, self._targets = task.features, np.ascontiguousarray(task.targets, dtype)
         self._batch = min(recipe.batch_size, len(task.features))
-        steps = recipe.epochs * -(-len(task.features) // self._batch)
-        self._schedule = adam.schedule(steps, recipe.learning_rate, recipe.weight_decay).astype(dtype)
+        self._schedule = adam.of_recipe(recipe, -(-len(task.features) // self._batch)).astype(dtype)
         self._step = 0
         self._sizes = recipe.sizes(task.features.shape[1], task.targets.shape[1])
         self._layers = _lay_out(task.initial_network(recipe), task.features, self._batch, parts=3)

@@ -1,8 +1,8 @@
 """The trainer for any depth and any device: many networks at once, as stacked matrix products.
 
 One small network leaves a GPU idle between kernel launches. A stack of them takes the same few launches a
-step. Data, batch orders and weights stay on the device, the backward pass is written out, and one fused Adam
-call updates a flat buffer that holds every weight. Nothing waits for the device until the end.
+step. Data, batch orders and weights stay on the device, the backward pass is written out, and one fused
+optimiser step updates a flat buffer that holds every weight. Nothing waits for the device until the end.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 from properlabels.errors import InputError
-from properlabels.training.mlp.network import BETAS, EPSILON, Fit, Recipe, Task, Watch
+from properlabels.training import optimisers
+from properlabels.training.mlp.network import Fit, Recipe, Task, Watch, activations
 
 _Layers = list[tuple[Tensor, Tensor]]
 
@@ -32,15 +33,14 @@ def fit(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu", watch: Watch
     for index, task in enumerate(tasks):
         for (weight, bias), (weight0, bias0) in zip(layers, task.initial_network(recipe), strict=True):
             weight[index], bias[index, 0] = torch.from_numpy(weight0), torch.from_numpy(bias0)
-    optimiser = torch.optim.Adam(
-        [flat], recipe.learning_rate, BETAS, EPSILON, weight_decay=recipe.weight_decay, fused=True
-    )
+    optimiser = optimisers.create(recipe.optimiser, [flat], recipe.learning_rate, recipe.weight_decay)
 
     orders = torch.tensor(np.array([list(task.orders(recipe)) for task in tasks]), device=device)
     member = torch.arange(len(tasks), device=device)[:, None]
     networks = [[(weight[index], bias[index, 0]) for weight, bias in layers] for index in range(len(tasks))]
     losses = features.new_zeros(recipe.epochs, len(tasks))
-    for epoch, order in enumerate(orders.unbind(1)):
+    for epoch, (order, rate) in enumerate(zip(orders.unbind(1), recipe.rates(), strict=True)):
+        optimisers.set_rate(optimiser, rate)
         shuffled = (values[member, order].split(recipe.batch_size, dim=1) for values in (features, targets))
         loss = losses[epoch]
         for x, target in zip(*shuffled, strict=True):
@@ -61,11 +61,7 @@ def _views(buffer: Tensor, count: int, sizes: list[tuple[int, int]]) -> _Layers:
 
 def _backpropagate(layers: _Layers, gradients: _Layers, x: Tensor, target: Tensor) -> Tensor:
     """Overwrite ``gradients`` with those of each network's mean cross-entropy, and return the summed ones."""
-    inputs = [x]
-    for weight, bias in layers[:-1]:
-        inputs.append(torch.baddbmm(bias, inputs[-1], weight.mT).relu_())
-    weight, bias = layers[-1]
-    logits = torch.baddbmm(bias, inputs[-1], weight.mT)
+    *inputs, logits = activations(layers, x)
     error = logits.softmax(dim=2)
     error.mul_(target.sum(dim=2, keepdim=True)).sub_(target).div_(x.shape[1])
     for depth in reversed(range(len(layers))):
