@@ -5,6 +5,7 @@ papermill only warns of a name that the notebook does not declare, and checks no
 between is a parameter, and a wrong name or type is refused before anything is trained.
 """
 
+import os
 import re
 import tempfile
 from collections.abc import Mapping, MutableMapping
@@ -135,6 +136,14 @@ def read(experiment: str, namespace: MutableMapping[str, Any]) -> Job:
     sources.use_results_dir(job.results_dir)
     plan.grid(job.experiment, selection, job.context)  # a bad name fails here, before any cell has worked
     return job
+
+
+def use_results(namespace: MutableMapping[str, Any]) -> None:
+    """For a notebook that only reads: make ``Runs.of`` and the claims see the records in its ``results_dir``."""
+    _check_names(namespace, ["results_dir"])
+    if folder := _single("results_dir", namespace.get("results_dir"), str):
+        store.load(folder)  # refuses an absent folder or a damaged record
+        os.environ["PROPERLABELS_RESULTS"] = folder
 
 
 def stored_records(namespace: MutableMapping[str, Any]) -> list[Record]:
