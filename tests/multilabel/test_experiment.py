@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 from torch import nn
 
 from properlabels import losses
@@ -45,6 +46,28 @@ def test_the_paper_profile_is_section_6():
         assert (settings["optimiser"], settings["weight_decay"]) == expected
         assert settings.get("weight") == (1 if each.method == "cmll" else None)
         assert settings["pretrained"] is False
+
+
+def test_from_scratch_is_the_paper_profile_on_smaller_images():
+    study = EXPERIMENT.grid(Selection(study="from-scratch"))
+    paper = EXPERIMENT.grid(Selection("paper", ["voc2007"], ["bce", "cmll"], [0], backbones=["resnet50"]))
+    changes = {"resolution": 112, "precision": "bfloat16"}
+    assert study == [
+        replace(
+            each, experiment="multilabel-from-scratch", profile="reduced", settings=each.settings | changes
+        )
+        for each in paper
+    ]
+
+
+def test_half_precision_never_shares_a_key_with_full_precision():
+    def one(**options):
+        selection = Selection("paper", ["voc2012"], ["bce"], [0], backbones=["resnet50"], options=options)
+        return EXPERIMENT.grid(selection)[0]
+
+    assert one() == one(mixed_precision=False) == one(precision="float32")
+    assert len({one(), one(mixed_precision=True), one(precision="bfloat16")}) == 3
+    assert not EXPERIMENT.gpu_cost(one()).half
 
 
 def test_every_loss_gets_as_many_candidates():
@@ -151,6 +174,7 @@ def test_an_interrupted_paper_run_resumes_and_leaves_no_checkpoint(tiny_voc, tmp
     selection = {"profile": "paper", "datasets": ["voc2012"], "methods": ["cmll"], "backbones": ["vit_b_32"]}
     selection |= {"seeds": [0], "options": {"epochs": 3}}
     (unbroken,) = run(tmp_path / "a", tiny_voc, **selection).records
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     train_epoch, calls = loop.Trainer.train_epoch, []
 
     def interrupted(*arguments):
@@ -184,6 +208,30 @@ def test_unknown_labels_have_separate_policies_and_changed_files_are_noticed(tin
     (path,) = tiny_voc.rglob("cat_val.txt")
     path.write_text(path.read_text().replace("-1", "1"))
     assert one().run.data != plain.run.data
+
+
+def test_auc_is_that_of_scikit_learn_with_ties_and_unknown_labels():
+    rng = np.random.default_rng(0)
+    probs, mask = rng.random((200, 4)).round(1), rng.random((200, 4)) < 0.8
+    targets = (rng.random((200, 4)) < probs * [1, 0.3, 0.6, 0]) & mask  # the last label is never present
+    found = scores.scores(probs, Labels(tuple("abcd"), targets, mask))
+    each = [roc_auc_score(targets[mask[:, k], k], probs[mask[:, k], k]) for k in range(3)]
+    assert found["auc"] == pytest.approx(np.mean(each))
+    assert found["auc_pooled"] == pytest.approx(roc_auc_score(targets[mask], probs[mask]))
+
+
+def test_the_errors_in_the_authors_bins_by_hand():
+    # Label a has gaps of 0.05 (three rows) and 0.75 (one). Label b has one, of 0.22.
+    probs = np.array([[0.02, 0.26], [0.05, 0.26], [0.08, 0.3], [0.75, 0.3]])
+    targets = np.array([[0, 1], [0, 1], [0, 0], [0, 0]], bool)
+    assert scores.errors_in_authors_bins(probs, Labels.complete(("a", "b"), targets)) == pytest.approx(
+        {
+            "ece_macro_10": (0.225 + 0.22) / 2,
+            "ace_macro_10": (0.4 + 0.22) / 2,
+            "ace_macro_10_with_empty": (0.08 + 0.022) / 2,
+            "mce_macro_10": (0.75 + 0.22) / 2,
+        }
+    )
 
 
 def test_correlations_use_the_rows_where_both_labels_are_known():

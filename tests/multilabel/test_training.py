@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from properlabels import losses
 from properlabels.data.multilabel import Labels, Vectors, constructed_task, hold_out
 from properlabels.errors import DivergedError, InputError, ProperLabelsError
+from properlabels.training.multilabel import loop
 from properlabels.training.multilabel.heads import build_head, prior_logits, standardise, train_head
 from properlabels.training.multilabel.loop import Schedule, fit
 
@@ -68,7 +71,8 @@ def test_test_labels_change_nothing(small):
 
 
 @pytest.mark.parametrize("mixed_precision", [False, True])
-def test_a_resumed_run_equals_an_unbroken_one(small, tmp_path, mixed_precision):
+def test_a_resumed_run_equals_an_unbroken_one(small, tmp_path, mixed_precision, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     options = {"checkpoint": tmp_path / "run.pt", "mixed_precision": mixed_precision}
     with pytest.raises(KeyboardInterrupt):
         overfit(small, train=Rows(small[0], stop_after=7), **options)
@@ -81,6 +85,14 @@ def test_a_resumed_run_equals_an_unbroken_one(small, tmp_path, mixed_precision):
     assert resumed.validation_losses == unbroken.validation_losses
     assert torch.equal(resumed.best.test_logits, unbroken.best.test_logits)
     assert torch.equal(resumed.last.test_logits, unbroken.last.test_logits)
+
+
+def test_quick_epochs_are_not_each_saved(small, tmp_path, monkeypatch):
+    saved, clock = [], iter(range(0, 10_000, 70))  # so an epoch takes 70 seconds
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(loop.Trainer, "save", lambda self, path, history: saved.append(len(history.losses)))
+    overfit(small, checkpoint=tmp_path / "run.pt")
+    assert saved == [1, 6, 11, 12]
 
 
 @pytest.mark.parametrize("option", ["mixed_precision", "bfloat16"])

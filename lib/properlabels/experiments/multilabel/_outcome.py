@@ -14,7 +14,7 @@ from properlabels.training.multilabel.heads import Link
 from properlabels.training.multilabel.loop import Fit, Snapshot
 
 _MAX_HEAT_MAP = 20  # labels; the correlations of more would outweigh the rest of a record
-_CURVES = ("log_loss", "map", "ace", "ece")
+_CURVES = ("log_loss", "map", "auc", "ace", "ece")
 
 
 def validation_scores(logits: Tensor, link: Link, labels: Labels) -> dict[str, float]:

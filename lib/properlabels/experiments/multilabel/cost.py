@@ -1,11 +1,14 @@
 """Estimate the time and memory of a multi-label run by counting its work. Nothing here reads data."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
+from properlabels.experiments import _seconds
 from properlabels.experiments.base import Cost, GpuCost
 from properlabels.experiments.multilabel import protocol
 from properlabels.records import Run
 from properlabels.training.multilabel.backbones import RESOLUTION
+from properlabels.training.multilabel.loop import CHECKPOINT_SECONDS
 
 # Official training and test examples, and features for the sets that come as vectors.
 _SIZES = {
@@ -20,6 +23,9 @@ _PLUGIN_SIZE = (2000, 1000, 200)  # a guess
 _FEATURES = {"resnet50": 2048, "vit_b_32": 768}
 _LABELS = 20  # typical; the last layer is a small part of any cost
 _CORE_FLOPS = 5e10
+_CORE_FLOPS_BFLOAT16 = 2.4e11  # in training, on a processor that has instructions for it
+_WRITE_BYTES_A_SECOND = 5e8
+_BYTES_A_WEIGHT_SAVED = 20  # the weight, two moments, and its value at two chosen epochs
 _DECODING_SECONDS = 3e-3
 _READ_BYTES_A_SECOND = 2e9
 _BYTES_A_WEIGHT_A_STEP = 48  # three passes of the network, clipping, and Adam's two moments
@@ -62,7 +68,9 @@ def on_cpu(run: Run) -> Cost:
     """The seconds and memory of a run on one core."""
     settings, work = run.settings, _work(run)
     if protocol.trains_whole_network(run):
-        seconds = 2 * work.network.multiply_adds * work.passes / _CORE_FLOPS + 1.5e-2 * work.steps
+        speed = _CORE_FLOPS_BFLOAT16 if settings.get("precision") == "bfloat16" else _CORE_FLOPS
+        seconds = 2 * work.network.multiply_adds * work.passes / speed + 1.5e-2 * work.steps
+        seconds += _checkpoint_seconds(run, seconds)
         activations = 9 * work.network.activations * settings["batch_size"]
         return Cost(seconds, 1e9 + _BYTES_A_WEIGHT_HELD * work.network.weights + activations)
     pool, test, _ = _SIZES.get(run.dataset, _PLUGIN_SIZE)
@@ -81,13 +89,13 @@ def feature_seconds(run: Run, device: str) -> float:
 def on_gpu(run: Run) -> GpuCost:
     """The work of a run on a GPU."""
     work, whole = _work(run), protocol.trains_whole_network(run)
-    half = run.settings.get("mixed_precision", whole)
+    half = whole and _in_16_bits(run)
     pool, test, _ = _SIZES.get(run.dataset, _PLUGIN_SIZE)
     features = 0 if whole else 4 * (pool + test) * _features(run)
     # The backward pass needs what each layer, its normalisation and its non-linearity put out.
     activations = 3 * (2 if half else 4) * work.network.activations * run.settings["batch_size"]
     pixels = 3 * run.settings.get("resolution", RESOLUTION) ** 2 if whole else 0
-    return GpuCost(
+    training = GpuCost(
         flops=2 * work.network.multiply_adds * work.passes,
         bytes_moved=traffic(work.network, work.passes, work.steps, half),
         memory_bytes=features + _BYTES_A_WEIGHT_HELD * work.network.weights + activations,
@@ -95,6 +103,15 @@ def on_gpu(run: Run) -> GpuCost:
         steps=work.steps,
         half=half,
     )
+    return replace(
+        training, waiting_seconds=_checkpoint_seconds(run, _seconds.on_gpu(training)) if whole else 0
+    )
+
+
+def _checkpoint_seconds(run: Run, training_seconds: float) -> float:
+    """The seconds that a whole network spends writing checkpoints, during which it does not train."""
+    saves = min(run.settings["epochs"], 2 + training_seconds // CHECKPOINT_SECONDS)
+    return float(saves * _BYTES_A_WEIGHT_SAVED * _work(run).network.weights / _WRITE_BYTES_A_SECOND)
 
 
 def traffic(network: Network, passes: float, steps: float, half: bool) -> float:
@@ -109,6 +126,10 @@ def at_resolution(backbone: str, resolution: int) -> Network:
     """The work of a backbone on images with ``resolution`` pixels a side."""
     full, share = NETWORKS.get(backbone, NETWORKS["resnet50"]), (resolution / RESOLUTION) ** 2
     return Network(full.multiply_adds * share, full.activations * share, full.weights)
+
+
+def _in_16_bits(run: Run) -> bool:
+    return "mixed_precision" in run.settings or run.settings.get("precision") == "bfloat16"
 
 
 def _features(run: Run) -> int:

@@ -14,16 +14,18 @@ from properlabels.experiments.multilabel.extensions import known_losses, loss_ve
 from properlabels.experiments.multilabel.protocol import (
     CMLL_FORMS,
     END_TO_END,
+    FROM_SCRATCH,
     HIDDEN_LABEL,
     NO_BACKBONE,
     PLACEBO,
     RECALIBRATED,
     STOPPING,
+    WHOLE_NETWORK_STUDIES,
 )
 from properlabels.experiments.options import FLAG, NOT_NEGATIVE, POSITIVE, TEXT, Kind, one_of, whole_number
 from properlabels.losses import LOSSES
 from properlabels.records import Run
-from properlabels.training.multilabel.backbones import BACKBONES, LIGHT_BACKBONES, RESOLUTION, SMALL, describe
+from properlabels.training.multilabel.backbones import BACKBONES, RESOLUTION, SMALL, describe
 from properlabels.training.multilabel.features import PRECISIONS
 
 OPTIONS: Mapping[str, Kind] = {
@@ -46,10 +48,12 @@ OPTIONS: Mapping[str, Kind] = {
 
 _STUDY_DATA = {
     END_TO_END: ("voc2007",),
+    FROM_SCRATCH: ("voc2007",),
     HIDDEN_LABEL: ("emotions", "scene", "yeast"),
     RECALIBRATED: ("birds", "emotions", "enron", "medical", "scene", "yeast"),
 }
 _STUDY_METHODS = {
+    FROM_SCRATCH: ("bce", "cmll"),
     STOPPING: ("bce", "cmll"),
     HIDDEN_LABEL: ("bce", "odds_ratio"),
     RECALIBRATED: ("bce",),
@@ -68,11 +72,11 @@ def runs(selection: Selection) -> list[Run]:
         raise InputError(
             "The studies depart from the printed protocol, so they need --profile reduced or quick."
         )
-    if study == END_TO_END:
+    if study in WHOLE_NETWORK_STUDIES:
         selection = replace(selection, profile="reduced")  # It has one size, whatever profile is the default.
     profile = selection.profile
     options = selection.options
-    seeds = selection.seeds or range(3 if profile == "quick" else 5)
+    seeds = selection.seeds or range(1 if study == FROM_SCRATCH else 3 if profile == "quick" else 5)
     sizes = [{"train_size": size} for size in selection.train_sizes] or [{}]
     found, used = [], set()
     for dataset, backbone in _tasks(selection):
@@ -85,8 +89,7 @@ def runs(selection: Selection) -> list[Run]:
                 name = f"multilabel-{study}" if study else "multilabel"
                 if protocol.comparable(settings) not in standards:
                     name += "-custom"
-                trainer = protocol.WHOLE_NETWORK_VERSION if "pretrained" in settings else protocol.VERSION
-                version = f"{trainer}.{loss_version(method)}"
+                version = f"{protocol.version(settings)}.{loss_version(method)}"
                 found += [Run(name, profile, dataset, method, seed, settings, version) for seed in seeds]
     if unused := sorted(set(options) - used):
         raise InputError(
@@ -105,8 +108,8 @@ def _tasks(selection: Selection) -> list[tuple[str, str]]:
     )
     datasets = choose("data set", selection.datasets, default, [*DATASETS, *own_datasets()])
     for dataset in datasets:
-        if study == END_TO_END and dataset not in IMAGE_SETS:
-            raise InputError(f"The end-to-end study needs images, and {dataset} has none.")
+        if study in WHOLE_NETWORK_STUDIES and dataset not in IMAGE_SETS:
+            raise InputError(f"The {study} study needs images, and {dataset} has none.")
         fitting = [name for name, allowed in protocol.ALLOWED.items() if dataset in allowed] or [
             "quick",
             "reduced",
@@ -114,7 +117,7 @@ def _tasks(selection: Selection) -> list[tuple[str, str]]:
         if profile not in fitting:
             others = " or ".join(fitting)
             raise InputError(f"The {profile} profile has no protocol for {dataset}. Use --profile {others}.")
-    networks = list(LIGHT_BACKBONES if study == END_TO_END else BACKBONES)
+    networks = list(WHOLE_NETWORK_STUDIES.get(study, BACKBONES))
     # The option replaces a backbone and keeps its schedule, so it needs only one to start from.
     unnamed = networks[:1] if "network" in selection.options else networks
     backbones = choose("backbone", selection.backbones, [*unnamed, NO_BACKBONE], [*networks, NO_BACKBONE])
@@ -170,6 +173,10 @@ def _changed(standard: dict[str, Any], options: Mapping[str, Any]) -> dict[str, 
     }
     if settings.get("unreadable") == "refuse":
         del settings["unreadable"]
+    if settings.get("mixed_precision") is False:
+        del settings["mixed_precision"]
+    if "mixed_precision" in settings and options.get("precision") == "bfloat16":
+        raise InputError("mixed_precision=true trains in float16, so it cannot go with precision=bfloat16.")
     if settings.get("resolution") == RESOLUTION:
         del settings["resolution"]
     if settings["backbone"] != NO_BACKBONE:

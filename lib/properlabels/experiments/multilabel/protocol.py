@@ -19,7 +19,7 @@ from properlabels.experiments.multilabel._placebo import NAME as PLACEBO
 from properlabels.experiments.multilabel.sources import trains_whole_network
 from properlabels.losses import LOSSES
 from properlabels.records import Run
-from properlabels.training.multilabel.backbones import SMALL
+from properlabels.training.multilabel.backbones import BACKBONES, SMALL
 from properlabels.training.multilabel.end_to_end import train_backbone
 from properlabels.training.multilabel.features import frozen_features
 from properlabels.training.multilabel.heads import Link, standardise, train_head
@@ -29,6 +29,8 @@ VERSION = 1
 """Goes up whenever the trainers, the splits or the scores would give other numbers."""
 WHOLE_NETWORK_VERSION = 2
 """The same, for the runs that train on pixels."""
+UNTRAINED_BACKBONE_VERSION = 3
+"""The same, for those that train one of the paper's two networks from nothing."""
 NO_BACKBONE = "none"
 PRINTED_METHODS = ("bce", "two_way", "focal", "asymmetric", "spa", "ldace_ccl", "cmll")
 CMLL_FORMS = ("cmll", "cmll_printed")
@@ -44,7 +46,10 @@ STUDIES = ("wide", "lambda", "knobs", "batch-size")
 """All use the wide head. With ``wide`` itself, the last three give every loss six candidates."""
 SWEEPS = STUDIES[1:]
 END_TO_END, STOPPING, HIDDEN_LABEL, RECALIBRATED = "end-to-end", "stopping", "hidden-label", "recalibrated"
-ALL_STUDIES = (*STUDIES, END_TO_END, STOPPING, HIDDEN_LABEL, RECALIBRATED)
+FROM_SCRATCH = "from-scratch"
+WHOLE_NETWORK_STUDIES = {END_TO_END: (SMALL, "resnet18"), FROM_SCRATCH: ("resnet50",)}
+"""The studies that train every weight, each with its networks."""
+ALL_STUDIES = (*STUDIES, END_TO_END, FROM_SCRATCH, STOPPING, HIDDEN_LABEL, RECALIBRATED)
 WIDTHS = {"Linear head": 0, "Wide head": 512}
 SMALLER_WEIGHTS = (0.3, 0.1)
 """CMLL's weights on the small network, beside the paper's 1."""
@@ -94,8 +99,9 @@ def settings_of(
     if dataset in IMAGE_SETS:
         shared |= {"unknown_train": "ignore", "unknown_test": "ignore"}
     if profile == "paper":
-        adamw = {"optimiser": "adamw", "weight_decay": 1e-2} if backbone == "vit_b_32" else {}
-        return [shared | adamw | {"learning_rate": 1e-4, "epochs": 100, "pretrained": False, "augment": True}]
+        return [shared | _printed_recipe(backbone) | {"precision": "float32"}]
+    if study == FROM_SCRATCH:
+        return [shared | _printed_recipe(backbone) | {"precision": "bfloat16", "resolution": 112}]
     if study == END_TO_END:
         shared |= {"resolution": 64, "augment": "flip", "precision": "float32"}
         settings = shared | _END_TO_END_SCHEDULES[backbone]
@@ -113,6 +119,20 @@ def settings_of(
         return [settings]
     name, values = ("batch_size", BATCH_SIZES) if study == "batch-size" else KNOBS.get(method, RESTARTS)
     return [settings | {name: value} for value in values]
+
+
+def _printed_recipe(backbone: str) -> dict[str, Any]:
+    """Section 6's schedule, with the untrained networks and the augmentation of the authors' code."""
+    adamw = {"optimiser": "adamw", "weight_decay": 1e-2} if backbone == "vit_b_32" else {}
+    return adamw | {"learning_rate": 1e-4, "epochs": 100, "pretrained": False, "augment": True}
+
+
+def version(settings: Mapping[str, Any]) -> int:
+    """The version of the trainer that a run with these settings uses."""
+    if "pretrained" not in settings:
+        return VERSION
+    as_the_authors = not settings["pretrained"] and settings["backbone"] in BACKBONES
+    return UNTRAINED_BACKBONE_VERSION if as_the_authors else WHOLE_NETWORK_VERSION
 
 
 def _head(dataset: str, wide: bool) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from properlabels.data.multilabel import Labels
 from properlabels.training.multilabel.loop import Snapshot
 
 BINS = 15
+AUTHORS_BINS = 10
+"""In the binning module that the CMLL authors' training script imports."""
 RECALIBRATIONS = ("temperature", "platt")
 STAGES = {"best": "", "common": "common_", "last": "last_"}
 """The epochs that a run is scored at, with the prefixes of their metrics: that of the least validation loss,
@@ -28,9 +31,46 @@ def rounded(value: float) -> float | None:
 
 
 def scores(probs: ArrayLike, labels: Labels) -> dict[str, float]:
-    """``ece``, ``ace`` and ``mce`` pool all labels; with ``_macro`` they are means over labels."""
+    """The scores of every record.
+
+    ``ece``, ``ace`` and ``mce`` pool all labels; with ``_macro`` they are means over labels.
+    """
     summary = calibration.summary(probs, labels.targets, BINS, labels.mask)
-    return {name.removesuffix("_pooled"): value for name, value in summary.items()}
+    values = {name.removesuffix("_pooled"): value for name, value in summary.items()}
+    return values | areas_under_roc(np.asarray(probs), labels) | errors_in_authors_bins(probs, labels)
+
+
+def areas_under_roc(probs: NDArray[np.float64], labels: Labels) -> dict[str, float]:
+    """``auc`` is the mean over the labels that have both outcomes, and ``auc_pooled`` treats all as one."""
+    present, absent = labels.targets & labels.mask, ~labels.targets & labels.mask
+    each = [_auc(p[yes], p[no]) for p, yes, no in zip(probs.T, present.T, absent.T, strict=True)]
+    defined = [area for area in each if not math.isnan(area)]
+    return {"auc": fmean(defined or [math.nan]), "auc_pooled": _auc(probs[present], probs[absent])}
+
+
+def _auc(positives: NDArray[np.float64], negatives: NDArray[np.float64]) -> float:
+    """The share of pairs in which the positive scores above the negative. A tie counts as half."""
+    if not len(positives) or not len(negatives):
+        return math.nan
+    ordered = np.sort(negatives)
+    below, not_above = ordered.searchsorted(positives, "left"), ordered.searchsorted(positives, "right")
+    return float((below + not_above).mean() / (2 * len(negatives)))
+
+
+def errors_in_authors_bins(probs: ArrayLike, labels: Labels) -> dict[str, float]:
+    """The calibration errors of each label in ten bins, averaged over the labels.
+
+    ``ece_macro_10`` is the ``canonical_ECE`` of the authors' binning module. That module has no ACE, and
+    gives an empty bin a gap of 0. So there are two readings: over the occupied bins, and over all ten.
+    """
+    table = calibration.reliability(probs, labels.targets, AUTHORS_BINS, labels.mask)
+    gaps = np.nan_to_num(np.abs(table.predicted - table.observed))[labels.mask.any(axis=0)]
+    return {
+        "ece_macro_10": table.ece("macro"),
+        "ace_macro_10": table.ace("macro"),
+        "ace_macro_10_with_empty": float(gaps.mean()) if gaps.size else math.nan,
+        "mce_macro_10": table.mce("macro"),
+    }
 
 
 def probabilities(logits: Tensor, link: Callable[[Tensor], Tensor]) -> NDArray[np.float64]:

@@ -69,6 +69,8 @@ def build(name: str, num_labels: int, *, pretrained: bool) -> nn.Module:
         raise InputError(f"The network {name} has no pretrained weights.")
     if name == SMALL:
         return _small_network(num_labels)
+    if name in BACKBONES and not pretrained:
+        return _untrained(name, num_labels)
     import timm  # Takes seconds, and runs on cached features never need it.
 
     model = timm.create_model(backbone.architecture, pretrained=False, num_classes=num_labels)
@@ -86,6 +88,19 @@ def build(name: str, num_labels: int, *, pretrained: bool) -> nn.Module:
         model.load_state_dict(
             {key: value for key, value in weights.items() if not key.startswith(head)} | fresh
         )
+    return model
+
+
+def _untrained(name: str, num_labels: int) -> nn.Module:
+    """One of the paper's networks as its authors' code builds it: torchvision's, with a new last layer.
+
+    timm's would start from other weights. Its ResNet, for one, begins with every residual branch at zero.
+    """
+    from torchvision import models
+
+    model: nn.Module = models.get_model(name)
+    head, features = ("fc", 2048) if name == "resnet50" else ("heads", 768)
+    setattr(model, head, nn.Linear(features, num_labels) if num_labels else nn.Identity())
     return model
 
 

@@ -60,11 +60,11 @@ def train_backbone(
     checkpoint: Path | None = None,
     workers: int | None = None,
     resolution: int = backbones.RESOLUTION,
-    mixed_precision: bool | None = None,
+    mixed_precision: bool = False,
     scorer: Scorer | None = None,
     bfloat16: bool = False,
 ) -> Fit:
-    """Train every weight, by default in mixed precision on CUDA alone. See ``loop.fit`` for the rest.
+    """Train every weight, by default in float32 on every device. See ``loop.fit`` for the rest.
 
     The images are first decoded into the cache, as squares of ``resolution`` pixels, and any that cannot be
     read is named then. ``workers`` is the number of threads that decode and read ahead; 0 uses none.
@@ -76,8 +76,6 @@ def train_backbone(
     ]
     pixel_cache.require_readable(*parts)
     place = torch.device(device)
-    if mixed_precision is None:
-        mixed_precision = place.type == "cuda"
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         model = backbones.build(backbone, len(train.labels.names), pretrained=pretrained)

@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ from properlabels.errors import DivergedError, InputError, ProperLabelsError, un
 Criterion = Callable[..., Tensor]
 Scorer = Callable[[Tensor], Mapping[str, float]]
 """From an epoch's validation logits to scores by name, one of which is ``log_loss``."""
+CHECKPOINT_SECONDS = 300.0
+"""The least time between two checkpoints. ViT's is up to 1.7 GB, and on a GPU an epoch can take seconds."""
 _OPTIMISERS = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW}
 
 
@@ -88,10 +91,12 @@ class _History:
     """The weights at the least log loss in ``curves``."""
 
     def add(self, loss: float, scores: Mapping[str, float], learned: nn.Module) -> None:
-        if loss < min(self.losses, default=math.inf):
-            self.best = copy.deepcopy(learned.state_dict())
-        if scores and scores["log_loss"] < min(self.curves.get("log_loss", ()), default=math.inf):
-            self.common = copy.deepcopy(learned.state_dict())
+        best = loss < min(self.losses, default=math.inf)
+        common = scores and scores["log_loss"] < min(self.curves.get("log_loss", ()), default=math.inf)
+        if best or common:
+            weights = copy.deepcopy(learned.state_dict())  # a copy that both share is also saved only once
+            self.best = weights if best else self.best
+            self.common = weights if common else self.common
         self.losses.append(loss)
         for name, value in scores.items():
             self.curves.setdefault(name, []).append(float(value))
@@ -114,14 +119,17 @@ def fit(
 ) -> Fit:
     """Train, choose an epoch on ``validation``, and only then look at ``test``.
 
-    With ``checkpoint``, the state is saved there after each epoch and a second call carries on from it, to
-    the same result. ``mixed_precision`` runs the network in float16 with a scaled loss. Without it,
-    ``bfloat16`` runs the network in that type, which needs no scaling; the weights stay in float32. With
-    ``scorer``, the result has validation curves, and a snapshot at the least validation log loss.
+    With ``checkpoint``, the state is saved there after this call's first epoch, then every
+    ``CHECKPOINT_SECONDS``, and at the end. A second call carries on from it, to the same result.
+
+    ``mixed_precision`` runs the network in float16 with a scaled loss. Without it, ``bfloat16`` runs the
+    network in that type, which needs no scaling; the weights stay in float32. With ``scorer``, the result
+    has validation curves, and a snapshot at the least validation log loss.
     """
     half = torch.float16 if mixed_precision else torch.bfloat16 if bfloat16 else None
     trainer = Trainer(model, criterion, schedule, torch.device(device), half)
     history = trainer.restore(checkpoint) if checkpoint is not None and checkpoint.exists() else _History()
+    saved_at = -math.inf
     for done in range(len(history.losses), schedule.epochs):
         with _seeded(trainer.device, [seed, done]):
             trainer.train_epoch(train, np.random.default_rng([seed, done]))
@@ -130,8 +138,10 @@ def fit(
         if not math.isfinite(loss):
             raise DivergedError(f"Training diverged: the validation loss is {loss} in epoch {done + 1}.")
         history.add(loss, scorer(logits.cpu()) if scorer else {}, trainer.learned)
-        if checkpoint is not None:
+        due = time.monotonic() - saved_at >= CHECKPOINT_SECONDS or done + 1 == schedule.epochs
+        if checkpoint is not None and due:
             trainer.save(checkpoint, history)
+            saved_at = time.monotonic()
 
     last = trainer.snapshot(len(history.losses), validation, test)
     snapshots = {last.epoch: last}
