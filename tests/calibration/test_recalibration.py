@@ -187,7 +187,7 @@ def test_apply_keeps_gaps_and_checks_its_input(simulate):
 @pytest.mark.parametrize(
     "damage",
     [
-        {"format": 2},
+        {"format": 99},
         {"method": "isotonic"},
         {"method": "none"},
         {"parameters": [{"slope": "x"}]},
