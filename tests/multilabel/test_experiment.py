@@ -95,6 +95,10 @@ def test_only_standard_runs_carry_the_headline_name():
         return {each.experiment for each in EXPERIMENT.grid(Selection("reduced", **selection))}
 
     assert names() == names(options={"batch_size": 32}) == {"multilabel"}
+    assert names(options={"schedule": "constant", "optimiser": "adam"}) == {"multilabel"}
+    assert (
+        names(options={"schedule": "cosine"}) == names(options={"optimiser": "sgd"}) == {"multilabel-custom"}
+    )
     assert names(study="lambda") == {"multilabel-lambda"}
     assert names(options={"epochs": 3}) == names(train_sizes=[50]) == {"multilabel-custom"}
 
@@ -103,6 +107,9 @@ def test_only_standard_runs_carry_the_headline_name():
     ("selection", "message"),
     [
         ({"profile": "reduced", "datasets": ["yest"]}, "Did you mean 'yeast'"),
+        ({"profile": "recovered"}, "for soft-labels only"),
+        ({"profile": "recovered", "study": "from-scratch"}, "for soft-labels only"),
+        ({"options": {"schedule": "linear"}}, "constant or cosine"),
         ({"methods": ["cml"]}, "Did you mean 'cmll'"),
         ({"profile": "paper", "backbones": ["resnet"]}, "Did you mean 'resnet50'"),
         ({"datasets": ["voc2007"]}, "Use --profile reduced or paper"),
@@ -146,6 +153,14 @@ def test_a_quick_run_is_repeatable_and_its_bins_give_its_errors(tmp_path):
         assert count.sum() == 10_000 * 10
         expected = (gaps @ count / count.sum(), gaps.mean(), gaps.max())
         assert (metrics["ece"], metrics["ace"], metrics["mce"]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_schedule_and_the_optimiser_reach_the_trainer(tmp_path):
+    def log_loss(**options):
+        (record,) = run(tmp_path, methods=["bce"], seeds=[0], train_sizes=[64], options=options).records
+        return record.metrics["log_loss"]
+
+    assert len({log_loss(), log_loss(schedule="cosine"), log_loss(optimiser="sgd")}) == 3
 
 
 def test_cmll_with_no_weight_is_bce(tmp_path):

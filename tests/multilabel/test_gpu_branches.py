@@ -2,6 +2,7 @@
 
 import multiprocessing
 import runpy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,12 +14,12 @@ from properlabels.errors import InputError
 from properlabels.experiments import Context, Selection, get, runner
 from properlabels.experiments.base import Outcome
 from properlabels.experiments.multilabel import cost, extensions, protocol
-from properlabels.training import devices
+from properlabels.training import devices, optimisers
 from properlabels.training.multilabel import backbones, heads, loop, pixel_cache
 from properlabels.training.multilabel.end_to_end import Pictures
 
 EXPERIMENT = get("multilabel")
-# The `paper` profile, as on a GPU: threads that read ahead, its augmentation, float16 and a checkpoint.
+# The `paper` profile with its augmentation and a checkpoint, and with the option of float16.
 OPTIONS = {"network": "small", "resolution": 16, "epochs": 2, "mixed_precision": True, "batch_size": 4}
 
 
@@ -60,7 +61,7 @@ class Transfers(torch.utils._python_dispatch.TorchDispatchMode):
 
 def waits_in_an_epoch(monkeypatch, model, criterion, feed, batch_size):
     """Tensors on torch's `meta` device hold no values, so reading one back raises."""
-    monkeypatch.setitem(loop._OPTIMISERS, "adam", lambda groups, fused, **kw: torch.optim.SGD(groups, **kw))
+    monkeypatch.setattr(optimisers, "create", lambda name, weights, *_: torch.optim.SGD(weights))  # not fused
     monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)  # `meta` has no autocast
     schedule = loop.Schedule("adam", 0.1, 0, 1, batch_size)
     trainer = loop.Trainer(model, criterion, schedule, torch.device("meta"), half=None)
@@ -103,26 +104,28 @@ def test_the_counted_work_is_what_torch_counts(name):
     assert cost.NETWORKS[name].weights == pytest.approx(sum(p.numel() for p in model.parameters()), rel=0.03)
 
 
-def train_convolution(memory_format, epochs, checkpoint=None, dropout=0.0):
+def train_convolution(memory_format, epochs, checkpoint=None, dropout=0.0, optimiser="adam"):
     """The test logits of a small convolutional network whose weights have this memory order."""
     torch.manual_seed(0)
     layers = [torch.nn.Conv2d(3, 4, 3), torch.nn.Flatten(), torch.nn.Dropout(dropout), torch.nn.Linear(4, 2)]
     model = torch.nn.Sequential(*layers).to(memory_format=memory_format)
     feed = heads._Rows(torch.randn(8, 3, 3, 3), Labels.complete(("a", "b"), torch.randn(8, 2).numpy() > 0))
     torch.manual_seed(epochs if checkpoint else 99)  # a run must not depend on torch's global generator
-    schedule = loop.Schedule("adam", 0.05, 0, epochs, 4)
+    schedule = loop.Schedule(optimiser, 0.05, 0, epochs, 4)
     return loop.fit(
         model, losses.bce, feed, feed, feed, schedule, seed=0, checkpoint=checkpoint
     ).last.test_logits
 
 
 @pytest.mark.parametrize("direction", [1, -1])
-def test_a_checkpoint_resumes_in_the_other_memory_order(tmp_path, direction):
+@pytest.mark.parametrize("optimiser", ["adam", "sgd"])
+def test_a_checkpoint_resumes_in_the_other_memory_order(tmp_path, direction, optimiser):
     """A CPU keeps some of a ResNet's weights contiguous, where a GPU has them channels last."""
     saving, resuming = [torch.contiguous_format, torch.channels_last][::direction]
-    train_convolution(saving, 2, tmp_path / "state.pt")
-    resumed = train_convolution(resuming, 4, tmp_path / "state.pt")
-    torch.testing.assert_close(resumed, train_convolution(saving, 4), rtol=1e-4, atol=1e-5)
+    train = partial(train_convolution, optimiser=optimiser)
+    train(saving, 2, tmp_path / "state.pt")
+    resumed = train(resuming, 4, tmp_path / "state.pt")
+    torch.testing.assert_close(resumed, train(saving, 4), rtol=1e-4, atol=1e-5)
 
 
 def test_a_network_with_dropout_repeats_and_resumes(tmp_path):
@@ -169,5 +172,5 @@ def test_a_run_has_deterministic_convolutions_in_full_precision(monkeypatch, tmp
 
 @pytest.mark.cuda
 def test_a_gpu_agrees_with_the_processor(checkout):
-    """Pinned memory, and float16 as the default, have no counterpart without a GPU."""
+    """Pinned memory and cuDNN have no counterpart without a GPU."""
     assert runpy.run_path(checkout / "benchmarks" / "_multilabel_gpu.py")["check"]("cuda")

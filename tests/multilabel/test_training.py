@@ -1,3 +1,5 @@
+import copy
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -85,6 +87,32 @@ def test_a_resumed_run_equals_an_unbroken_one(small, tmp_path, mixed_precision, 
     assert resumed.validation_losses == unbroken.validation_losses
     assert torch.equal(resumed.best.test_logits, unbroken.best.test_logits)
     assert torch.equal(resumed.last.test_logits, unbroken.last.test_logits)
+
+
+@pytest.mark.parametrize(
+    ("name", "plain"),
+    [
+        ("adam", torch.optim.Adam),
+        ("adamw", torch.optim.AdamW),
+        ("sgd", partial(torch.optim.SGD, momentum=0.9)),
+    ],
+)
+def test_each_optimiser_follows_timms_cosine_schedule(small, name, plain):
+    from timm.scheduler import CosineLRScheduler
+
+    feed, model = Rows(small[0]), build_head(10, 0, torch.zeros(10), seed=0)
+    expected = copy.deepcopy(model)
+    optimiser = plain(expected.parameters(), lr=0.1, weight_decay=0.1)
+    scheduler = CosineLRScheduler(optimiser, 8, 1e-6, warmup_t=3, warmup_lr_init=1e-6, warmup_prefix=True)
+    for epoch in range(8):
+        scheduler.step(epoch)
+        optimiser.zero_grad()
+        losses.bce(expected(feed.features), torch.from_numpy(feed.labels.targets)).backward()
+        torch.nn.utils.clip_grad_norm_(expected.parameters(), 0.1)
+        optimiser.step()
+    schedule = Schedule(name, 0.1, 0.1, 8, len(feed.labels), schedule="cosine")
+    found = fit(model, losses.bce, feed, feed, feed, schedule, seed=0).last.test_logits
+    torch.testing.assert_close(found, expected(feed.features), rtol=1e-4, atol=1e-4)
 
 
 def test_quick_epochs_are_not_each_saved(small, tmp_path, monkeypatch):

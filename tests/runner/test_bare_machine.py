@@ -19,8 +19,8 @@ ABSENT = """
     loky platformdirs pooch psutil numba llvmlite distributed dask openpyxl pyarrow chardet seaborn
     pylatexenc bs4 IPython ipykernel jupyter_client jupyter_book nbformat jupytext papermill sphinx nbgrader
 """.split()  # noqa: SIM905
-ON_A_BARE_MACHINE = f"""
-import runpy, sys
+A_BARE_MACHINE = f"""
+import sys
 from importlib.machinery import PathFinder
 
 class Hiding(PathFinder):
@@ -33,8 +33,13 @@ def no_network(event, arguments):
 
 sys.addaudithook(no_network)
 sys.meta_path[sys.meta_path.index(PathFinder)] = Hiding
+"""
+BOTH_EXPERIMENTS = """
+import importlib.util, runpy, sys
+
+assert importlib.util.find_spec("pooch") is None
 for grid in ("soft-labels --method sd --method glle", "multilabel --method cmll"):
-    sys.argv[1:] = f"run {{grid}} --train-size 30 --seed 0 --workers 0 --results-dir runs".split()
+    sys.argv[1:] = f"run {grid} --train-size 30 --seed 0 --workers 1 --results-dir runs".split()
     try:
         runpy.run_module("properlabels", run_name="__main__")
     except SystemExit as ended:
@@ -64,7 +69,8 @@ def clone(checkout, tmp_path):
 def test_both_experiments_run_and_merge_finds_their_commit(clone, tmp_path, monkeypatch, capsys):
     copy = shutil.copytree(clone, tmp_path / "copy", ignore=shutil.ignore_patterns(".git"))
     environment = {"PYTHONPATH": "lib", "HOME": str(tmp_path / "home"), "PATH": "", "OMP_NUM_THREADS": "1"}
-    subprocess.run([sys.executable, "-c", ON_A_BARE_MACHINE], cwd=copy, env=environment, check=True)
+    (copy / "lib" / "sitecustomize.py").write_text(A_BARE_MACHINE)  # so that the workers are bare too
+    subprocess.run([sys.executable, "-c", BOTH_EXPERIMENTS], cwd=copy, env=environment, check=True)
     made = records.load(copy / "runs")
     assert sorted(record.run.method for record in made) == ["cmll", "glle", "sd"]
 

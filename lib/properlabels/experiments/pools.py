@@ -36,20 +36,15 @@ class Pool(Protocol):
 
 def default_workers(device: str) -> int:
     """Every core that this process may use; but one process keeps a GPU busy."""
-    if device != "cpu":
-        return 1
-    try:
-        return int(_loky().cpu_count())
-    except InputError:  # a dry run needs a number, and no process
-        return os.cpu_count() or 1
+    return int(_loky().cpu_count()) if device == "cpu" else 1
 
 
 def _loky() -> ModuleType:
-    try:
-        import loky
-    except ImportError:
-        raise InputError("Worker processes need the package loky. Install it, or use --workers 0.") from None
-    return loky
+    """The loky inside joblib, which comes with scikit-learn and so is on every machine that can train."""
+    from joblib.externals import loky
+
+    module: ModuleType = loky
+    return module
 
 
 class InlinePool:

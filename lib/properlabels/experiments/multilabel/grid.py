@@ -27,6 +27,7 @@ from properlabels.losses import LOSSES
 from properlabels.records import Run
 from properlabels.training.multilabel.backbones import BACKBONES, RESOLUTION, SMALL, describe
 from properlabels.training.multilabel.features import PRECISIONS
+from properlabels.training.optimisers import OPTIMISERS, SCHEDULES
 
 OPTIONS: Mapping[str, Kind] = {
     "pretrained": FLAG,
@@ -39,6 +40,8 @@ OPTIONS: Mapping[str, Kind] = {
     "width": whole_number(0),
     "learning_rate": POSITIVE,
     "weight_decay": NOT_NEGATIVE,
+    "schedule": one_of(*SCHEDULES),
+    "optimiser": one_of(*OPTIMISERS),
     "weight": NOT_NEGATIVE,
     "precision": one_of(*PRECISIONS),
     "unknown_train": one_of(*UNKNOWN_POLICIES),
@@ -46,6 +49,12 @@ OPTIONS: Mapping[str, Kind] = {
     "unreadable": one_of("refuse", "skip"),
 }
 
+_UNSTORED_DEFAULTS = {
+    "unreadable": "refuse",
+    "mixed_precision": False,
+    "resolution": RESOLUTION,
+    "schedule": "constant",
+}
 _STUDY_DATA = {
     END_TO_END: ("voc2007",),
     FROM_SCRATCH: ("voc2007",),
@@ -68,6 +77,11 @@ _COSTLY = {"lambda": {"enron", "medical", "resnet50"}} | {
 def runs(selection: Selection) -> list[Run]:
     """The runs of a selection. Those that an option or a training size changes get a name of their own."""
     study = selection.study
+    if selection.profile not in protocol.PUBLISHED:
+        raise InputError(
+            f"The profile {selection.profile} is for soft-labels only. "
+            f"For multilabel, choose from: {', '.join(protocol.PUBLISHED)}."
+        )
     if study and selection.profile == "paper":
         raise InputError(
             "The studies depart from the printed protocol, so they need --profile reduced or quick."
@@ -161,6 +175,8 @@ def _methods(selection: Selection, backbone: str) -> list[str]:
 
 def _applies(option: str, standard: Mapping[str, Any], dataset: str) -> bool:
     """Whether an option has a meaning for a run with these standard settings."""
+    if option == "schedule":
+        return True
     if option in ("network", "unreadable"):
         return dataset in IMAGE_SETS
     return ("pretrained" if option in ("resolution", "mixed_precision") else option) in standard
@@ -171,14 +187,11 @@ def _changed(standard: dict[str, Any], options: Mapping[str, Any]) -> dict[str, 
     settings = standard | {
         "backbone" if name == "network" else name: value for name, value in options.items()
     }
-    if settings.get("unreadable") == "refuse":
-        del settings["unreadable"]
-    if settings.get("mixed_precision") is False:
-        del settings["mixed_precision"]
+    for name, default in _UNSTORED_DEFAULTS.items():
+        if settings.get(name) == default:
+            del settings[name]
     if "mixed_precision" in settings and options.get("precision") == "bfloat16":
         raise InputError("mixed_precision=true trains in float16, so it cannot go with precision=bfloat16.")
-    if settings.get("resolution") == RESOLUTION:
-        del settings["resolution"]
     if settings["backbone"] != NO_BACKBONE:
         _check_network(settings)
     return settings

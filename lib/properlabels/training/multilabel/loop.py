@@ -18,13 +18,13 @@ from torch import Tensor, nn
 from properlabels import atomic
 from properlabels.data.multilabel.model import Labels
 from properlabels.errors import DivergedError, InputError, ProperLabelsError, unknown
+from properlabels.training import optimisers
 
 Criterion = Callable[..., Tensor]
 Scorer = Callable[[Tensor], Mapping[str, float]]
 """From an epoch's validation logits to scores by name, one of which is ``log_loss``."""
 CHECKPOINT_SECONDS = 300.0
 """The least time between two checkpoints. ViT's is up to 1.7 GB, and on a GPU an epoch can take seconds."""
-_OPTIMISERS = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW}
 
 
 class Feed(Protocol):
@@ -48,10 +48,12 @@ class Schedule:
     """The largest norm of the network's gradient, as in the CMLL authors' code."""
     loss_learning_rate: float = 0.01
     """For a loss with parameters of its own. Each odds ratio is visited in only a few of the steps."""
+    schedule: str = "constant"
+    """How both learning rates change from epoch to epoch; see ``optimisers.rates``."""
 
     def __post_init__(self) -> None:
-        if self.optimiser not in _OPTIMISERS:
-            raise unknown("optimiser", self.optimiser, _OPTIMISERS)
+        if self.optimiser not in optimisers.OPTIMISERS:
+            raise unknown("optimiser", self.optimiser, optimisers.OPTIMISERS)
         for name in ("learning_rate", "epochs", "batch_size", "clip_norm", "loss_learning_rate"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)!r}.")
@@ -131,6 +133,7 @@ def fit(
     history = trainer.restore(checkpoint) if checkpoint is not None and checkpoint.exists() else _History()
     saved_at = -math.inf
     for done in range(len(history.losses), schedule.epochs):
+        trainer.set_rates(done)
         with _seeded(trainer.device, [seed, done]):
             trainer.train_epoch(train, np.random.default_rng([seed, done]))
         logits = trainer.logits(validation)
@@ -188,13 +191,25 @@ class Trainer:
             device
         )
         self.weights = list(model.parameters())
-        groups: list[dict[str, Any]] = [{"params": self.weights}]
-        if own := list(self.learned[1:].parameters()):
-            groups.append({"params": own, "lr": schedule.loss_learning_rate, "weight_decay": 0.0})
-        self.optimiser = _OPTIMISERS[schedule.optimiser](
-            groups, lr=schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+        self.optimiser = optimisers.create(
+            schedule.optimiser, self.weights, schedule.learning_rate, schedule.weight_decay
         )
+        if own := list(self.learned[1:].parameters()):
+            self.optimiser.add_param_group(
+                {"params": own, "lr": schedule.loss_learning_rate, "weight_decay": 0.0}
+            )
+        if schedule.optimiser == "sgd":
+            # Fused SGD leaves its momentum unset if the scaler skips the first step, as it often does.
+            for weight in self.learned.parameters():
+                self.optimiser.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
         self.scaler = torch.amp.GradScaler(device.type, enabled=half == torch.float16)
+
+    def set_rates(self, epoch: int) -> None:
+        """Give the network, and a loss that has parameters, the learning rates of an epoch counted from 0."""
+        schedule = self.schedule
+        peaks = (schedule.learning_rate, schedule.loss_learning_rate)
+        for group, peak in zip(self.optimiser.param_groups, peaks, strict=False):
+            group["lr"] = optimisers.rates(schedule.schedule, peak, schedule.epochs)[epoch]
 
     def train_epoch(self, feed: Feed, rng: np.random.Generator) -> None:
         self.learned.train()
@@ -249,12 +264,12 @@ class Trainer:
             ) from error
 
     def _lay_out_moments_like_weights(self) -> None:
-        """Fused Adam pairs each weight with its moments by their position in memory.
+        """A fused optimiser pairs each weight with its moments by their position in memory.
 
         Loaded moments keep the memory order of the device that saved them, which may not be this one's.
         """
         for weight, state in self.optimiser.state.items():
-            for name in ("exp_avg", "exp_avg_sq"):
+            for name in state.keys() - {"step"}:
                 state[name] = torch.empty_like(weight).copy_(state[name])
 
     def _parts(self) -> dict[str, Any]:
