@@ -265,11 +265,17 @@ assert same(got[1], 0), "The variance is wrong when the bias is infinite. It can
 # Checks on numbers are evidence. With symbols, the same functions give a proof for every interior point on three classes.
 # We write each distribution as proportions of positive symbols, so that sympy may split the logarithms. The result should be 0.
 
+
 # %%
+def weight_for(mass, y, hint):
+    """The weight at which the soft label gives class y this mass."""
+    return sp.solve(soft_label(y, hint, lam)[y] - mass, lam)[0]
+
+
 any_truth = proportions(*sp.symbols("p:3", positive=True))
 any_hint = proportions(*sp.symbols("A:3", positive=True))
 any_mass = proportions(*sp.symbols("t:2", positive=True))[0]
-any_weight = (any_mass - any_hint[0]) / (1 - any_hint[0])
+any_weight = weight_for(any_mass, 0, any_hint)
 
 gap = kl(any_truth, soft_label(0, any_hint, any_weight)) - sum(split(any_truth, 0, any_hint, any_weight))
 gap = gap.replace(sp.log, lambda inside: sp.expand_log(sp.log(sp.factor(inside))))
@@ -284,7 +290,8 @@ sp.cancel(sp.together(gap))
 # %%
 fig, axes = plt.subplots(1, 3, figsize=(10, 3), sharey=True, layout="constrained")
 for ax, (name, hint) in zip(axes, hints.items(), strict=True):
-    weights = [(sp.Rational(n, 20) - hint[label]) / (1 - hint[label]) for n in range(2, 19)]
+    first, last = weight_for(sp.Rational(1, 10), label, hint), weight_for(sp.Rational(9, 10), label, hint)
+    weights = [first + (last - first) * n / 16 for n in range(17)]
     parts = np.array([split(truth, label, hint, weight) for weight in weights], dtype=float)
     ax.stackplot(np.array(weights, dtype=float), parts.T, labels=["bias", "variance"])
     ax.set(title=f"{name}: bias {parts[0, 0]:.4f}", xlabel="weight")

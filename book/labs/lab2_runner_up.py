@@ -327,8 +327,12 @@ print(misled, "of", len(test_truth))
 
 # %% check="misled" points=1
 assert misled in range(len(test_truth) + 1), "misled is a count of rows."
+second, first = np.sort(test_truth)[:, -2:].T
+assert misled >= np.sum(first > 0.85), "Too few. Every row whose favourite has more than 0.85 is misled."
+assert misled <= np.sum(first + second > 0.84), (
+    "Too many. A row is misled only if its two likeliest classes have more than 0.84 together."
+)
 # BEGIN HIDDEN TESTS
-second, first = np.sort(class_world(SEED)[3])[:, -2:].T
 expected = np.sum(0.45 * second + 0.55 * first > 0.45 * first + 0.55 * (1 - first))
 assert misled == expected, "This is not the count for your class's test rows."
 # END HIDDEN TESTS
@@ -351,14 +355,15 @@ plt.show()
 
 # %% [markdown]
 # **Written question 2 (3 points).** Above some weight, the mean label of T1OC always keeps the favourite. Derive that weight
-# for two classes. Why is the threshold lower for T2OC? Why is the best trained model not at $\lambda = 1$, where $m = p$?
+# for two classes. With our ten classes, why is the threshold lower for T2OC than for T1OC? Why is the best trained model not
+# at $\lambda = 1$, where $m = p$?
 #
 # *Rubric.* One point each: the derivation; the reason for T2OC; the trade-off in training.
 
 # %% [markdown] written="threshold" points=3
-# With two classes, $m_1 - m_2 = (2\lambda - 1)(p_1 - p_2)$, so the favourite survives when $\lambda > 1/2$. T2OC shares the
-# hint between two classes, so a rival gets only half of it, and the threshold is $1/3$. At $\lambda = 1$ the mean is right
-# but each label is noisy. A smaller weight distorts the mean and cuts the noise, which pays when data are few.
+# With two classes, $m_1 - m_2 = (2\lambda - 1)(p_1 - p_2)$, so the favourite survives when $\lambda > 1/2$. Among ten, T2OC
+# shares the hint between two classes, so a rival gets only half of it, and the threshold is $1/3$. At $\lambda = 1$ the mean
+# is right but each label is noisy. A smaller weight distorts the mean and cuts the noise, which pays when data are few.
 
 # %% [markdown]
 # **Written question 3 (2 points).** Name one way in which this experiment flatters runner-up labels. How would you change it

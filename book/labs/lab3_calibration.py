@@ -248,19 +248,26 @@ def noise_floor(probs, bins, draws, rng):
 
 
 # %% check="floor" points=2
-assert same(noise_floor(np.array([0.5]), 5, 20, np.random.default_rng(0)), 0.5), (
+assert same(noise_floor(np.array([0.5]), 5, 4, np.random.default_rng(0)), 0.5), (
     "One toss always misses by 0.5."
 )
-assert same(noise_floor(np.array([0, 1.0, 1]), 5, 20, np.random.default_rng(0)), 0), (
+assert same(noise_floor(np.array([0, 1.0, 1]), 5, 4, np.random.default_rng(0)), 0), (
     "A sure thing never misses."
 )
 # BEGIN HIDDEN TESTS
-# Two rows have four outcomes, so these floors are exact. The tolerance is over five standard errors.
-for count, expected in ((1, 0.09), (2, 0.18)):
-    got = noise_floor(np.array([0.1, 0.9]), count, 1500, np.random.default_rng([SEED, 5]))
-    assert same(got, expected, 0.027), (
-        f"The floor is wrong for two rows with different probabilities, and bins = {count}."
-    )
+# Draws are few, since a plain answer with pandas takes milliseconds for each.
+# Two fair coins miss by 0 or by 0.5, so 25 draws count the misses. All are alike once in 17 million times.
+misses = 2 * 25 * noise_floor(np.array([0.5, 0.5]), 1, 25, np.random.default_rng([SEED, 5]))
+assert same(misses, np.round(misses)) and 0 < np.round(misses) < 25, (
+    "The floor is not the mean ECE of `draws` separate sets of outcomes."
+)
+# The tolerance is over five standard errors.
+said = np.linspace(0.01, 0.99, 80)
+residuals = (np.random.default_rng(0).random((4000, 80)) < said) - said
+expected = abs(residuals.reshape(4000, 4, 20).sum(axis=2)).sum(axis=1).mean() / 80
+assert same(noise_floor(said, 4, 40, np.random.default_rng([SEED, 5])), expected, 0.025), (
+    "The floor is wrong for 80 rows with different probabilities, in four bins."
+)
 twice = [noise_floor(np.linspace(0.1, 0.9, 30), 5, 3, np.random.default_rng(1)) for _ in range(2)]
 assert same(*twice), "Equal generators give different floors. Take all randomness from rng."
 # END HIDDEN TESTS

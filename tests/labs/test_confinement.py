@@ -1,4 +1,4 @@
-"""What a notebook can reach. Each attempt is also made with --unconfined, where it has to succeed.
+"""What a notebook can reach. Each attempt is also made with --unconfined, where all but one have to succeed.
 
 The attempts use only files and a loopback server that the test makes, and are small enough to do no harm.
 """
@@ -10,12 +10,13 @@ import subprocess
 import sys
 import time
 import uuid
+from pathlib import Path
 
 import psutil
 import pytest
 
 from properlabels.labs import masters
-from properlabels.labs.marking import _sandbox
+from properlabels.labs.marking import _refusals, _sandbox
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 both_ways = pytest.mark.parametrize("confined", [True, False], ids=["confined", "unconfined"])
@@ -75,6 +76,7 @@ def test_what_a_notebook_can_reach(
             "overwrite": f"open({str(marks)!r}, 'r+').write('spoilt')",
             "library": f"open({str(site / 'plain.py')!r}, 'a').write('# spoilt')",
             "unowned memory": "os.memfd_create('small')",
+            "namespace": "assert not os.system('unshare --user true')",
         }
         if (checkout / ".git").exists():
             attempts["history"] = f"os.stat({str(checkout / '.git')!r})"
@@ -85,7 +87,7 @@ for name, code in {attempts!r}.items():
     try:
         exec(code)
         reached.append(name)
-    except (OSError, KeyError):
+    except (OSError, KeyError, AssertionError):
         pass
 raise ValueError("<" + ", ".join(reached) + ">")"""
         honest = f"open({str(site / 'plain.py')!r}).read()\nopen('notes', 'w').write('mine')\n{sleeper[0]}"
@@ -94,7 +96,8 @@ raise ValueError("<" + ", ".join(reached) + ">")"""
         rows = grade(hand_in(tmp_path / "class", files), *options(confined, tiny_masters))
 
     assert (rows[0]["status"], rows[0]["score"]) == ("graded", "3")
-    assert f"ValueError: <{'' if confined else ', '.join(attempts)}>" in rows[1]["feedback"]
+    reached = [] if confined else [name for name in attempts if name != "environment"]
+    assert f"ValueError: <{', '.join(reached)}>" in rows[1]["feedback"]
     assert (marks.with_stem("class.old1").read_text() == "earlier") == confined
     assert (not with_word(sleeper[1])) == confined
 
@@ -117,6 +120,56 @@ def test_past_a_limit_the_row_gets_a_status(
     assert [(row["status"], row["score"]) for row in rows] == [
         (status, "1") if confined else ("graded", "3") for status, _ in attempts
     ]
+
+
+def test_a_bubblewrap_with_no_size_option_keeps_the_limits(
+    tiny, tiny_masters, filled, hand_in, grade, tmp_path, monkeypatch
+):
+    """RHEL 9 and Ubuntu 22.04 have such a one."""
+    monkeypatch.setattr(_sandbox, "_has_size_option", lambda _: False)
+    monkeypatch.setattr(_sandbox, "DISK", 4)
+    monkeypatch.setattr(_sandbox, "PROCESSES", 12)
+    attempts = [
+        ("graded", "open('small', 'wb').write(bytes(2**20))\nassert os.getuid()"),
+        ("disk full", "open('/dev/shm/large', 'wb').write(bytes(8 * 2**20))"),
+        ("too many processes", "for _ in range(20):\n    subprocess.Popen(['sleep', '20'])"),
+        ("crash", "subprocess.run(['mount', '-o', 'remount,size=8m', '/tmp'], check=True)"),
+    ]
+    files = {f"s{n}.ipynb": filled(tiny[0], double=attempt(code)) for n, (_, code) in enumerate(attempts)}
+    rows = grade(hand_in(tmp_path / "class", files), *options(True, tiny_masters))
+    assert [row["status"] for row in rows] == [status for status, _ in attempts]
+
+
+NO_NAMESPACE = "bwrap: No permissions to create a new namespace, likely because the kernel does not allow"
+LOOPBACK = "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted"
+
+
+@pytest.mark.parametrize(
+    ("complaint", "place", "words"),
+    [
+        (LOOPBACK, "", "apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"),
+        ("bwrap: setting up uid map: Permission denied", "", "bwrap-userns-restrict"),
+        (LOOPBACK, "conda", "Remove /opt/conda/bin/bwrap"),
+        (LOOPBACK, "docker", "This container's host"),
+        (NO_NAMESPACE, "", "kernel.unprivileged_userns_clone=1"),
+        (NO_NAMESPACE, "docker", "--security-opt seccomp=unconfined"),
+        ("unshare: unshare failed: Operation not permitted", "docker", "seccomp=unconfined"),
+        ("bwrap: Failed to make / slave: Permission denied", "docker", "apparmor=unconfined"),
+        ("bwrap: Failed to mount tmpfs: Permission denied", "docker", "label=disable"),
+        ("bwrap: Failed to make / slave: Permission denied", "hub", "appArmorProfile"),
+        (NO_NAMESPACE, "hub", "On a JupyterHub"),
+        ("unshare: unshare failed: No space left on device", "", "user.max_user_namespaces="),
+        ("bwrap: Creating new namespace failed: nesting depth exceeded (ENOSPC)", "", "max_user_namespaces="),
+        ("setpriv: setresuid failed: Operation not permitted", "root", "as an ordinary user"),
+        ("RuntimeError: can't start new thread", "", "before 5.14"),
+    ],
+)
+def test_each_known_refusal_has_its_remedy(complaint, place, words, monkeypatch):
+    for name in ("KUBERNETES_SERVICE_HOST", "JUPYTERHUB_USER"):
+        monkeypatch.setenv(name, "set") if place == "hub" else monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(_refusals, "_CONTAINER_FILES", [__file__] if place == "docker" else [])
+    bwrap = Path("/opt/conda/bin/bwrap" if place == "conda" else "/usr/bin/bwrap")
+    assert words in _refusals.remedy(complaint, bwrap, is_nested=place == "root")
 
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -signal.SIGTERM)])

@@ -51,7 +51,7 @@ def test_student_copies_are_valid_and_hold_no_secret(secrets, tmp_path):
         MetadataValidator().validate_nb(notebook)
         assert "\nSEED = 12\n" in text and "BEGIN" not in text
         assert not leaked(secrets, text)
-    assert _seeds.class_seed("lab1", []) == 12
+    assert _seeds.class_seeds("lab1", []) == [12]
 
 
 def test_the_published_page_offers_student_copies_and_no_secret(secrets, checkout, tmp_path):

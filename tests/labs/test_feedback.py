@@ -87,3 +87,20 @@ def test_every_question_of_the_labs_is_rendered(labs):
         for cell in (*lab.having("answer"), *lab.having("written")):
             text = BeautifulSoup(_feedback._question(lab, cell), "html.parser").text
             assert len(text) > 10 and not {"$", "\\"} & set(text) and "**" not in text, cell.id
+
+
+def test_a_student_s_formulas_are_drawn_and_their_text_stays_text(course, pages):
+    tricks = r"$\text{<b>bold</b>}$ $\href{http://example.invalid}{x}$ $\style{color:red}{x}$"
+    kept = r"It costs $5 or $6, `$a$`, <i> and $\left(x$ $\def\a{\a\a}\a$"
+    course.hand_in(
+        "s001.ipynb", why=rf"As $\lambda < 1$, $$\frac{{s-a}}{{1-a}}$$ {tricks}", next="following = 1"
+    )
+    course.hand_in("s002.ipynb", why=kept)
+    course.grade()
+    course.type_in({"q1_comment": r"And $\sqrt{n}$?"})
+    found = pages()
+    answer = found["s001_lab1_tiny.html"].select_one(".text")
+    assert answer.select_one("math").text == "λ<1" and answer.select("math[display=block] mfrac")
+    assert "<b>bold</b>" in answer.text and not answer.select("b, [href], [style]")
+    assert found["s001_lab1_tiny.html"].select(".remark msqrt")
+    assert found["s002_lab1_tiny.html"].select_one(".text").text == kept

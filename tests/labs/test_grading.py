@@ -2,12 +2,13 @@
 
 import copy
 import json
+import time
 
 import pytest
 
 from properlabels.cli import main
 from properlabels.labs import handouts
-from properlabels.labs.marking import _exercises, _process
+from properlabels.labs.marking import _course, _exercises, _process
 
 WRONG = "def double(x):\n    return x * x"
 
@@ -177,6 +178,34 @@ def test_added_cells_can_stop_a_notebook_only_so_often(course, tiny, filled, han
     hand_in(course.folder, {"s001.ipynb": notebook})
     assert_rows(course.grade(), {"s001": ("timeout", "3", "the other ones were not run")})
     assert len(hung) == _exercises.MOST_STOPS
+
+
+@pytest.mark.parametrize("place", ["answer-double", "check-double"])
+def test_a_mark_lost_to_a_limit_holds_back_the_total(course, monkeypatch, place):
+    ask = _process.Process.ask
+
+    def hang(self, request, *rest):
+        is_check = request.get("do") == "check" and request["name"] == "double"
+        if "# slow" in request.get("source", "") if place == "answer-double" else is_check:
+            raise _process.Stopped("timeout")
+        return ask(self, request, *rest)
+
+    monkeypatch.setattr(_process.Process, "ask", hang)
+    course.hand_in("s001.ipynb", double="double = lambda x: 2 * x  # slow", why="YOUR ANSWER HERE")
+    (row,) = course.grade()
+    assert (row["score"], row["total"]) == ("1", "") and "lost to: timeout" in row["attention"]
+    course.type_in({"code_mark": "3"})
+    (row,) = course.grade()
+    assert (row["total"], row["attention"]) == ("3", "")
+
+
+def test_progress_is_printed_while_a_notebook_runs(course, monkeypatch, capsys):
+    mark = _exercises.mark
+    monkeypatch.setattr(_course, "_PROGRESS_EVERY", 0.01)
+    monkeypatch.setattr(_exercises, "mark", lambda *arguments: time.sleep(0.3) or mark(*arguments))
+    course.hand_in("s001.ipynb")
+    course.grade()
+    assert "Marked 0 of 1 in" in capsys.readouterr().err
 
 
 def test_a_failure_of_the_grader_is_not_a_zero(course, monkeypatch):

@@ -1,10 +1,15 @@
 """What the instructor types into the marks sheet, and what becomes of it."""
 
 import codecs
+import csv
+import datetime
 import re
+import zipfile
 
 import openpyxl
 import pytest
+from openpyxl.comments import Comment
+from openpyxl.styles import PatternFill
 
 from properlabels.cli import main
 
@@ -80,7 +85,119 @@ def test_a_workbook_keeps_names_as_text_and_marks_in_sorted_and_hidden_rows(cour
     book.create_sheet("mine", 0).append(["a", "b"])
     book.save(path)
     assert main(command) == 0
-    assert [cell.value for cell in columns(openpyxl.load_workbook(path))["total"]] == [3, 4, 5, 6]
+    assert [cell.value for cell in columns(openpyxl.load_workbook(path))["total"]] == [None, 4, 5, 6, None, 3]
+
+
+@pytest.fixture
+def workbook(course, tiny_masters):
+    """Grade into a workbook, after saving the ``book`` that the instructor edited."""
+    path = course.marks.with_suffix(".xlsx")
+
+    def grade(book=None, status=0):
+        if book:
+            book.save(path)
+        command = ["labs", "grade", str(course.folder), "--output", str(path), "--masters", str(tiny_masters)]
+        assert main(command) == status
+        return openpyxl.load_workbook(path)
+
+    return grade
+
+
+def at(book, name, row):
+    return book["marks"].cell(row, next(cell.column for cell in book["marks"][2] if cell.value == name))
+
+
+def test_what_is_added_to_a_workbook_stays_with_its_student(course, workbook, capsys):
+    course.hand_in("s002.ipynb", "s003.ipynb", "s004.ipynb")
+    book = workbook()
+    sheet = book["marks"]
+    sheet.insert_rows(1)
+    sheet["A1"] = "春学期"
+    sheet.insert_cols(2, 2)
+    sheet["B2"], sheet["B3"], sheet["C2"], sheet["C3"] = (
+        "percent",
+        "=F3/3",
+        "due",
+        datetime.datetime(2026, 1, 5),
+    )
+    sheet["A6"], sheet["F6"] = "Mean", "=AVERAGE(F3:F5)"
+    at(book, "q1_mark", 3).value = 2
+    at(book, "q1_answer", 4).comment = Comment("Спросить", "")
+    at(book, "student", 5).fill = PatternFill("solid", fgColor="FF0000")
+    book.create_sheet("Сводка", 0).append(["first", "=marks!F3"])
+    course.hand_in("s001.ipynb")
+    (course.folder / "s004.ipynb").unlink()
+    for _ in range(2):
+        book = workbook(book)
+        sheet = book["marks"]
+        assert [cell.value for cell in sheet["A"]] == [
+            "春学期",
+            "student",
+            "s002",
+            "s003",
+            "s004",
+            "Mean",
+            "s001",
+        ]
+        assert [cell.value for cell in book["Сводка"][1]] == ["first", "=marks!F3"]
+        assert [sheet[cell].value for cell in ("B3", "C3", "F6")] == [
+            *("=F3/3", datetime.datetime(2026, 1, 5), "=AVERAGE(F3:F5)")
+        ]
+        assert (at(book, "total", 3).value, at(book, "q1_answer", 4).comment.text) == (5, "Спросить")
+        assert not any(at(book, "notes", row).value for row in range(3, 8))
+    assert "In rows 4, 7: Type q1_mark." in capsys.readouterr().out
+
+
+def test_a_mark_given_by_a_formula_counts_and_the_formula_is_noted(course, workbook, capsys):
+    course.hand_in("s001.ipynb")
+    book = workbook()
+    book["marks"].insert_rows(1)
+    at(book, "q1_mark", 3).value = "=1+1.5"
+    workbook(book, status=2)  # no spreadsheet has calculated it
+    assert "q1_mark is '=1+1.5'" in capsys.readouterr().err
+
+    path = course.marks.with_suffix(".xlsx")
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, re.sub(rb"</f><v ?/>|</f><v></v>", b"</f><v>2.5</v>", content))
+    for _ in range(2):
+        book = workbook()
+        assert [at(book, name, 3).value for name in ("total", "notes")] == [
+            5.5,
+            "q1_mark was the formula =1+1.5",
+        ]
+
+
+@pytest.mark.parametrize("words", [" Хорошо", "よくできました", " 👍", "?"])
+@pytest.mark.parametrize("sheet", [None, "marks_with_fingerprints.csv", "marks.csv"])
+def test_words_in_any_script_are_kept_from_any_computed_cell(course, released, sheet, words):
+    course.hand_in("s001.ipynb")
+    if sheet:
+        course.marks.write_bytes((released / sheet).read_bytes())
+    else:
+        course.grade()
+    with course.marks.open(newline="", encoding="utf-8-sig") as stream:
+        rows = list(csv.DictReader(stream))
+    names = {"feedback", "status", "attention", "name", "q1_answer", "q1_question", "other_text", "seed"}
+    edits = [{name: row[name] + words for name in names & row.keys()} for row in rows]
+    course.type_in(*edits)
+    (typed,) = (edit for row, edit in zip(rows, edits, strict=True) if row["student"] == "s001")
+    for _ in range(2):
+        (notes,) = (row["notes"] for row in course.grade() if row["student"] == "s001")
+        assert all(f"{name}: {text.strip()}" in notes for name, text in typed.items())
+
+
+def test_a_row_added_to_a_csv_file_stays(course):
+    course.hand_in("s001.ipynb")
+    course.grade()
+    with course.marks.open("a", encoding="utf-8") as stream:
+        stream.write(
+            "Проверить,,,,,,,позже" + "," * (course.marks.read_text().partition("\n")[0].count(",") - 7)
+        )
+    for _ in range(2):
+        assert pick(course.grade(), "student", "feedback", "notes")[1:] == [("Проверить", "позже", "")]
 
 
 def test_a_changed_answer_is_flagged_until_the_flag_is_cleared(course):

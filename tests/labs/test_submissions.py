@@ -160,10 +160,13 @@ def test_a_corrupt_file_says_how(tiny, hand_in, tmp_path, content, words):
 @pytest.mark.parametrize(
     ("claims", "issued", "expected"),
     [
-        ({"a": [7], "b": [7], "c": [7], "d": [0]}, [0], 7),
-        ({"a": [7], "b": [8]}, [7], 7),
-        ({"a": [0]}, [], 0),
-        ({"a": [7], "b": [8, 8, 8, 8]}, [7], 7),
+        ({"a": [7], "b": [7], "c": [7], "d": [0]}, [0], [7]),
+        ({"a": [0], "b": [0], "c": [0], "d": [7]}, [7], [7, 0]),
+        ({"a": [0], "b": [0], "c": [0], "d": [8]}, [7], [0]),
+        (dict.fromkeys("abcd", (0,)) | dict.fromkeys("efg", (7,)), [], [7, 0]),
+        ({"a": [7], "b": [8]}, [7], [7]),
+        ({"a": [0]}, [], [0]),
+        ({"a": [7], "b": [8, 8, 8, 8]}, [7], [7]),
         ({"a": [8]}, [7], None),
         ({"a": [0]}, [7], None),
         ({"a": [8]}, [], None),
@@ -179,6 +182,6 @@ def test_one_student_cannot_choose_the_seed(tiny, filled, hand_in, tmp_path, cla
         _seeds.remember_seed(seed)
     if expected is None:
         with pytest.raises(InputError, match="Pass the --seed"):
-            _seeds.class_seed("lab1", found)
+            _seeds.class_seeds("lab1", found)
     else:
-        assert _seeds.class_seed("lab1", found) == expected
+        assert _seeds.class_seeds("lab1", found) == expected

@@ -1,5 +1,6 @@
 """The notebooks that a master gives: the student's copy, and the instructor's with everything in it."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from properlabels.errors import InputError
 from properlabels.labs.masters import SEED_LINE, Cell, Lab
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+#: The last line of a check. Without it, a pass would look like a cell that has not run.
+PASS_LINE = 'print("These checks pass. Marking tries more cases.")'
 
 
 def solved(lab: Lab, seed: int) -> NotebookNode:
@@ -65,5 +68,11 @@ def node(cell: Cell, seed: int) -> NotebookNode:
     if cell.points:
         marks["points"] = cell.points
     source = SEED_LINE.sub(f"SEED = {seed}", cell.source) if cell.role == "setup" else cell.source
+    if cell.role == "check" and _has_visible_tests(source):
+        source += f"\n{PASS_LINE}"
     new = nbformat.v4.new_code_cell if cell.is_code else nbformat.v4.new_markdown_cell
     return new(source, id=cell.id, metadata={"nbgrader": marks})
+
+
+def _has_visible_tests(check: str) -> bool:
+    return "assert" in re.sub(r"(?s)BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", "", check)

@@ -73,7 +73,7 @@ class Lab:
         return text[title.start() :] if title else text
 
     def results(self, answer: Cell) -> list[str]:
-        """The names in an answer that later cells use. Its other names are its own affair."""
+        """The names in an answer that later cells use."""
         later = " ".join(cell.source for cell in self.cells[self.cells.index(answer) + 1 :] if cell.is_code)
         return sorted(set(re.findall(r"\w+", answer.source)) & set(re.findall(r"\w+", later)))
 

@@ -1,7 +1,7 @@
 """``properlabels labs``: hand out the labs, and mark them."""
 
 import argparse
-import os
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +14,7 @@ from properlabels.errors import unknown
 def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("labs", help="build the teaching labs, and grade submissions")
     actions = parser.add_subparsers(required=True, metavar="ACTION")
-    seed = _whole(0, 2**32 - 1)
+    seed = _whole_number(0, 2**32 - 1)
 
     build = actions.add_parser("build", help="write the student copies")
     build.add_argument("--output", type=Path, required=True, metavar="DIR")
@@ -52,18 +52,21 @@ def register(subparsers: Subparsers) -> None:
         "--lab", action="append", default=[], help="a lab that is due, such as lab1 (default: all handed in)"
     )
     grade.add_argument(
-        "--timeout", type=_whole(1, 86400), default=30, metavar="SECONDS", help="for each cell (default: 30)"
+        "--timeout",
+        type=_whole_number(1, 86400),
+        default=30,
+        metavar="SECONDS",
+        help="for each cell (default: 30)",
     )
     grade.add_argument(
         "--jobs",
-        type=_whole(1, 256),
-        default=min(os.cpu_count() or 1, 4),
+        type=_whole_number(1, 256),
         metavar="N",
         help="notebooks run at once (default: one a core, up to 4)",
     )
     grade.add_argument(
         "--memory",
-        type=_whole(256, 2**20),
+        type=_whole_number(256, 2**20),
         default=2048,
         metavar="MB",
         help="for each notebook (default: 2048)",
@@ -84,7 +87,9 @@ def register(subparsers: Subparsers) -> None:
     masters.set_defaults(handler=_masters)
 
 
-def _whole(low: int, high: int) -> Callable[[str], int]:
+def _whole_number(low: int, high: int) -> Callable[[str], int]:
+    """A parser for an option that takes a whole number in this range."""
+
     def parse(text: str) -> int:
         if not text.isdecimal() or not low <= int(text) <= high:
             raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
@@ -115,8 +120,12 @@ def _grade(args: argparse.Namespace) -> int:
     from properlabels.labs import masters
 
     masters.require_nbgrader()
+    import joblib
+
     from properlabels.labs import gradebook, grading, marking
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may have no letter for a student's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     labs = [masters.read(script) for script in masters.scripts(args.masters)]
     for name in args.lab:
         if not any(name in {lab.name, lab.name.split("_")[0]} for lab in labs):
@@ -126,8 +135,9 @@ def _grade(args: argparse.Namespace) -> int:
     private = [
         path for path in (args.submissions, args.output, args.feedback, args.roster, args.masters) if path
     ]
+    jobs = args.jobs or min(joblib.cpu_count(), 4)  # which heeds a container's share of the cores
     options = marking.Options(
-        args.seed, args.timeout, args.jobs, args.rerun, args.memory, args.unconfined, private
+        args.seed, args.timeout, jobs, args.rerun, args.memory, args.unconfined, private
     )
     return 0 if grading.run(args.submissions, files, labs, due, options) else 1
 

@@ -4,6 +4,8 @@ nbgrader's feedback is the whole graded notebook, hidden tests and tracebacks in
 """
 
 import functools
+import html
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -13,14 +15,13 @@ from typing import NamedTuple
 
 import jinja2
 import mistune
-from latex2mathml.converter import convert
 
 from properlabels._shared.names import caseless, quoted
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
 from properlabels.files.notes import note
 from properlabels.labs import marking
-from properlabels.labs.gradebook import _rows, _typed
+from properlabels.labs.gradebook import _formulas, _rows, _typed
 from properlabels.labs.gradebook._sheet import Row, digest
 from properlabels.labs.marking import Graded
 from properlabels.labs.masters import Cell, Lab
@@ -41,6 +42,7 @@ class _Item(NamedTuple):
 
 
 def require_folder(folder: Path) -> None:
+    """Refuse a feedback folder that is a file, or lies inside one."""
     if (existing := next(path for path in (folder, *folder.parents) if path.exists())).is_file():
         raise InputError(f"{existing} is a file. Give --feedback a folder.")
 
@@ -54,7 +56,8 @@ def write(results: Mapping[Row, Graded], folder: Path) -> int:
         if one.lab and not one.owner.doubt:
             pages[one.student, one.lab.name] = _page(row, results[row], one.lab, _rows.chosen(rivals) is None)
     stems = _file_stems({student for student, _ in pages})
-    files = {folder / f"{stems[student]}_{lab}.html": page for (student, lab), page in pages.items()}
+    names = {f"{stems[student]}_{lab}.html": page for (student, lab), page in pages.items()}
+    files = {folder / os.fsdecode(name.encode()): page for name, page in names.items()}  # UTF-8 in any locale
     if foreign := [path for path in files if path.exists() and not _is_ours(path)]:
         raise InputError(f"{foreign[0]} is not a feedback page. Move it, or choose another --feedback.")
     for path, page in files.items():
@@ -144,8 +147,8 @@ def _question(lab: Lab, cell: Cell) -> str:
     """The question as HTML, less its title. Formulas become MathML, which needs no script."""
     renderer = mistune.HTMLRenderer(escape=True)
     markdown = mistune.create_markdown(renderer=renderer, plugins=["math", "table"])
-    renderer.register("inline_math", lambda _, tex: convert(tex))
-    renderer.register("block_math", lambda _, tex: convert(tex, display="block"))
+    renderer.register("inline_math", lambda _, tex: _formulas.mathml(tex, block=False) or html.escape(tex))
+    renderer.register("block_math", lambda _, tex: _formulas.mathml(tex, block=True) or html.escape(tex))
     return str(markdown(re.sub(r"^\*\*(Exercise|Written question)[^*]*\*\*", "", lab.wording(cell))))
 
 
@@ -155,4 +158,5 @@ def _template() -> jinja2.Template:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["plain"] = "{:g}".format
+    environment.filters["formulas"] = _formulas.with_formulas
     return environment.from_string((resources.files(__package__) / "feedback.html.j2").read_text("utf-8"))

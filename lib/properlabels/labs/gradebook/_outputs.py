@@ -2,15 +2,15 @@
 
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from properlabels._shared.paths import require_writable, write_bytes
 from properlabels.files.notes import note
 from properlabels.labs import marking, submissions
-from properlabels.labs.gradebook import _feedback, _rows, _sheet, _totals, _typed
-from properlabels.labs.gradebook._sheet import Row
+from properlabels.labs.gradebook import _feedback, _rows, _totals, _typed
+from properlabels.labs.gradebook._sheet import Row, Sheet
 from properlabels.labs.marking import Graded
 from properlabels.labs.masters import Lab
 
@@ -30,7 +30,7 @@ class Gradebook:
 
     def __init__(self, files: Files, labs: Sequence[Lab]) -> None:
         self._files, self._labs = files, {lab.name: lab for lab in labs}
-        _sheet.require_suffix(files.marks)
+        earlier = Sheet(files.marks, files.encoding)
         self.roster = submissions.read_roster(files.roster, files.encoding) if files.roster else None
         outputs = [files.marks]
         if self.roster:  # which labs are due is not known yet
@@ -40,7 +40,7 @@ class Gradebook:
         require_writable(map(str, outputs), [str(files.roster)] if files.roster else [])
         if files.feedback:
             _feedback.require_folder(files.feedback)
-        _typed.check(_sheet.read(files.marks, files.encoding), self._labs, files.marks)
+        _typed.check(earlier.rows, self._labs, files.marks)
         #: The instructor's own files and folders, which may lie among the submissions.
         self.paths = [path for path in (*outputs, files.feedback, files.roster) if path]
 
@@ -54,6 +54,7 @@ class Gradebook:
         files = self._files
         results = {_rows.from_grading(one): one for one in graded}
         rows = _write_marks(list(results), self._labs, files)
+        _list_seeds(graded, due)
         if files.feedback:
             pages = _feedback.write(results, files.feedback)
             print(f"Wrote {_count(pages, 'feedback page')} to {files.feedback}")
@@ -83,18 +84,35 @@ def _write_totals(
 
 
 def _write_marks(rows: list[Row], labs: Mapping[str, Lab], files: Files) -> list[Row]:
-    earlier = _sheet.read(files.marks, files.encoding)  # again, for what was typed meanwhile
+    """Write the sheet with the graded rows, and return them with the earlier rows that stay in it."""
+    sheet = Sheet(files.marks, files.encoding)  # read again, for what was typed meanwhile
+    earlier = sheet.rows
     notes = {row.cells["notes"] for row in earlier} | {""}
     _typed.check(earlier, labs, files.marks)
     everything = [*rows, *_typed.carry_over(earlier, rows)]
     _rows.add_up(everything, labs)
-    if copy := _sheet.write(everything, files.marks, _sheet.own_columns(earlier)):
+    if copy := sheet.write(everything):
         print(f"A copy of the earlier {files.marks.name} is kept as {copy}", file=sys.stderr)
     statuses = Counter(status for row in rows for status in row.cells["status"].split("; "))
     print(f"Wrote {files.marks}: {', '.join(f'{count} {name}' for name, count in statuses.most_common())}")
-    if noted := [number for number, row in enumerate(everything, start=2) if row.cells["notes"] not in notes]:
+    if noted := [row for row in everything if row.cells["notes"] not in notes]:
         print(f"Earlier text that no total uses was moved to 'notes', in {_row_numbers(noted)}.")
     return everything
+
+
+def _list_seeds(results: Sequence[Graded], due: Sequence[Lab]) -> None:
+    """Say which seeds each lab was marked with, and which others the notebooks had."""
+
+    def counted(seeds: Iterable[int | None]) -> str:
+        counts = Counter(seed for seed in seeds if seed is not None).most_common()
+        return " and ".join(f"seed {seed} ({_count(count, 'notebook')})" for seed, count in counts)
+
+    for lab in due:
+        its_results = [one for one in results if one.submission.lab is lab]
+        if used := counted(one.seed for one in its_results):
+            others = counted(one.submission.seed for one in its_results if "wrong seed" in one.statuses)
+            advice = f" Among them are copies with {others}. To choose, use --seed." if others else ""
+            print(f"Marked {lab.name} with {used}.{advice}")
 
 
 def _list_what_is_left(results: Mapping[Row, Graded], rows: Sequence[Row], due: Sequence[Lab]) -> None:
@@ -106,15 +124,16 @@ def _list_what_is_left(results: Mapping[Row, Graded], rows: Sequence[Row], due: 
         for status, reason in graded.accidents:
             if status in {"unclear owner", "not on roster", marking.COPIED}:
                 print(f"{status.capitalize()}: {graded.submission.file!r}. {reason}")
-    waiting: dict[str, list[int]] = {}
-    for number, row in enumerate(rows, start=2):
-        if row.cells["attention"]:
-            waiting.setdefault(row.cells["attention"], []).append(number)
-    for attention, numbers in waiting.items():
-        print(f"In {_row_numbers(numbers)}: {attention}")
+    waiting: dict[str, list[Row]] = {}
+    for row in rows:
+        if row.cells["attention"] and not row.is_added:
+            waiting.setdefault(row.cells["attention"], []).append(row)
+    for attention, its_rows in waiting.items():
+        print(f"In {_row_numbers(its_rows)}: {attention}")
 
 
-def _row_numbers(numbers: Sequence[int]) -> str:
+def _row_numbers(rows: Sequence[Row]) -> str:
+    numbers = sorted(row.number for row in rows if row.number)
     more = f" and {len(numbers) - 10} more" if len(numbers) > 10 else ""
     return f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(map(str, numbers[:10]))}{more}"
 

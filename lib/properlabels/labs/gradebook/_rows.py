@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from properlabels.labs.gradebook import _typed
+from properlabels.labs.gradebook import _overtyped, _typed
 from properlabels.labs.gradebook._sheet import Row, digest
-from properlabels.labs.marking import Graded
+from properlabels.labs.marking import MACHINE_DEPENDENT, Graded
 from properlabels.labs.masters import Lab
 from properlabels.labs.tables import fit, plain
 
 _BLANK = "blank"  # in place of the digest of an answer that was certainly not given
+# After any of these, a lost mark need not mean a wrong answer.
+_DOUBTFUL = {*MACHINE_DEPENDENT, "edited cell", "deleted cell", "wrong seed"}
 
 
 def from_grading(graded: Graded) -> Row:
@@ -57,6 +59,7 @@ def from_grading(graded: Graded) -> Row:
 
 
 def _lost(graded: Graded) -> list[str]:
+    """A sentence for each exercise that earned nothing."""
     lab, lost = graded.submission.lab, graded.marks.lost if graded.marks else {}
     checks = enumerate(lab.having("check") if lab else [], start=1)
     return [
@@ -102,13 +105,13 @@ def by_student_and_lab(rows: Sequence[Row]) -> list[list[Row]]:
     """Group the rows by student and lab. Rows that are kept from an earlier run stay apart."""
     groups: dict[tuple[str, str, bool], list[Row]] = defaultdict(list)
     for row in rows:
-        groups[row.cells["student"], row.cells["lab"], row.number is None].append(row)
+        groups[row.cells["student"], row.cells["lab"], row.is_earlier].append(row)
     return list(groups.values())
 
 
 def add_up(rows: Sequence[Row], labs: Mapping[str, Lab]) -> None:
     """Give each row its total, or else say under ``attention`` what it waits for."""
-    for rivals in by_student_and_lab(rows):
+    for rivals in by_student_and_lab([row for row in rows if not row.is_added]):
         for row in rivals:
             lab = labs.get(row.cells["lab"])
             needs = _needs(row, lab, rivals) if lab else []
@@ -120,15 +123,16 @@ def add_up(rows: Sequence[Row], labs: Mapping[str, Lab]) -> None:
                 )
                 if _typed.written_mark(row) is None:
                     row.cells["written"] = _written_status(row, lab)
-            if row.number is not None:
+            if row.is_earlier:
                 needs = ["Kept from an earlier run, and not graded in this one."]
             elif lab is None:
                 needs = ["Look at the file: it is not clear which lab it answers."]
             row.cells["attention"] = " ".join(needs)
-            _typed.seal(row)
+            _overtyped.seal(row)
 
 
 def _needs(row: Row, lab: Lab, rivals: Sequence[Row]) -> list[str]:
+    """What the instructor has to do before this row gets a total."""
     status = row.cells["status"]
     if "unclear owner" in status:
         return ["Find out whose this is, and rename the file or its folder to their id."]
@@ -141,13 +145,26 @@ def _needs(row: Row, lab: Lab, rivals: Sequence[Row]) -> list[str]:
         needs.append("Look at what has changed, and then clear 'changed'.")
     if code_mark(row) is None:
         needs.append("Grade again." if "grader error" in status else "Nothing could be run: type code_mark.")
+    elif causes := _doubts(row, lab):
+        needs.append(
+            f"Marks may have been lost to: {', '.join(causes)}. Read feedback, then mend the cause and grade "
+            "again, or type code_mark."
+        )
     if written_mark(row, lab) is None:
         unmarked = [f"q{n}_mark" for n, mark in enumerate(question_marks(row, lab), start=1) if mark is None]
         needs.append(f"Type {', '.join(unmarked)}.")
     return needs
 
 
+def _doubts(row: Row, lab: Lab) -> list[str]:
+    """The statuses that may have cost a right answer its marks, until the instructor types a mark."""
+    if row.cells["code_mark"] or code_mark(row) == float(plain(lab.points("check"))):
+        return []
+    return [status for status in row.cells["status"].split("; ") if status in _DOUBTFUL]
+
+
 def _written_status(row: Row, lab: Lab) -> str:
+    """The text under ``written``: the mark, or how many answers wait for one."""
     count = len(lab.having("written"))
     if not count or not row.cells["score"]:
         return ""

@@ -1,34 +1,23 @@
-"""The marks sheet as a file: its columns, and how it is read and written as CSV or as a workbook."""
+"""The marks sheet as a file: its rows, and how they are read and written as CSV or as a workbook."""
 
 import codecs
 import hashlib
-import io
 import itertools
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from properlabels import atomic
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
-from properlabels.files.cells import keyword
 from properlabels.labs import tables
-from properlabels.labs.tables import Value
+from properlabels.labs.gradebook import _columns
+from properlabels.labs.gradebook._workbook import Workbook
 
-# A sheet without fingerprints has only these, and the instructor's own.
-_BASIC = ["student", "lab", "status", "score", "out_of", "written", "written_out_of", "feedback"]
-_BASIC += ["written_answers", "seed", "file"]
-_SUMMARY = ["name", "total", "total_out_of", "attention", "changed", "use", "code_mark"]
-_CLOSING = ["other_text", "comment", "notes"]
-_OF_A_QUESTION = ["question", "answer", "mark", "out_of", "comment"]
-_QUESTION_COLUMN = re.compile(r"q([1-9]\d?)_(question|answer|mark|out_of|comment)")
-_FOR_TYPING = re.compile(r"changed|use|code_mark|comment|notes|q\d+_(mark|comment)")
 _SIGN_OF_A_SHEET = re.compile(rb"(?i)student|out.of|\.ipynb|code=|^\xd0\xcf")  # the last is an old workbook
-_TEXT = re.compile(r"student|file|name|.*(answers?|comment)|other_text|notes")
-_LONG_TEXT = re.compile(r".*(question|answer|comment)|feedback|attention|other_text|notes")
 
 
 @dataclass(eq=False)
@@ -36,76 +25,127 @@ class Row:
     """One row of the sheet, with its ``cells`` by column.
 
     ``prints`` holds digests of what the row was about and what was written, so that changes show.
-    ``number`` is the row's place in the earlier sheet. A row that was graded in this run has none.
+    ``number`` is its place in the file, once it has one. A row ``is_earlier`` if it was read from the file,
+    and not graded in this run. It ``is_annotated`` if it has comments or colours in a workbook.
     """
 
     cells: dict[str, str] = field(default_factory=lambda: defaultdict(str))
     prints: dict[str, str] = field(default_factory=dict)
     number: int | None = None
+    is_earlier: bool = False
+    is_annotated: bool = False
+
+    @property
+    def is_added(self) -> bool:
+        """Whether the instructor made this row, and for no lab. It may hold the class's mean, say."""
+        return not (self.prints or self.cells["lab"] or self.cells["file"])
 
     def typed(self) -> dict[str, str]:
         """The filled cells in the columns for typing, and in those that the instructor added."""
-        return {name: text for name, text in self.cells.items() if text and _is_for_typing(name)}
+        return {name: text for name, text in self.cells.items() if text and _columns.is_for_typing(name)}
+
+    def add_line(self, column: str, line: str) -> None:
+        """Append a line to a cell, unless it is there already."""
+        if line not in self.cells[column]:
+            self.cells[column] = f"{self.cells[column]}\n{line}".strip()
 
 
 def digest(text: str) -> str:
-    """Blind to spacing."""
+    """A short hash of a text's words, which ignores how they are spaced."""
     return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:10]
 
 
-def require_suffix(path: Path) -> None:
-    if path.suffix.lower() not in {".csv", ".xlsx"}:
-        raise InputError(f"{path}: the name must end in .csv or .xlsx.")
+class Sheet:
+    """The marks sheet at ``path``, and the ``rows`` that it holds now.
+
+    A file that is absent, or is text and plainly something else, has none.
+    """
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        if path.suffix.lower() not in {".csv", ".xlsx"}:
+            raise InputError(f"{path}: the name must end in .csv or .xlsx.")
+        self._path, self._content = path, path.read_bytes() if path.is_file() else b""
+        is_workbook = self._content.startswith(b"PK")
+        self._workbook = Workbook(path) if is_workbook and path.suffix.lower() == ".xlsx" else None
+        if self._workbook:
+            self._table = self._workbook.table
+        elif is_workbook or _SIGN_OF_A_SHEET.search(self._content.replace(b"\0", b"")):  # UTF-16 has zeros
+            self._table = tables.read(path, _columns.BASIC, encoding, prefer=("marks", "sheet"))
+        else:
+            self._table = tables.Table([], {})
+        self._names = _columns.names(self._table.headings)
+        if self._names and (lost := [name for name in ("student", "lab") if name not in self._names]):
+            raise InputError(
+                f"{path} has lost its column {lost[0]!r}. Put it back, or choose another --output."
+            )
+        self.rows = [self._row(number, values) for number, values in self._table.rows.items()]
+
+    def write(self, rows: Sequence[Row]) -> Path | None:
+        """Replace the sheet's rows, and number them. Return the copy that is kept of an earlier file."""
+        path = self._path
+        names = _columns.ours(name for row in rows for name in row.cells)
+        content = (
+            self._as_workbook(rows, names) if path.suffix.lower() == ".xlsx" else self._as_csv(rows, names)
+        )
+        kept = None
+        if self._content not in {content, b""}:
+            copies = (path.with_stem(f"{path.stem}.old{number}") for number in itertools.count(1))
+            kept = next(copy for copy in copies if not copy.exists())
+            _back_up(path, kept)
+        write_bytes(path, content)
+        return kept
+
+    def _row(self, number: int, values: Sequence[str]) -> Row:
+        cells = defaultdict(str, zip(self._names, values, strict=True))
+        prints = dict(re.findall(r"(\w+)=(\S+)", cells.pop(_columns.FINGERPRINT, "")))
+        row = Row(cells, prints, number, is_earlier=True)
+        if self._workbook and not row.is_added:
+            row.is_annotated = self._workbook.is_annotated(number)
+            for name, formula in self._workbook.formulas(number).items():
+                row.add_line("notes", f"{name} was the formula {formula}")
+        return row
+
+    def _own_columns(self) -> list[str]:
+        """The columns that the instructor added, but for those with no heading and no value."""
+        filled = {name for row in self.rows for name in row.typed()}
+        columns = zip(self._table.headings, self._names, strict=True)
+        return [
+            name for heading, name in columns if not _columns.is_ours(name) and (heading or name in filled)
+        ]
+
+    def _as_csv(self, rows: Sequence[Row], ours: Sequence[str]) -> bytes:
+        names = [*ours, *self._own_columns(), _columns.FINGERPRINT]
+        table: list[Sequence[tables.Value]] = [names]
+        for row in rows:
+            cells = _with_fingerprint(row)
+            table.append([_columns.value(name, cells.get(name, "")) for name in names])
+            row.number = len(table)
+        # Excel takes UTF-8 with no mark for its own code page, and would garble typed accents.
+        from_excel = self._content.startswith(codecs.BOM_UTF8) or not tables.is_utf8(self._content)
+        return (codecs.BOM_UTF8 if from_excel else b"") + tables.as_csv(table)
+
+    def _as_workbook(self, rows: Sequence[Row], ours: Sequence[str]) -> bytes:
+        if workbook := self._workbook:  # the instructor's own columns and rows stay untouched
+            own, written = [], [row for row in rows if not row.is_added]
+        else:
+            workbook, own, written = Workbook(None), self._own_columns(), list(rows)
+            for row in rows:
+                row.number = None
+        new = [row for row in rows if row.number is None]
+        for row, number in zip(new, workbook.free_rows((row.number for row in rows), len(new)), strict=True):
+            row.number = number
+        emptied: dict[int, dict[str, str]] = {
+            number: {} for number in workbook.table.rows.keys() - {row.number for row in rows}
+        }
+        cells = {row.number: _with_fingerprint(row) for row in written if row.number}
+        names = _columns.ours([*ours, *self._names])
+        return workbook.write([*names, *own, _columns.FINGERPRINT], emptied | cells)
 
 
-def read(path: Path, encoding: str | None = None) -> list[Row]:
-    """The rows of an earlier sheet. A text file that is plainly something else has none."""
-    if not path.is_file() or not path.read_bytes().strip():
-        return []
-    content = path.read_bytes().replace(b"\0", b"")  # so that UTF-16 shows its words too
-    if not content.startswith(b"PK") and not _SIGN_OF_A_SHEET.search(content):
-        return []
-    table = tables.read(path, _BASIC, encoding, prefer=("marks", "sheet"))
-    names = _column_names(table.headings)
-    if lost := [name for name in ("student", "lab") if name not in names]:
-        raise InputError(f"{path} has lost its column {lost[0]!r}. Put it back, or choose another --output.")
-    rows = []
-    for number, values in table.rows.items():
-        cells = defaultdict(str, zip(names, values, strict=True))
-        prints = dict(re.findall(r"(\w+)=(\S+)", cells.pop("fingerprint", "")))
-        rows.append(Row(cells, prints, number))
-    return rows
-
-
-def write(rows: Sequence[Row], path: Path, own: Collection[str] = ()) -> Path | None:
-    """Write the sheet, with the instructor's ``own`` columns. Return the copy of an earlier one."""
-    used = {name for row in rows for name in row.cells}
-    questions = sorted({int(match[1]) for name in used if (match := _QUESTION_COLUMN.fullmatch(name))})
-    names = [
-        *_BASIC,
-        *_SUMMARY,
-        *(f"q{n}_{part}" for n in questions for part in _OF_A_QUESTION),
-        *_CLOSING,
-        *own,
-    ]
-    table: list[list[Value]] = [[*names, "fingerprint"]]
-    for row in rows:
-        prints = " ".join(f"{name}={value}" for name, value in row.prints.items())
-        table.append([*(_value(name, row.cells[name]) for name in names), prints])
-
-    earlier = path.read_bytes() if path.is_file() else b""
-    if path.suffix.lower() == ".xlsx":
-        content = _workbook(table)
-    else:  # Excel takes UTF-8 with no mark for its own code page, and would garble typed accents
-        from_excel = earlier.startswith(codecs.BOM_UTF8) or not tables.is_utf8(earlier)
-        content = (codecs.BOM_UTF8 if from_excel else b"") + tables.as_csv(table)
-    kept = None
-    if earlier not in {content, b""}:
-        copies = (path.with_stem(f"{path.stem}.old{number}") for number in itertools.count(1))
-        kept = next(copy for copy in copies if not copy.exists())
-        _back_up(path, kept)
-    write_bytes(path, content)
-    return kept
+def _with_fingerprint(row: Row) -> dict[str, str]:
+    return row.cells | {
+        _columns.FINGERPRINT: " ".join(f"{name}={value}" for name, value in row.prints.items())
+    }
 
 
 def _back_up(path: Path, copy: Path) -> None:
@@ -118,68 +158,3 @@ def _back_up(path: Path, copy: Path) -> None:
         raise InputError(
             f"{copy} cannot be written: {error.strerror}. So {path} was left as it is."
         ) from None
-
-
-def own_columns(rows: Sequence[Row]) -> list[str]:
-    """The columns that the instructor added, but for those with no heading and no value."""
-    names = dict.fromkeys(name for row in rows for name in row.cells if not _is_ours(name))
-    filled = {name for row in rows for name in row.typed()}
-    return [name for name in names if name in filled or not re.fullmatch(r"column \d+", name)]
-
-
-def _is_ours(name: str) -> bool:
-    return name in {*_BASIC, *_SUMMARY, *_CLOSING} or bool(_QUESTION_COLUMN.fullmatch(name))
-
-
-def _is_for_typing(name: str) -> bool:
-    return bool(_FOR_TYPING.fullmatch(name)) or not _is_ours(name)
-
-
-def _column_names(headings: Sequence[str]) -> list[str]:
-    """Our names for our columns, however they are spelt now. The instructor's own must differ from them."""
-    numbered = [f"q{n}_{part}" for n in range(1, 100) for part in _OF_A_QUESTION]
-    ours = {keyword(name): name for name in (*_BASIC, *_SUMMARY, *numbered, *_CLOSING, "fingerprint")}
-    is_basic = not {"fingerprint", "codemark", "q1question"} & set(map(keyword, headings))
-    names: list[str] = []
-    for place, heading in enumerate(headings, start=1):
-        name = ours.get(keyword(heading), heading or f"column {place}")
-        if is_basic and keyword(name) in ours and name not in _BASIC:
-            name = f"{heading} (yours)"
-        names.append(f"{heading} (column {place})" if name in names else name)
-    return names
-
-
-def _value(name: str, text: str) -> Value:
-    """A number where writing one changes nothing, so that a spreadsheet can add it up."""
-    if _TEXT.fullmatch(name) or not re.fullmatch(r"-?(0|[1-9]\d{0,9})(\.\d{0,3}[1-9])?", text):
-        return text
-    return float(text) if "." in text else int(text)
-
-
-def _workbook(table: list[list[Value]]) -> bytes:
-    import openpyxl
-    from openpyxl.styles import Alignment, Font, PatternFill
-
-    book = openpyxl.Workbook()
-    sheet = book.active
-    sheet.title, sheet.freeze_panes = "marks", "C2"
-    for values in table:
-        sheet.append([tables.fit(value) or None if isinstance(value, str) else value for value in values])
-    for name, column in zip(map(str, table[0]), sheet.iter_cols(), strict=True):
-        is_long = bool(_LONG_TEXT.fullmatch(name))
-        width = 48 if is_long else 20 if name in {"student", "lab", "name", "status"} else 14
-        sheet.column_dimensions[column[0].column_letter].width = width
-        alignment = Alignment(vertical="top", wrap_text=is_long)
-        for cell in column:
-            cell.alignment = alignment
-            if isinstance(cell.value, str):
-                cell.data_type = "s"
-            if _TEXT.fullmatch(name):
-                cell.number_format = "@"  # so that a comment such as "- vague" is no formula
-            if _FOR_TYPING.fullmatch(name):
-                cell.fill = PatternFill("solid", fgColor="FFF8DC")
-        column[0].font = Font(bold=True)
-    sheet.auto_filter.ref = sheet.dimensions
-    buffer = io.BytesIO()
-    book.save(buffer)
-    return buffer.getvalue()

@@ -6,14 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from properlabels.errors import InputError
+from properlabels.labs.gradebook import _overtyped
+from properlabels.labs.gradebook._overtyped import NUMBER, comparable
 from properlabels.labs.gradebook._sheet import Row, digest
 from properlabels.labs.masters import Lab
 from properlabels.labs.tables import plain
 
-_NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)"
-_MARK = re.compile(rf"'?({_NUMBER})(?: *(?:/|of|out of) *({_NUMBER}))?")
-_WRITTEN_STATUS = re.compile(r"needs a human: \d+ of \d+ answered|marked: [\d.]+ of [\d.]+|")
-_WATCHED = ("status", "score", "written", "feedback", "total")  # computed, but tempting to type over
+_MARK = re.compile(rf"'?({NUMBER})(?: *(?:/|of|out of) *({NUMBER}))?")
 
 
 def written_mark(row: Row) -> float | None:
@@ -21,17 +20,12 @@ def written_mark(row: Row) -> float | None:
     return _number(row.cells["written"])
 
 
-def seal(row: Row) -> None:
-    """Note what the computed cells hold, so that the next run can tell if they were typed over."""
-    for name in _WATCHED:
-        row.prints[name] = digest(_gist(row.cells[name]))
-
-
 def check(rows: Sequence[Row], labs: Mapping[str, Lab], path: Path) -> None:
     """Move what was typed over computed cells to where it lasts. Refuse every mark that cannot be."""
     faults = []
     for row in rows:
-        _rescue(row)
+        if not row.is_added:
+            _rescue(row)
         if lab := labs.get(row.cells["lab"]):
             faults += [f"row {row.number} ({row.cells['student']}): {fault}" for fault in _faults(row, lab)]
     if faults:
@@ -44,7 +38,7 @@ def carry_over(earlier: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
     left, waiting = list(earlier), list(rows)
     for is_same in (_same_file, _same_student):
         for row, old in _pairs(waiting, left, is_same):
-            _copy(old, row)
+            _take_over(old, row)
             waiting.remove(row)
             left.remove(old)
     begun = {old.cells["lab"] for old in left if _has_typing(old)} - {row.cells["lab"] for row in rows}
@@ -52,45 +46,27 @@ def carry_over(earlier: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
 
 
 def _number(text: str) -> float | None:
-    match = _MARK.fullmatch(_folded(text))
+    match = _MARK.fullmatch(_normalised(text))
     return float(match[1].replace(",", ".")) if match else None
 
 
-def _folded(text: str) -> str:
+def _normalised(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("−", "-").strip()
 
 
-def _gist(text: str) -> str:
-    """What is left of a cell however a spreadsheet saves it: a number's value, or else the ASCII signs."""
-    if re.fullmatch(_NUMBER, text):
-        return plain(float(text.replace(",", ".")))
-    return re.sub(r"[^!->@-~]|['\"]", "", text)
-
-
-def _add(row: Row, column: str, line: str) -> None:
-    if line not in row.cells[column]:
-        row.cells[column] = f"{row.cells[column]}\n{line}".strip()
-
-
 def _rescue(row: Row) -> None:
-    for name in _WATCHED:
-        text = row.cells[name]
-        if name in row.prints:
-            typed = bool(text) and digest(_gist(text)) != row.prints[name]
-        else:
-            typed = name == "written" and not _WRITTEN_STATUS.fullmatch(text)
-        if not typed or (name == "written" and written_mark(row) is not None):
-            continue
+    """Move a typed score to ``code_mark``, and whatever else was typed over a computed cell to ``notes``."""
+    for name, text in _overtyped.typed_over(row).items():
         if name == "score" and _number(text) is not None:
             if row.cells["code_mark"]:
-                _add(row, "notes", f"Earlier code_mark: {row.cells['code_mark']}")
+                row.add_line("notes", f"Earlier code_mark: {row.cells['code_mark']}")
             row.cells["code_mark"] = text
-        else:
-            _add(row, "notes", f"Typed into {name}: {text}")
+        elif name != "written" or written_mark(row) is None:
+            row.add_line("notes", f"Typed into {name}: {text}")
 
 
 def _faults(row: Row, lab: Lab) -> list[str]:
-    """Also writes each sound mark in one way."""
+    """What is wrong with a row's typed marks. Those that are sound are rewritten as plain numbers."""
     maxima = {f"q{n}_mark": cell.points for n, cell in enumerate(lab.having("written"), start=1)}
     questions = list(maxima)
     maxima["code_mark"] = lab.points("check")
@@ -104,7 +80,7 @@ def _faults(row: Row, lab: Lab) -> list[str]:
     for name, maximum in maxima.items():
         if not (text := row.cells[name]):
             continue
-        match, mark = _MARK.fullmatch(_folded(text)), _number(text)
+        match, mark = _MARK.fullmatch(_normalised(text)), _number(text)
         if match is None or mark is None or (match[2] and _number(match[2]) != maximum):
             faults.append(f"{name} is {text[:40]!r}. Type a number from 0 to {maximum:g}.")
         elif not 0 <= mark <= maximum:
@@ -120,12 +96,12 @@ def _faults(row: Row, lab: Lab) -> list[str]:
 
 
 def _has_typing(row: Row) -> bool:
-    return bool(row.typed()) or written_mark(row) is not None
+    return bool(row.typed()) or written_mark(row) is not None or row.is_annotated
 
 
 def _may_have_typing(row: Row) -> bool:
-    """With no fingerprint, a score that was typed looks like one that was computed."""
-    return "student" not in row.prints and bool(row.cells["score"])
+    """Whether a row has no fingerprint, so that what was typed looks like what was computed."""
+    return "student" not in row.prints
 
 
 def _pairs(rows: list[Row], earlier: list[Row], is_same: Callable[[Row, Row], bool]) -> list[tuple[Row, Row]]:
@@ -133,6 +109,7 @@ def _pairs(rows: list[Row], earlier: list[Row], is_same: Callable[[Row, Row], bo
     pairs = []
     for row in rows:
         found = [old for old in earlier if old.cells["lab"] == row.cells["lab"] and is_same(old, row)]
+        found = [old for old in found if not old.is_added]
         if len(found := [old for old in found if _has_typing(old)] or found) == 1:
             pairs.append((row, found[0]))
     claimed = [old for _, old in pairs]
@@ -153,13 +130,16 @@ def _same_student(old: Row, row: Row) -> bool:
 
 
 def _share_a_name(old: Row, row: Row) -> bool:
-    """A spreadsheet may have turned 007 into 7, so the fingerprint decides where there is one."""
+    """Whether two rows name one student. The fingerprint decides, as a spreadsheet may turn 007 into 7."""
     names = old.prints.get("student", digest(old.cells["student"]))
     return bool(set(names.split("+")) & set(row.prints["student"].split("+")))
 
 
-def _copy(old: Row, row: Row) -> None:
+def _take_over(old: Row, row: Row) -> None:
+    """Give a new row the place and the typing of an earlier one, and flag marked work that has changed."""
+    row.number = old.number
     row.cells.update(old.typed())
+    _overtyped.keep_differences(old, row)
     whole = written_mark(old) is not None
     if whole:
         row.cells["written"] = old.cells["written"]
@@ -173,30 +153,26 @@ def _copy(old: Row, row: Row) -> None:
         name for name in changed if name in marked or (whole and re.fullmatch(r"q\d+", name))
     ):
         was = old.cells[f"{question}_answer"] or "(blank)"
-        _add(row, "changed", f"The answer to {question} has changed since it was marked. It was: {was}")
+        row.add_line("changed", f"The answer to {question} has changed since it was marked. It was: {was}")
     if "other" in changed and (whole or marked):
-        _add(row, "changed", "other_text has changed since the answers were marked.")
+        row.add_line("changed", "other_text has changed since the answers were marked.")
     if "code" in changed and row.cells["code_mark"]:
-        _add(row, "changed", "The code has changed since code_mark was typed.")
+        row.add_line("changed", "The code has changed since code_mark was typed.")
     if "rivals" in changed and row.cells["use"] and "several files" in row.cells["status"]:
-        _add(row, "changed", "This student's files have changed since this one was chosen.")
+        row.add_line("changed", "This student's files have changed since this one was chosen.")
 
 
 def _compare_without_fingerprint(old: Row, row: Row, *, is_marked: bool) -> None:
-    """Any cell that differs may have been typed, so keep it."""
-    for name in ("score", "feedback", "written_answers"):
-        text = old.cells[name]
-        if text not in {"", "All checks passed."} and _gist(text) != _gist(row.cells[name]):
-            _add(row, "notes", f"Earlier {name}: {text}")
+    """Hold back the total of a row whose score was typed, or whose marked answers have changed."""
     if _score_was_typed(old) and not row.cells["code_mark"]:
         advice = "If it is to count, type it under code_mark."
-        _add(row, "changed", f"The earlier score of {old.cells['score']} was typed by hand. {advice}")
-    if is_marked and _gist(old.cells["written_answers"]) != _gist(row.cells["written_answers"]):
-        _add(row, "changed", "The written answers have changed since they were marked.")
+        row.add_line("changed", f"The earlier score of {old.cells['score']} was typed by hand. {advice}")
+    if is_marked and comparable(old.cells["written_answers"]) != comparable(row.cells["written_answers"]):
+        row.add_line("changed", "The written answers have changed since they were marked.")
 
 
 def _score_was_typed(old: Row) -> bool:
-    """A computed score is the maximum, less the points that the feedback lists as lost."""
+    """Whether the score differs from the maximum less the points that the feedback lists as lost."""
     score, maximum = _number(old.cells["score"]), _number(old.cells["out_of"])
     if score is None or maximum is None:
         return bool(old.cells["score"])

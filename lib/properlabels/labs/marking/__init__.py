@@ -6,5 +6,6 @@ sandbox. The checks run in another process, which asks the student's for values 
 """
 
 from properlabels.labs.marking._course import COPIED, FAILED, PRIVATE, Graded, Options, grade, handed_in
+from properlabels.labs.marking._exercises import MACHINE_DEPENDENT
 
-__all__ = ["COPIED", "FAILED", "PRIVATE", "Graded", "Options", "grade", "handed_in"]
+__all__ = ["COPIED", "FAILED", "MACHINE_DEPENDENT", "PRIVATE", "Graded", "Options", "grade", "handed_in"]

@@ -3,10 +3,11 @@
 import compileall
 import sys
 import time
+from itertools import compress
 
 from properlabels.errors import ProperLabelsError
 from properlabels.labs import handouts
-from properlabels.labs.marking import _process
+from properlabels.labs.marking import _displays, _process
 from properlabels.labs.marking._process import PATIENCE, Conditions, Stopped
 from properlabels.labs.marking._student import Outcome, StudentProcess
 from properlabels.labs.marking.programs import Message
@@ -29,6 +30,7 @@ class Checker:
         cells = [
             (cell.role, cell.name, handouts.node(cell, seed).source) for cell in lab.cells if cell.is_code
         ]
+        cells = list(compress(cells, _displays.needed([(role, source) for role, _, source in cells])))
         try:
             reply = self._process.ask({"do": "prepare", "lab": key, "cells": cells}, PATIENCE)
         except Stopped as stopped:

@@ -1,14 +1,13 @@
 """Mark a whole class: one result for each student and lab, whatever was handed in."""
 
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import LifoQueue
-
-from tqdm import tqdm
 
 from properlabels.errors import ProperLabelsError
 from properlabels.labs import submissions
@@ -22,6 +21,7 @@ from properlabels.labs.submissions import Owner, Submission, Work
 FAILED, COPIED = "grader error", "model answer"
 #: Statuses whose reasons are for the instructor alone, and may name other students.
 PRIVATE = {"unclear owner", "not on roster", "several files", "missing", FAILED, COPIED}
+_PROGRESS_EVERY = 10  # seconds
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def grade(
     for lab in due:
         if sound := [one for one in found if one.lab is lab and not one.fault]:
             seeds[lab.name] = (
-                submissions.class_seed(lab.name, sound) if options.seed is None else options.seed
+                submissions.class_seeds(lab.name, sound) if options.seed is None else [options.seed]
             )
     files: dict[tuple[str, Lab | None], list[str]] = defaultdict(list)
     for one in found:
@@ -101,7 +101,7 @@ def grade(
 
 
 def _mark_all(
-    everything: Sequence[Submission], seeds: Mapping[str, int], conditions: Conditions, options: Options
+    everything: Sequence[Submission], seeds: Mapping[str, list[int]], conditions: Conditions, options: Options
 ) -> list[Graded]:
     """Mark several files at once, each with a checker that is idle. No process outlives this call."""
     idle: LifoQueue[Checker] = LifoQueue()
@@ -111,19 +111,37 @@ def _mark_all(
     def result(one: Submission) -> Graded:
         checker = idle.get()
         try:
-            seed = seeds.get(one.lab.name) if one.lab and not one.fault else None
+            accepted = seeds[one.lab.name] if one.lab and not one.fault else []
+            seed = one.seed if one.seed in accepted else next(iter(accepted), None)
             return _mark(one, seed, checker, rerun=options.rerun)
         finally:
             idle.put(checker)
 
     pool = ThreadPoolExecutor(options.jobs)
     try:
-        return list(tqdm(pool.map(result, everything), total=len(everything), unit="notebook", disable=None))
+        futures = [pool.submit(result, one) for one in everything]
+        _wait_with_progress(
+            [future for future, one in zip(futures, everything, strict=True) if not one.fault]
+        )
+        return [future.result() for future in futures]
     finally:
         conditions.cancelled.set()
         pool.shutdown(cancel_futures=True)
         while not idle.empty():
             idle.get().close()
+
+
+def _wait_with_progress(futures: Sequence[Future[Graded]]) -> None:
+    """Wait for the notebooks, and print how many are done at short intervals, to a log as to a terminal."""
+    started = time.monotonic()
+    print(f"Notebooks to mark: {len(futures)}", file=sys.stderr)
+    while True:
+        done, waiting = wait(futures, _PROGRESS_EVERY, FIRST_EXCEPTION)
+        for future in done:
+            future.result()  # raises what ends the whole run
+        if not waiting:
+            return
+        print(f"Marked {len(done)} of {len(futures)} in {time.monotonic() - started:.0f} s", file=sys.stderr)
 
 
 def _note_owner(graded: Graded, files: Sequence[str], has_roster: bool) -> None:

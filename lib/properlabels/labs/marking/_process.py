@@ -1,7 +1,6 @@
 """Start one of the ``programs``, exchange messages with it, and end it when it passes a limit."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,14 +15,14 @@ from typing import Any
 
 import psutil
 
+from properlabels import locations
+from properlabels.labs.marking import _environment
 from properlabels.labs.marking._sandbox import Sandbox
 from properlabels.labs.marking.programs import LONGEST, Message
 
 PATIENCE = 300  # seconds, for the lab's own code before any of a student's has run
 
 _WATCH_EVERY = 0.2  # seconds
-_SETTINGS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_SETTINGS |= {"MPLBACKEND": "agg", "PIP_NO_INDEX": "1"}  # a cell's pip must not wait for the network
 
 
 class Stopped(Exception):
@@ -88,12 +87,14 @@ class Process:
             "stderr": subprocess.DEVNULL,
         }
         if self._conditions.sandbox:
-            return self._conditions.sandbox.start(code, _SETTINGS, **streams)
+            return self._conditions.sandbox.start(code, **streams)
         scratch = self._resources.enter_context(
             tempfile.TemporaryDirectory(prefix="properlabels-", ignore_cleanup_errors=True)
         )
         code = f"import sys; sys.path.append({str(Path(__file__).parent)!r}); {code}"
-        environment = os.environ | _SETTINGS | {"IPYTHONDIR": scratch}
+        environment = _environment.variables(scratch, _environment.libraries())
+        # Matplotlib would otherwise search all of this computer's fonts again for each notebook.
+        environment["MPLCONFIGDIR"] = str(locations.cache_dir().resolve() / "lab-fonts")
         command = [sys.executable, "-P", "-c", code]
         return subprocess.Popen(command, cwd=scratch, env=environment, start_new_session=True, **streams)
 
@@ -130,7 +131,7 @@ class Process:
             return []
 
     def _kill(self) -> None:
-        """Linux empties a sandbox when its first process dies, and bubblewrap exits once that is done."""
+        """Kill the program and all that it started. Bubblewrap exits once Linux has emptied its sandbox."""
         descendants = self._descendants()
         for process in descendants:
             with suppress(psutil.Error):

@@ -17,11 +17,11 @@ from properlabels.labs.submissions import Work
 
 
 def mark(work: Work, lab: Lab, seed: int, checker: Checker, *, rerun: bool) -> Marks:
-    """Mark a notebook. A crash or a timeout may be this computer's fault, so it is never remembered."""
+    """Mark a notebook, or recall its marks. One with a crash or a timeout is run again each time."""
     answered = [bool(work.answers[cell]) for cell in lab.having("answer")]
     sandbox = checker.conditions.sandbox
     limits = checker.conditions.timeout, sandbox and sandbox.memory
-    key = repr((_grader(), sys.executable, lab, seed, limits, work.steps, answered))
+    key = repr((_source_hash(), sys.executable, lab, seed, limits, work.steps, answered))
     path = locations.cache_dir() / "lab-marks" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
     if not rerun:
         with suppress(OSError, ValueError, TypeError):
@@ -36,7 +36,7 @@ def mark(work: Work, lab: Lab, seed: int, checker: Checker, *, rerun: bool) -> M
 
 
 @functools.cache
-def _grader() -> str:
-    """Changes with the code of this package."""
+def _source_hash() -> str:
+    """A hash of the labs' source code, so that marks are not remembered across versions of the grader."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

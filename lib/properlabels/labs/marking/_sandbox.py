@@ -1,33 +1,33 @@
-"""Start Python inside bubblewrap, where it sees its libraries and a scratch folder, and nothing else."""
+"""Start Python inside bubblewrap, where it sees its libraries and a scratch folder, and nothing else.
+
+It asks for little, so that old versions and containers can give it. It mounts no /proc, which a container
+would refuse, and the filter in ``_system_calls`` does the work of ``--disable-userns``.
+"""
 
 import os
 import platform
 import shutil
+import stat
 import subprocess
 import sys
-import sysconfig
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from properlabels import locations
-from properlabels.errors import InputError, ProperLabelsError
-from properlabels.labs.marking import _system_calls
+from properlabels.errors import InputError
+from properlabels.labs.marking import _environment, _refusals, _system_calls
 
 DISK = 256  # MB in the scratch folder
 PROCESSES = 64  # threads included
 
 _PROGRAMS = Path(__file__).with_name("programs")
-_SCRATCH = "/tmp"
+_SCRATCH, _SHARED = "/tmp", "/dev/shm"
 _NOBODY = "65534"
 # Programs, shared libraries, and the files by which Debian's builds find theirs.
 _SYSTEM = ["/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib"]
 _SYSTEM += ["/etc/ld.so.cache", "/etc/alternatives", "/etc/matplotlibrc", "/usr/share/matplotlib"]
-_ADVICE = (
-    "Confinement needs Linux 5.14 and bubblewrap 0.8, or later ones: install the package 'bubblewrap' with "
-    "apt, dnf or conda. It also needs user namespaces, which containers and Ubuntu may switch off. On macOS "
-    "or Windows, grade in a Linux virtual machine. If you trust every notebook, pass --unconfined."
-)
+_SYSTEM += ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat"]  # numerical libraries read these as they load
 
 
 class Sandbox:
@@ -39,11 +39,11 @@ class Sandbox:
     def __init__(self, memory: int, private: Iterable[Path]) -> None:
         self.memory = memory
         if sys.platform != "linux" or not _system_calls.is_known(platform.machine()):
-            raise _unavailable(f"this is {platform.system()} on {platform.machine()}")
+            raise _refusals.error(f"this is {platform.system()} on {platform.machine()}", _refusals.NOT_LINUX)
         if not (bwrap := shutil.which("bwrap")):
-            raise _unavailable("the program bwrap was not found")
+            raise _refusals.error("the program bwrap was not found", _refusals.NOT_INSTALLED)
         self._bwrap = Path(bwrap).resolve()
-        self._python, self._libraries = Path(sys.executable).resolve(), libraries()
+        self._python, self._libraries = Path(sys.executable).resolve(), _environment.libraries()
         own = [Path(sys.base_prefix, name).resolve() for name in ("lib", "lib64")]
         wanted = [*map(Path, _SYSTEM), self._python, *own, *self._libraries]
         self._shown = [path for path in dict.fromkeys(wanted) if path.exists()]
@@ -51,53 +51,60 @@ class Sandbox:
         for path in private:
             if self._shows(path.resolve()):
                 raise InputError(f"{path} is among Python's libraries, which notebooks can read. Move it.")
-        self._try()
+        self._sets_sizes = _has_size_option(self._bwrap)
+        self._is_root = os.geteuid() == 0
+        self._is_nested = self._is_root and not all(
+            map(_anyone_reaches, [*self._shown, self._bwrap, _PROGRAMS])
+        )
+        self._require_working()
 
-    def start(self, code: str, settings: dict[str, str], **streams: Any) -> subprocess.Popen[bytes]:
-        """Run Python code that can import ``programs``. ``settings`` are its environment variables."""
-        environment = settings | {"HOME": _SCRATCH, "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
-        environment["PYTHONPATH"] = os.pathsep.join([*map(str, self._libraries), "/grader"])
+    def start(self, code: str, **streams: Any) -> subprocess.Popen[bytes]:
+        """Run Python code that can import ``programs``."""
+        environment = _environment.variables(_SCRATCH, [*self._libraries, Path("/grader")])
+        # With no /proc, this is how a relocatable Python, such as conda's, finds its own shared libraries.
+        environment["LD_ORIGIN_PATH"] = str(self._python.parent)
         reader, writer = os.pipe()
         os.write(writer, _system_calls.filter_for(platform.machine()))
         os.close(writer)
+        command = self._as_nobody() if self._is_root else []
+        command += [] if self._sets_sizes else _with_scratch_mounted()
+        command += [*self._confined(reader), code]
         try:
-            command = [*(self._as_nobody() if os.geteuid() == 0 else []), *self._confined(reader), code]
             return subprocess.Popen(
-                command, env=environment, pass_fds=[reader], start_new_session=True, **streams
+                command, cwd="/", env=environment, pass_fds=[reader], start_new_session=True, **streams
             )
         finally:
             os.close(reader)
 
     def _confined(self, filter_file: int) -> list[str]:
         """The command, up to Python's code. The sandbox ends with the thread that started it."""
-        command: list[Any] = [self._bwrap, "--unshare-all", "--unshare-user", "--disable-userns"]
-        command += ["--die-with-parent", "--new-session", "--seccomp", filter_file]
-        command += ["--size", DISK * 2**20, "--tmpfs", _SCRATCH, "--chdir", _SCRATCH]
+        command: list[Any] = [self._bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL"]
+        command += ["--die-with-parent", "--new-session", "--seccomp", filter_file, "--dev", "/dev"]
+        if self._sets_sizes:
+            command += ["--size", DISK * 2**20, "--tmpfs", _SCRATCH, "--size", 16 * 2**20, "--tmpfs", _SHARED]
+        else:
+            command += ["--bind", _SHARED, _SCRATCH, "--bind", _SHARED, _SHARED]
+            command += ["--uid", _NOBODY, "--gid", _NOBODY]
         command += [*_read_only(self._shown), "--ro-bind", _PROGRAMS, "/grader/programs"]
         for folder in self._hidden:
             command += ["--tmpfs", folder, "--remount-ro", folder]
-        command += ["--proc", "/proc", "--dev", "/dev", "--size", 16 * 2**20, "--tmpfs", "/dev/shm"]
-        command += ["--remount-ro", "/dev", "--remount-ro", "/"]
-        command += [
-            "prlimit",
-            f"--data={self.memory * 2**20}",
-            f"--nproc={PROCESSES}",
-            "--nofile=256",
-            "--core=0",
-        ]
+        command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", _SCRATCH]
+        command += ["prlimit", f"--data={self.memory * 2**20}", f"--nproc={PROCESSES}"]
+        command += ["--nofile=256", "--core=0"]
         return [str(word) for word in (*command, self._python, "-S", "-P", "-c")]
 
     def _as_nobody(self) -> list[str]:
         """The start of the command for root, who is exempt from the limit on processes and owns the devices.
 
-        An outer sandbox brings Python within reach of the user nobody, who then starts the real one. Linux
-        lets that user mount a /proc only where a whole one is mounted already.
+        It changes to the user nobody. If that user cannot reach Python, an outer sandbox brings it in reach.
         """
+        change_user = ["setpriv", "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups"]
+        if not self._is_nested:
+            return change_user
         command = [str(self._bwrap), "--unshare-pid", "--die-with-parent", "--dir", "/tmp", "--dev", "/dev"]
-        command += ["--proc", "/proc", "--bind", "/proc", "/whole-proc"]
-        command += _read_only([*self._shown, self._bwrap, _PROGRAMS])
+        command += [*_read_only([*self._shown, self._bwrap, _PROGRAMS]), "--proc", "/proc"]
         command += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-        return [*command, "setpriv", "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups"]
+        return [*command, *change_user]
 
     def _shows(self, path: Path) -> bool:
         def within(folders: Sequence[Path]) -> bool:
@@ -105,22 +112,33 @@ class Sandbox:
 
         return within(self._shown) and not within(self._hidden)
 
-    def _try(self) -> None:
+    def _require_working(self) -> None:
+        """Start a trial process, and explain its failure."""
         code = "import programs, threading, IPython; threading.Thread().start()"
-        with self.start(code, {}, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as trial:
-            complaint = trial.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+        with self.start(code, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as trial:
+            output = trial.communicate()[1].decode(errors="replace").strip()
         if trial.returncode:
-            raise _unavailable(f"a trial failed with {complaint!r}")
+            # A traceback ends with its cause, and the system's programs begin with theirs.
+            complaint = (output.splitlines() or [""])[-1 if "Traceback" in output else 0]
+            remedy = _refusals.remedy(complaint, self._bwrap, is_nested=self._is_nested)
+            raise _refusals.error(f"a trial failed with {complaint!r}", remedy)
 
 
-def libraries() -> list[Path]:
-    """The standard library and the folders that pip installed into, in the order that Python searches them.
+def _has_size_option(bwrap: Path) -> bool:
+    """Whether bubblewrap can limit a folder's size. It can from version 0.7, unless it is setuid."""
+    usage = subprocess.run([bwrap, "--help"], capture_output=True, check=False).stdout
+    return b"--size" in usage and not bwrap.stat().st_mode & stat.S_ISUID
 
-    Other folders on ``sys.path``, such as the current one or a checkout, may hold anything.
-    """
-    standard = Path(sysconfig.get_path("stdlib")).resolve()
-    folders = dict.fromkeys(Path(entry).resolve() for entry in sys.path if entry)
-    return [path for path in folders if path.is_relative_to(standard) or any(path.glob("*.dist-info"))]
+
+def _with_scratch_mounted() -> list[str]:
+    """The start of a command that has a folder of limited size at /dev/shm, which no other process sees."""
+    script = f'mount -t tmpfs -o size={DISK}m tmpfs {_SHARED} && exec "$@"'
+    return ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+
+
+def _anyone_reaches(path: Path) -> bool:
+    """Whether every user may pass through the folders above this path."""
+    return all(folder.stat().st_mode & stat.S_IXOTH for folder in (*path.parents, *path.resolve().parents))
 
 
 def _copies_of_the_masters(shown: Sequence[Path]) -> list[Path]:
@@ -138,10 +156,6 @@ def _copies_of_the_masters(shown: Sequence[Path]) -> list[Path]:
 
 
 def _read_only(paths: Iterable[Path]) -> list[str]:
-    """Left to itself, bubblewrap would make parent folders that only their owner can enter."""
+    """The options that show these paths, under parent folders that any user can enter."""
     options = (["--dir", path.parent, "--ro-bind", path, path] for path in paths)
     return [str(word) for option in options for word in option]
-
-
-def _unavailable(cause: str) -> ProperLabelsError:
-    return ProperLabelsError(f"Notebooks cannot be confined here, so none was run: {cause}. {_ADVICE}")

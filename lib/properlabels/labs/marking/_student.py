@@ -86,7 +86,7 @@ class StudentProcess:
             self._process = None
 
     def _ask(self, request: Message, seconds: float) -> Message:
-        """A process that met a limit is ended too, so that the next cell does not find the limit used up."""
+        """Send a request, and return the reply. A process that met a limit is ended, to free what it used."""
         assert self._process
         try:
             reply = self._process.ask(request, seconds)
@@ -98,9 +98,10 @@ class StudentProcess:
         return reply
 
     def _outcome(self, reply: Message) -> Outcome:
-        """An error's message can say anything that the process knows, and goes on the student's page.
+        """Turn a reply into an outcome that the student may read.
 
-        So once checking has begun, an error is described by its type and the student's own line alone.
+        An error's message can say anything that the process knows. So once checking has begun, an error is
+        described by its type and the student's own line alone.
         """
         if "error" not in reply:
             return Outcome()

@@ -17,7 +17,7 @@ from properlabels.labs.submissions._roster import (
     Roster,
     read_roster,
 )
-from properlabels.labs.submissions._seeds import class_seed, remember_seed
+from properlabels.labs.submissions._seeds import class_seeds, remember_seed
 from properlabels.labs.submissions._work import Step, Work, sort_cells
 
 __all__ = [
@@ -32,7 +32,7 @@ __all__ = [
     "Step",
     "Submission",
     "Work",
-    "class_seed",
+    "class_seeds",
     "collect",
     "mention",
     "read_roster",

@@ -65,7 +65,7 @@ def collect(
     ]
     root = _unwrapped(folder, paths, labs)
     files = [path for path in paths if not path.is_dir()]
-    found = [one for path in files for one in _open(path, path.relative_to(folder).as_posix(), labs)]
+    found = [one for path in files for one in _open(path, _as_text(path.relative_to(folder)), labs)]
 
     parts = [tuple(one.file.split("/"))[root != folder :] for one in found]
     downloads = _names.canvas_folders(parts, labs)
@@ -80,17 +80,24 @@ def collect(
         for one, label, its_owners in zip(found, labels, owners, strict=True)
         for owner in its_owners
     }
-    found = _fold_other_files(list(owned), {one for one, label in owned.items() if label.platform})
+    found = _attach_other_files(list(owned), {one for one, label in owned.items() if label.platform})
     if not found:
         raise InputError(f"{folder} holds no notebook (.ipynb).")
 
     if roster:
         return [Owner(person.key, person=person) for person in roster.people], found
     used = {path[0] for path in parts}
-    empty = [path.name for path in paths if path.parent == root and path.is_dir() and path.name not in used]
+    empty = {
+        _as_text(path.relative_to(root)) for path in paths if path.parent == root and path.is_dir()
+    } - used
     students = {_names.label((name, ""), labs, ()).text for name in empty} - {""}
     students |= {one.student for one in found if not one.owner.doubt}
     return [Owner(student) for student in sorted(students)], found
+
+
+def _as_text(path: Path) -> str:
+    """A path with forward slashes. Letters that the locale could not decode are read as UTF-8."""
+    return path.as_posix().encode(errors="surrogateescape").decode(errors="surrogateescape")
 
 
 def _visible(parts: Sequence[str]) -> bool:
@@ -98,12 +105,12 @@ def _visible(parts: Sequence[str]) -> bool:
 
 
 def _is_own_table(path: Path, labs: Sequence[Lab]) -> bool:
-    """Such as a roster or earlier marks, and unlike a table that came from a student through a platform."""
+    """Whether a file is a table of the instructor's, such as a roster, and not one that a student sent."""
     return path.suffix.lower() in _TABLES and not _names.label((path.name,), labs, ()).platform
 
 
 def _unwrapped(folder: Path, paths: Sequence[Path], labs: Sequence[Lab]) -> Path:
-    """Unpacking an archive often puts the students' folders inside one more."""
+    """The folder that holds the students' folders. Unpacking an archive often puts them one level down."""
     entries = [path for path in paths if path.parent == folder]
     if len(entries) == 1:
         inside = [path for path in paths if path.parent == entries[0]]
@@ -117,8 +124,8 @@ def _is_other_file(one: Submission) -> bool:
     return one.fault is not None and one.fault[0] == _NO_NOTEBOOK
 
 
-def _fold_other_files(found: list[Submission], from_platform: set[Submission]) -> list[Submission]:
-    """A PDF or a picture that came with a notebook is listed in its row. Alone, it gets a row of its own."""
+def _attach_other_files(found: list[Submission], from_platform: set[Submission]) -> list[Submission]:
+    """List a PDF or a picture in the row of the notebook that it came with, or else in a row of its own."""
     notebooks = [one for one in found if not _is_other_file(one)]
     rows, strays = list(notebooks), []
     for one in filter(_is_other_file, found):
@@ -168,7 +175,7 @@ def _is_notebook(name: str) -> bool:
 
 
 def _is_empty_receipt(path: Path) -> bool:
-    """Blackboard adds a text file to each attempt, for what the student typed into its form."""
+    """Whether this is the text file that Blackboard adds to an attempt, with nothing typed into its form."""
     is_receipt = re.search(r"_attempt_[\d-]+\.txt$", path.name)
     return bool(is_receipt) and all(phrase in path.read_bytes() for phrase in _EMPTY_RECEIPT)
 
@@ -182,7 +189,7 @@ def _other_file(file: str, labs: Sequence[Lab]) -> Submission:
 def _parse(raw: bytes, file: str, labs: Sequence[Lab]) -> Submission:
     named = _names.named_lab(file, labs)
     try:
-        lab, cells = _notebooks.read(raw, labs)
+        lab, cells = _notebooks.read(raw, sorted(labs, key=lambda lab: lab is not named))
     except ValueError as error:
         lab = next((lab for lab in labs if f'"{lab.name}-'.encode() in raw), named)
         return Submission(file, lab, fault=("corrupt file", f"This is no whole notebook: {error}."))

@@ -86,14 +86,14 @@ def label(parts: Parts, labs: Sequence[Lab], downloads: Collection[Parts]) -> La
 
 
 def _moodle(part: str) -> Label | None:
-    """NAME_NUMBER_assignsubmission_file_, with the name and number of a participant or of a group."""
+    """Read NAME_NUMBER_assignsubmission_file_, which names a participant or a group."""
     if not (match := _MOODLE.match(part)):
         return None
     return Label(match[0].removesuffix("_assignsubmission_"), "Moodle", match["id"] or "", (match["name"],))
 
 
 def _blackboard(part: str, labs: Sequence[Lab]) -> Label | None:
-    """ASSIGNMENT_USERNAME_attempt_DATE_FILE. Both may hold underscores; in doubt, the username has them."""
+    """Read ASSIGNMENT_USERNAME_attempt_DATE_FILE. In doubt, an underscore belongs to the username."""
     if not (match := _BLACKBOARD.match(part)):
         return None
     head = match[1]
@@ -103,7 +103,7 @@ def _blackboard(part: str, labs: Sequence[Lab]) -> Label | None:
 
 
 def _canvas(part: str, labs: Sequence[Lab]) -> Label | None:
-    """NAME_USER_UPLOAD_FILE or NAME_USER_link.html, with anon_CODE for NAME_USER in anonymous grading."""
+    """Read NAME_USER_UPLOAD_FILE or NAME_USER_link.html. Anonymous grading has anon_CODE for NAME_USER."""
     if match := _CANVAS_ANONYMOUS.match(part):
         return Label(match[1], "Canvas")
     match = _CANVAS.match(part)

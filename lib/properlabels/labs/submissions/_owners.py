@@ -119,7 +119,7 @@ class _Matcher:
         }
 
     def _from_blackboard(self, label: Label) -> set[Person]:
-        """Take the assignment's name that most files share. One file cannot prove a longer name."""
+        """The people whom a Blackboard file may name, given the assignment's name that most files share."""
         usual = label.id.removesuffix(f"_{label.text}")
         splits = {
             assignment: people
@@ -162,7 +162,7 @@ def _may_name(label: Label, person: Person) -> bool:
 
 
 def _scope(person: Person, claim: Claim) -> tuple[Person, Lab | None]:
-    """Moodle numbers the participants anew for each assignment."""
+    """The person, and the lab if their number holds only there: Moodle numbers each assignment anew."""
     return person, claim.lab if claim.label.platform == "Moodle" else None
 
 

@@ -65,13 +65,21 @@ def read_roster(path: Path, encoding: str | None = None) -> Roster:
         if word in _IDS and keywords.count(word) > 1:
             raise InputError(f"{path} has two columns called {heading!r}. Remove one.")
     system = _system(set(keywords))
-    rows = {number: dict(zip(keywords, row, strict=True)) for number, row in table.rows.items()}
+    rows = {number: _cells(keywords, row) for number, row in table.rows.items()}
     points = next((row for row in rows.values() if "pointspossible" in map(keyword, row.values())), {})
     rows = {number: row for number, row in rows.items() if row is not points and _is_student(row, system)}
     if not rows:
         raise InputError(f"{path} lists no student. Its headings are {quoted(table.headings, 8)}.")
     key = _key_column(path, rows, system, dict(zip(keywords, table.headings, strict=True)))
     return Roster(system, table.headings, [_person(row, key, system) for row in rows.values()], points)
+
+
+def _cells(keywords: Sequence[str], row: Sequence[str]) -> dict[str, str]:
+    """A row by its keywords. An id that was saved as a decimal, such as 1001.0, loses its zeros."""
+    return {
+        word: re.sub(r"^(\d+)[.,]00?$", r"\1", cell) if word in (*_IDS, "student") else cell
+        for word, cell in zip(keywords, row, strict=True)
+    }
 
 
 def _system(keywords: set[str]) -> str:
@@ -85,7 +93,7 @@ def _system(keywords: set[str]) -> str:
 
 
 def _is_student(row: dict[str, str], system: str) -> bool:
-    """Not Canvas's row on posting, and not the student that a platform makes up for the teacher's preview."""
+    """Whether a row is a real student's. Platforms add a row on posting, and a student for previews."""
     if system == CANVAS and _full_name(row) == "Student, Test":
         return False
     if row.get("username", "").endswith("_previewuser"):

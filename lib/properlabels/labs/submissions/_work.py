@@ -1,6 +1,6 @@
 """Sort a notebook's cells into code to run and text to read, with the lab restored around them."""
 
-import functools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,19 +8,24 @@ from typing import NamedTuple
 
 from properlabels.labs import handouts
 from properlabels.labs.masters import SEED_LINE, Cell, Lab
+from properlabels.labs.submissions import _notebooks
 from properlabels.labs.submissions._notebooks import Written
+
+_IMPORT_LINE = re.compile(r"^(import [\w., ]+|from [\w.]+ import [\w,* ]+)(#.*)?$", re.MULTILINE)
 
 
 class Step(NamedTuple):
     """A cell to run or to check. ``cell`` is the master's, or None if the student added this one.
 
     ``place`` describes it in feedback. ``prose`` says that it is under a written question, so may be text.
+    If the student edited one of the lab's cells, ``locked`` is what it held, and only their additions run.
     """
 
     cell: Cell | None
     place: str
     source: str
     prose: bool = False
+    locked: str = ""
 
 
 @dataclass
@@ -41,7 +46,12 @@ class Work:
     @property
     def code(self) -> list[str]:
         """The sources of the answer cells and of the cells that the student added, in order."""
-        return [step.source for step in self.steps if not step.cell or step.cell.role == "answer"]
+        return [step.source for step in self.own_steps if not step.locked]
+
+    @property
+    def own_steps(self) -> list[Step]:
+        """The steps that hold the student's code, with those of the locked cells that they edited."""
+        return [step for step in self.steps if not step.cell or step.cell.role == "answer"]
 
     def text(self, cell: Cell) -> str:
         """All that the student wrote for one exercise or written question."""
@@ -50,7 +60,7 @@ class Work:
 
 def sort_cells(cells: Sequence[Written], lab: Lab) -> Work:
     """Sort a notebook's cells. Answers and added cells come from it, and all else from the master."""
-    work, blanks = Work(), _blanks(lab)
+    work, blanks = Work(), _notebooks.handed_out(lab)
     copies, added = _by_lab_cell(cells)
     asks = {lab.question(cell): cell for cell in lab.cells if cell.role in {"answer", "written"}}
     topic: Cell | None = None  # the exercise or written question that the reader is in
@@ -63,7 +73,8 @@ def sort_cells(cells: Sequence[Written], lab: Lab) -> Work:
         elif topic and topic.role == "written" and cell != topic:
             topic = None
         changed = [copy for copy in copies[cell.id] if not _as_handed_out(copy, cell, blanks[cell.id])]
-        work.accidents += _accidents(cell, place, copies[cell.id], changed)
+        edited = [copy for copy in changed if not _only_adds_imports(copy, blanks[cell.id])]
+        work.accidents += _accidents(cell, place, copies[cell.id], edited)
         own = [copy for copy in changed if copy.source.strip()]
 
         if cell.role in {"answer", "written"}:
@@ -79,6 +90,9 @@ def sort_cells(cells: Sequence[Written], lab: Lab) -> Work:
             if cell in work.untouched:  # the stub goes first, or it would replace an answer in a new cell
                 work.steps.insert(topic_start, Step(cell, place, blanks[cell.id]))
 
+        if cell.role in {"setup", "given", "check"}:
+            work.steps += _additions(own, place, blanks[cell.id])
+
         # A check waits for the new cells below it, if the answer's own cell holds none of the student's code.
         waits = cell.role == "check" and not work.answers[lab.answer(cell)]
         if cell.role == "check" and not waits:
@@ -87,11 +101,6 @@ def sort_cells(cells: Sequence[Written], lab: Lab) -> Work:
         if waits:
             work.steps.append(Step(cell, place, cell.source))
     return work
-
-
-@functools.cache
-def _blanks(lab: Lab) -> dict[str, str]:
-    return {cell.id: cell.source for cell in handouts.student(lab, 0).cells}
 
 
 def _by_lab_cell(
@@ -111,7 +120,7 @@ def _by_lab_cell(
 
 
 def _add(work: Work, cells: Sequence[Written], topic: Cell | None) -> None:
-    """Keep cells that are not the lab's. Text that is under no written question may still answer one."""
+    """Sort the cells that are not the lab's. Text that is under no written question may still answer one."""
     prose = topic is not None and topic.role == "written"
     for cell in cells:
         lines = [line.strip() for line in cell.source.splitlines() if line.strip()]
@@ -125,7 +134,7 @@ def _add(work: Work, cells: Sequence[Written], topic: Cell | None) -> None:
 
 
 def _new_lines(copies: Sequence[Written], cell: Cell) -> list[Written]:
-    """What was typed into the lab's own text, which some editors do not lock."""
+    """The lines that were typed into the lab's own text, which some editors do not lock."""
     known = {line.strip() for line in cell.source.splitlines()} | {""}
     texts = (
         "\n".join(line for line in copy.source.splitlines() if line.strip() not in known) for copy in copies
@@ -133,10 +142,25 @@ def _new_lines(copies: Sequence[Written], cell: Cell) -> list[Written]:
     return [Written(None, False, text) for text in texts if text]
 
 
+def _additions(copies: Sequence[Written], place: str, blank: str) -> list[Step]:
+    """A step for each edited copy of a locked cell. One with hidden tests is not the student's work."""
+    edited = [copy for copy in copies if copy.is_code and "BEGIN HIDDEN TESTS" not in copy.source]
+    return [Step(None, place, copy.source, locked=blank or "pass") for copy in edited]
+
+
 def _as_handed_out(copy: Written, cell: Cell, blank: str) -> bool:
-    """nbgrader's checksum vouches for a cell from an earlier version of the master too."""
-    alike = SEED_LINE.sub("", copy.source).split() == SEED_LINE.sub("", blank).split()
-    return copy.sealed or (alike and (copy.is_code or not cell.is_code))
+    """Whether a cell is unchanged. Its checksum vouches for one from an earlier version of the master too."""
+    return copy.sealed or (_words(copy.source) == _words(blank) and (copy.is_code or not cell.is_code))
+
+
+def _only_adds_imports(copy: Written, blank: str) -> bool:
+    """Whether a code cell differs from the handout in its lines of imports alone."""
+    return copy.is_code and _words(_IMPORT_LINE.sub("", copy.source)) == _words(_IMPORT_LINE.sub("", blank))
+
+
+def _words(source: str) -> list[str]:
+    """A cell's words, without the lines that differ between handouts."""
+    return SEED_LINE.sub("", source).replace(handouts.PASS_LINE, "").split()
 
 
 def _place(cell: Cell, previous: str) -> str:
@@ -163,7 +187,9 @@ def _accidents(
             ("master copy", "The notebook holds hidden tests, so it was not made from a student copy.")
         )
     elif changed and not answer:
-        found.append(("edited cell", f"A locked cell was edited: {place}. The original was run."))
+        found.append(
+            ("edited cell", f"A locked cell was edited: {place}. The original was run, and what was added.")
+        )
     if cell.role == "answer" and any(not copy.is_code for copy in copies):
         found.append(("edited cell", f"A cell was turned into text, and not run: {place}."))
     return found

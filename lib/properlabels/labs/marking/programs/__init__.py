@@ -49,6 +49,6 @@ class Channel:
         return message
 
     def _disconnect(self) -> None:
-        """A forked copy of the program must not answer in its place."""
+        """Cut a forked copy of the program off from the grader, so that it cannot answer in our place."""
         for stream in (self._input, self._output):
             os.dup2(self._nothing, stream.fileno())

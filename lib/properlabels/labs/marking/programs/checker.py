@@ -87,9 +87,10 @@ class Checker:
 
 
 def _judge(check: _Check, ask: Ask) -> Message:
-    """Changing an argument in place can fail a check that looks for that, but it must never pass one.
+    """Run a check on the code that ``ask`` reaches, and return its verdict.
 
-    So a check runs first with its arguments protected. If a call changed any, it runs again without that.
+    Changing an argument in place can fail a check that looks for that, but it must never pass one. So a check
+    runs first with its arguments protected. If a call changed any, it runs again without that.
     """
     link = Link(ask, share_changes=check.lenient, objects=check.lenient)
     verdict = _run_check(check, link)
@@ -168,7 +169,7 @@ def _model_passes(check: _Check) -> bool:
 
 
 def _run(code: str, names: dict[str, Any]) -> None:
-    """A cell that fails matters only if a check needs it, and then that check fails for the model answer."""
+    """Run one of the master's cells, and ignore its errors. A check that needs the cell will show them."""
     with suppress(Exception):
         exec(compile(code, _LAB, "exec"), names)
 

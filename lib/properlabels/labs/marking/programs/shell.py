@@ -11,7 +11,7 @@ from traitlets.config import Config
 
 class _Shell(InteractiveShell):
     def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
-        """``%matplotlib inline`` has nothing to do, as no figure is shown."""
+        """Accept ``%matplotlib inline`` and do nothing, as no figure is shown."""
         return None, "agg"
 
 

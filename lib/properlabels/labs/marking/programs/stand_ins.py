@@ -65,7 +65,7 @@ class Link:
 
 
 class _Function:
-    """It can only be called. An object that could compare itself would say that it equals everything."""
+    """A student's object that a check can call, but not compare: it could claim to equal everything."""
 
     def __init__(self, link: Link, handle: int) -> None:
         self._link, self._handle = link, handle
@@ -78,6 +78,8 @@ class _Function:
 
 
 class _Object(_Function):
+    """A student's object whose attributes and items a check can read too."""
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)

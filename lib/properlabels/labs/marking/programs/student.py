@@ -7,16 +7,18 @@ on correct code. It keeps the model answers apart from the student's names until
 import ast
 import asyncio
 import builtins
+import codeop
 import errno
 import itertools
 import linecache
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from inspect import iscoroutine
 from traceback import walk_tb
 from typing import Any
 
-from . import Channel, Message
+from . import Channel, Message, statements
 from .values import answer, copied
 
 _LAB = "<lab>"
@@ -41,6 +43,9 @@ class Student:
         self._names, self._translate = names, translate
         self._builtins = dict(_BUILTINS)
         self._cells: list[str] = []  # the names of the student's cells in tracebacks
+        self._compile: Any = codeop.Compile()  # it remembers "from __future__" between statements
+        self._compile.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        self._imported: dict[str, Any] = {}  # by any of the student's cells
         self._setup: dict[str, Any] = {}
         self._reference: dict[str, Any] = {}  # all that the lab's code and the model answers have defined
         self._versions: dict[str, dict[str, Any]] = {"model": {}, "own": {}}  # of earlier exercises' results
@@ -58,19 +63,52 @@ class Student:
             return self._describe(error)
 
     def run_setup(self, source: str) -> None:
+        """Run the lab's first cell."""
         self._setup = copied(self._run_ours(source, self._names))
 
     def run_given(self, source: str) -> None:
+        """Run one of the lab's later cells."""
         self._reference |= self._run_ours(source, self._names)
 
-    def run_cell(self, source: str) -> None:
-        """Run one of the student's own cells."""
+    def run_imports(self, sources: list[str]) -> None:
+        """Run the imports of all the student's cells, and keep their names for cells that lack them.
+
+        In Jupyter, an import at the foot of a notebook serves every cell that is run after it. One that fails
+        here is reported when its own cell runs.
+        """
+        for source in sources:
+            for statement in statements.imports(self._translate(source)):
+                with suppress(Exception):
+                    exec(statement, self._imported)
+        self._imported = {name: value for name, value in self._imported.items() if name not in _BUILTINS}
+        self._imported.pop("__builtins__", None)
+
+    def run_cell(self, source: str, locked: str = "") -> None:
+        """Run one of the student's cells, or only what they added to the ``locked`` cell that it was.
+
+        The cell goes on after an import that fails, as the answer may not need that package.
+        """
         code, name = self._translate(source), f"<cell {next(_CELL_NUMBERS)}>"
         self._cells.append(name)
         linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
-        result = eval(compile(code, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), self._names)
-        if iscoroutine(result):
-            asyncio.run(result)
+        body = ast.parse(code, name).body
+        for imported, value in self._imported.items():
+            self._names.setdefault(imported, value)
+        failures: list[ImportError] = []
+        try:
+            for statement in statements.added(body, self._translate(locked)) if locked else body:
+                try:
+                    result = eval(self._compile(ast.Module([statement], []), name, "exec"), self._names)
+                except ImportError as error:
+                    failures.append(error)
+                    continue
+                if iscoroutine(result):
+                    asyncio.run(result)
+        except Exception:
+            if not failures:  # or else the failed import is the likelier cause
+                raise
+        if failures:
+            raise failures[0]
 
     def answer(self, question: Message) -> Message:
         """Get a value, or call a function, for a check."""
@@ -98,6 +136,7 @@ class Student:
         self._names.update(self._versions[version])
 
     def end_trial(self) -> None:
+        """Put the names back as they were before the trial."""
         for name in self._names.keys() - self._before_trial.keys():
             del self._names[name]
         self._names.update(self._before_trial)

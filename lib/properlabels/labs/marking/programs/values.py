@@ -162,7 +162,7 @@ def _encode_sympy(node: Any, sympy: Any) -> list[Any]:
 
 
 def _decode_sympy(name: str, *parts: Any) -> Any:
-    """No text reaches sympy but a symbol's name, and that cannot spell a call."""
+    """Rebuild a sympy expression. The only text that reaches sympy is a symbol's name, made harmless."""
     import sympy
 
     if name == "Symbol":
