@@ -34,7 +34,7 @@ from properlabels.theory.cmll import bounds, exact, memorisers
 # %% [markdown]
 # <!-- claim: cmll/proposition-1 -->
 #
-# ## Proposition 1
+# ## Proposition 1 is false
 #
 # A loss is *$\mu$-Lipschitz* if moving the batch's logits a Euclidean distance $d$ changes it by at most $\mu d$.
 #
@@ -157,7 +157,7 @@ show.table(
 #
 # <!-- claim: cmll/theorem-2 -->
 #
-# ## Theorem 2
+# ## Theorem 2 is false
 #
 # ```{admonition} Theorem 2, as claimed
 # Let the loss be at most $M$ and $\mu$-Lipschitz, and let every logit of every predictor in a class be at most $B$ in

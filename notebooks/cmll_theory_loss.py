@@ -26,9 +26,7 @@ from itertools import product
 
 import numpy as np
 import sympy as sp
-import torch
 
-from properlabels import losses
 from properlabels.theory.cmll import exact
 
 # %% [markdown]
@@ -38,7 +36,7 @@ from properlabels.theory.cmll import exact
 # $\phi$ squashes each logit into a *score* between $-1$ and 1. One label's values over a batch of $b$ examples form a *column*.
 #
 # Here are two labels over a batch of four, with present coded $+1$ and absent $-1$. Every score has the sign of its label, so every
-# prediction is correct. In the notebook, you can change any line marked `# try your own` and rerun the cells below it.
+# prediction is correct. You can change any line marked `# try your own`, and run it in this page or in the notebook.
 
 # %%
 labels = [[1, 1, -1, -1], [1, -1, 1, -1]]  # try your own
@@ -48,13 +46,19 @@ r, tau = exact.correlation(*scores), exact.correlation(*labels)
 print(f"r = {r}, τ = {tau}")
 
 # %% tags=["remove-input"]
-show.expect((r, tau) == (-sp.Rational(1, 3), 0), "The scores have correlation $r=-1/3$")
+show.expect(
+    (r, tau) == (-sp.Rational(1, 3), 0), r"The scores have correlation $r=-1/3$ and the labels $\tau=0$"
+)
 
 # %% [markdown]
 # The scores have correlation $r=-1/3$ and the labels $\tau=0$. We call $|r-\tau|$ the *mismatch* of the pair. The library
 # computes it from the logits, with $\phi=\tanh$:
 
-# %%
+# %% tags=["needs-torch"]
+import torch
+
+from properlabels import losses
+
 logits = torch.tensor(np.array(scores, dtype=float).T).atanh()
 targets = torch.tensor(labels).T > 0
 round(losses.correlation_penalty(logits, targets).item(), 6)
@@ -80,7 +84,7 @@ round(losses.correlation_penalty(logits, targets).item(), 6)
 #
 # <!-- claim: cmll/equation-3 -->
 #
-# ### The sign in equation 3
+# ### Equation 3 has a misprinted sign
 #
 # The paper prints the cross-entropy without its minus signs, and declares $y\in\{-1,+1\}$. Let a label be present with probability
 # $p$. With that sign, the expected loss falls without limit as the prediction $q$ goes to 0:
@@ -155,7 +159,7 @@ show.values(least=rows["WIDER"]["Released weight"], most=rows["COCO"]["Released 
 #
 # <!-- claim: cmll/lemma-1 -->
 #
-# ## Lemma 1
+# ## Lemma 1 is false
 #
 # The lemma is the paper's reason for the penalty: a model's errors should show up as mismatch.
 #

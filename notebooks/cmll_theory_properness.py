@@ -12,7 +12,9 @@
 #
 # <!-- claim: cmll/theorem-1 -->
 #
-# ## The claim
+# ## Theorem 1 is false
+#
+# This section states the paper's claim. The next one refutes it, with an exact example of three inputs and two labels.
 #
 # Write $p_i(x)$ for the true probability of label $i$ at input $x$. The *risk* of a prediction $q$ is its expected
 # loss. A loss is *proper* if $q=p$ minimises the risk for every distribution, and *strictly* proper if nothing else
@@ -33,18 +35,16 @@ import pandas as pd
 
 from properlabels.claims.cmll.theory import CLAIMS
 from properlabels.report import show, style, theory
-from properlabels.theory.cmll import numeric, witnesses
+from properlabels.theory.cmll import numeric
 
 style.use()
 
 # %%
 import numpy as np
 import sympy as sp
-import torch
 
-from properlabels import losses
 from properlabels.theory.cmll import exact
-from properlabels.theory.propriety import Population
+from properlabels.theory.cmll.population import Population
 
 FORMS = {"printed": "sigmoid", "released": "tanh"}  # each form's score: 2 sigmoid(z) - 1, or tanh(z)
 
@@ -85,12 +85,9 @@ r_truth, r_rival = (exact.correlation(*zip(*table, strict=True)) for table in (t
 print(f"Labels: {tau}. Truth: {r_truth}. Rival: {r_rival}.")
 
 # %% tags=["remove-input"]
-show.expect(
-    (population, rival) == (witnesses.THREE_INPUTS, witnesses.RIVAL), "The labels have correlation $1/12$"
-)
-show.expect(
-    (tau, r_truth, r_rival) == (sp.Rational(1, 12), sp.Rational(1, 2), 0), "The true probabilities have $1/2$"
-)
+show.expect(tau == sp.Rational(1, 12), "The labels have correlation $1/12$")
+show.expect(r_truth == sp.Rational(1, 2), "The true probabilities have $1/2$")
+show.expect(r_rival == 0, "The rival's have 0")
 
 # %% [markdown]
 # The labels have correlation $1/12$. The true probabilities have $1/2$, a mismatch of $5/12$. The rival's have 0, a mismatch of only
@@ -115,7 +112,10 @@ show.expect(
     np.isclose(float(gains["printed"]), -float(difference.subs(lam, 1))) and float(gains["printed"]) > 0,
     "the rival beats the truth",
 )
-show.expect(np.isclose(float(gains["released"]), 1 / 3 - float(cost) / 2), "the cross-entropy is halved")
+show.expect(
+    np.isclose(float(gains["released"]), saving - float(cost) / 2),
+    "the correlations are the same and the cross-entropy is halved",
+)
 
 # %% [markdown]
 # This is negative once $\lambda$ is above {{ turning:.4f }}. At the paper's $\lambda=1$, **the rival beats the truth** by
@@ -180,7 +180,9 @@ print(
 )
 
 # %% tags=["remove-input"]
-show.expect([48 * shared, 24 * signal, 24 * noise] == [1, 1, 5], "share the covariance $1/48$")
+show.expect(48 * shared == 1, "share the covariance $1/48$")
+show.expect(24 * signal == 1, "The probabilities have variance $1/24$")
+show.expect(24 * noise == 5, "noise adds $5/24$")
 show.expect(6 * tau == r_truth, "the labels' correlation is a sixth")
 
 # %% [markdown]
@@ -342,7 +344,11 @@ show.expect(np.isclose(halfway[0], fits[len(steps) // 2]), "this path leaves the
 # As a check that shares nothing with those sums, we sample batches of the paper's size, 32, and call the training loss. (Like the authors'
 # code, it adds $10^{-8}$ to each variance, which the exact results in this chapter leave out.)
 
-# %%
+# %% tags=["needs-torch"]
+import torch
+
+from properlabels import losses
+
 rng = np.random.default_rng(0)
 tables = np.array([rival, truth], dtype=float)
 differences = []

@@ -23,10 +23,6 @@ style.use()
 # %%
 import numpy as np
 import sympy as sp
-import torch
-
-from properlabels import losses
-from properlabels.theory.propriety import find_witness
 
 # %% [markdown]
 # ## One label by hand
@@ -56,7 +52,12 @@ show.expect(slope > 1e-9, "The slope is positive")
 # It needs to know the loss's *link*: the function that turns a logit into a probability. That is the sigmoid, unless the loss comes with
 # its own.
 
-# %%
+# %% tags=["needs-torch"]
+import torch
+
+from properlabels import losses
+from properlabels.theory.propriety import find_witness
+
 print(find_witness(losses.focal))
 
 # %% [markdown]
@@ -115,7 +116,7 @@ show.expect(min(cmll_batches) > 1, "CMLL needs a batch before its penalty appear
 # its loss on a negative one rises at a rate `up`. The link is `up / (up + down)`, and the derivative of the risk is a positive multiple of
 # $\eta-p$. Here $k$, $b$ and $\zeta$ are SPA's settings.
 
-# %%
+# %% tags=["needs-torch"]
 z, b, p = sp.symbols("z b p", real=True)
 k, zeta = sp.symbols("k zeta", positive=True)
 risk = p * sp.log(1 + sp.exp(-z)) + (1 - p) * sp.log(1 + sp.exp(k * (z - b))) / zeta
@@ -136,7 +137,7 @@ assert sp.simplify(sp.diff(risk, z) - (up + down) * (eta - p)) == 0
 # teach dependence by fitting the product of two probabilities to the product of their labels.
 
 
-# %%
+# %% tags=["needs-torch"]
 def product_loss(logits, targets):
     probs = logits.sigmoid()
     return (

@@ -31,6 +31,8 @@ from properlabels.theory.soft import kl
 # pays less, and the difference is
 #
 # $$\tfrac34 \log\tfrac{3/4}{1/2} + \tfrac14 \log\tfrac{1/4}{1/2}.$$
+#
+# You can change any line marked `# try your own`, and run it in this page or in the notebook.
 
 # %%
 truth, belief = [3 / 4, 1 / 4], [1 / 2, 1 / 2]  # try your own
@@ -73,6 +75,7 @@ q = np.linspace(0.001, 0.999, 999)
 risks = {}
 for name, loss in rules.items():
     risks[name] = p * loss(q) + (1 - p) * loss(1 - q)
+    print(f"The best report under {name} is {q[risks[name].argmin()]:.3f}.")
 
 # %% tags=["hide-input"]
 fig, ax = plt.subplots(figsize=(6, 3.8))

@@ -63,7 +63,7 @@ show.figure(
 # ## Three classes
 #
 # Take $p = (0.5, 0.4, 0.1)$, let $y$ be the first class, and let $A = (0.2, 0.3, 0.5)$. We try four weights.
-# In the notebook, you can change any line marked `# try your own` and rerun the cells below it.
+# You can change any line marked `# try your own`, and run it in this page or in the notebook.
 
 # %%
 truth, hint = np.array([0.5, 0.4, 0.1]), np.array([0.2, 0.3, 0.5])  # try your own
@@ -71,6 +71,7 @@ lowest, best = (formulas.best_weight(target, hint[0]) for target in (0, truth[0]
 weights = sorted([lowest / 2, 0, best, 0.75])
 soft = softlabels.mix([0] * 4, [hint] * 4, weights)
 parts = decompose([truth] * 4, [0] * 4, [hint] * 4, weights)
+print(f"The best weight is {best:.3f}, and the error that it leaves is {parts.bias[0]:.3f}.")
 
 # %% tags=["hide-input"]
 columns = {"λ": weights, **dict(zip(("q₁", "q₂", "q₃"), soft.T, strict=True)), "KL": kl(truth, soft)}

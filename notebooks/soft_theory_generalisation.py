@@ -15,7 +15,6 @@
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 
 from properlabels import softlabels
@@ -25,6 +24,7 @@ from properlabels.report import show, style, theory
 style.use()
 
 # %% tags=["proof"]
+import numpy as np
 import sympy as sp
 
 from properlabels.theory import proof
@@ -102,6 +102,8 @@ print(f"The lemma allows {float(allowance):.3f}. That is passed with probability
 
 # %% tags=["remove-input"]
 show.expect(float(chance) == 1 / 2 and level == 2 / 5, "So it fails with probability $1/2$")
+
+# %% tags=["remove-input"]
 theory.reply(CLAIMS, "soft/lemma-b.1")
 
 # %% [markdown]
@@ -412,6 +414,9 @@ runs = {
     name: [problem.trials(rule, size, repeats=REPEATS, delta=DELTA, seed=i) for i, size in enumerate(sizes)]
     for name, rule in rules.items()
 }
+for name, trials in runs.items():
+    excess = np.median(trials[-1].excess)
+    print(f"{name}: a median excess risk of {excess:.1e} with {sizes[-1]:,} examples")
 
 
 # %% tags=["hide-input"]

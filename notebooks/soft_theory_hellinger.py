@@ -14,20 +14,20 @@
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 
-from properlabels import softlabels
 from properlabels.claims.soft.theory import CLAIMS
 from properlabels.report import show, style, theory
-from properlabels.theory.soft import affinity, digits, kl, squared_hellinger, total_variation
+from properlabels.theory.soft import digits, kl, squared_hellinger, total_variation
 
 style.use()
 
 # %%
+import numpy as np
 import sympy as sp
 
-from properlabels.theory.soft import exact, formulas
+from properlabels import softlabels
+from properlabels.theory.soft import affinity, exact, formulas
 
 # %% [markdown]
 # ## Three classes are enough
@@ -205,20 +205,22 @@ exact.identity(sp.sqrt(Z) * between(nearest, (t, t_bar), 1), between((s, s_bar),
 # it depends on the hint through $c$.
 
 # %%
-truth = [0.5, 0.25, 0.15, 0.1]  # try your own
+truth = np.array([0.5, 0.25, 0.15, 0.1])  # try your own
+hints, best_masses = {}, {}
+for name, k in {"T1OC": 1, "T2OC": 2, "smoothing": len(truth) - 1}.items():
+    hints[name] = softlabels.top_other([truth], [0], k)[0]
+    match = affinity(truth[1:] / truth[1:].sum(), hints[name][1:])
+    best_masses[name] = formulas.best_hellinger_mass(truth[0], match)
+    print(f"{name}: c = {match:.3f}, and the best mass is {best_masses[name]:.3f}")
 
 # %% tags=["hide-input"]
-truth = np.array(truth)
 weights = np.linspace(0, 1, 401)
 fig, ax = plt.subplots(figsize=(6, 3.6))
 optima = []
-for (name, k), line, marker in zip(
-    {"T1OC": 1, "T2OC": 2, "smoothing": len(truth) - 1}.items(), ("-", "--", ":"), style.MARKERS, strict=False
-):
-    hint = softlabels.top_other([truth], [0], k)[0]
+for (name, hint), line, marker in zip(hints.items(), ("-", "--", ":"), style.MARKERS, strict=False):
     along = softlabels.mix(np.zeros(len(weights)), np.tile(hint, (len(weights), 1)), weights)
     (curve,) = ax.plot(weights, squared_hellinger(truth, along), line, label=name)
-    mass = formulas.best_hellinger_mass(truth[0], affinity(truth[1:] / truth[1:].sum(), hint[1:]))
+    mass = best_masses[name]
     least = squared_hellinger(truth, softlabels.mix([0], [hint], mass))
     ax.plot(mass, least, marker, color=curve.get_color())
     optima.append((mass, least[0], curve.get_ydata().min()))

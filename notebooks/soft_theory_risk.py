@@ -267,7 +267,7 @@ corollary
 #
 # <!-- claim: soft/lemma-b.2 -->
 #
-# **Lemma B.2** is meant to bound the gap between the risks themselves. It is printed as
+# **Lemma B.2** is meant to bound the gap between the risks themselves, but it has a misprint. It is printed as
 #
 # $$\begin{aligned} &\left|\sqrt{R_p} - \sqrt{R_q}\right| \\ &\quad \le \left(2\sqrt{R_p} + c\right) c, \end{aligned}$$
 #
@@ -287,6 +287,8 @@ print(f"Left side: {float(left):.3f}. Right sides: {rights[0]:.3f} and {rights[1
 # %% tags=["remove-input"]
 show.values(left=float(left), by_hellinger=rights[0], by_kl=rights[1] if np.isfinite(rights[1]) else "∞")
 show.expect(float(left) > max(rights), "which is above both right sides")
+
+# %% tags=["remove-input"]
 theory.reply(CLAIMS, "soft/lemma-b.2")
 
 # %% [markdown]

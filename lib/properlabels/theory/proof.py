@@ -72,7 +72,8 @@ class Inequality:
 
     def _repr_latex_(self) -> str:
         left, right = sp.latex(self.left), sp.latex(self.right)
-        if len(sp.pretty(self.left - self.right, wrap_line=False).splitlines()[0]) <= _ONE_LINE:
+        drawn = sp.pretty(self.left - self.right, wrap_line=False, use_unicode=True)
+        if len(drawn.splitlines()[0]) <= _ONE_LINE:
             return rf"$\displaystyle {left} \le {right}$"
         return rf"$\displaystyle \begin{{aligned}} &{left} \\ &\le {right} \end{{aligned}}$"
 

@@ -1,17 +1,21 @@
-"""The repaired Lemma 1, Proposition 1 and Theorem 2, and the cases on which each is tried."""
+"""The repaired Lemma 1, Proposition 1 and Theorem 2, and the cases on which each is tried.
+
+The functions that use torch or SciPy import it themselves, so that the others run in a reader's browser.
+"""
 
 import math
 from collections.abc import Callable, Iterator
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from scipy import special, stats
 
-from properlabels import losses
 from properlabels.theory.cmll.exact import scales
-from properlabels.theory.cmll.numeric import Array
 from properlabels.theory.cmll.population import Population
+from properlabels.theory.soft.divergences import Array
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _STEEPEST = {"tanh": 1.0, "sigmoid": 0.5}  # the largest derivative of the score in the logit
 
@@ -58,6 +62,10 @@ def steepest_gradient(
     num_labels: int, batch_size: int, weight: float, eps: float, form: str = "printed", squash: str = "tanh"
 ) -> float:
     """The largest gradient norm of ``losses.cmll`` over seeded random batches and some hostile ones."""
+    import torch
+
+    from properlabels import losses
+
     criterion = losses.LOSSES["cmll"].build(num_labels, weight=weight, eps=eps, form=form, squash=squash)
     return max(
         torch.autograd.grad(criterion(logits.requires_grad_(), targets), logits)[0].norm().item()
@@ -65,7 +73,9 @@ def steepest_gradient(
     )
 
 
-def _hard_batches(num_labels: int, batch_size: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+def _hard_batches(num_labels: int, batch_size: int) -> Iterator[tuple["Tensor", "Tensor"]]:
+    import torch
+
     generator = torch.Generator().manual_seed(0)
     shape = (batch_size, num_labels)
     for scale in (1e-5, 1e-3, 0.1, 1, 10):
@@ -101,6 +111,8 @@ def sign_table_complexity(weights: Array, num_labels: int, largest_logit: float,
 
     The best table matches the sign of each cell's sum of signs, whose mean size has a closed form.
     """
+    from scipy import stats
+
     seen = np.arange(1, examples + 1)
     walk = seen * stats.binom.pmf((seen - 1) // 2, seen - 1, 0.5)
     distinct, repeats = np.unique(weights, return_counts=True)
@@ -118,7 +130,7 @@ def floored_losses(logits: Array, targets: Array, weight: float, eps: float) -> 
         unit = centred / np.sqrt((centred**2).sum(-2, keepdims=True) + eps * (rows - 1 + eps))
         return (unit[..., first] * unit[..., second]).sum(-2)
 
-    fit = -special.log_expit(logits * (2 * targets - 1)).sum((-2, -1)) / rows
+    fit = np.logaddexp(0, logits * (1 - 2 * targets)).sum((-2, -1)) / rows
     return fit + weight * np.abs(correlations(np.tanh(logits)) - correlations(2 * targets - 1)).sum(-1)
 
 
@@ -156,6 +168,10 @@ class SignTables:
 
 def memoriser_gaps(inputs: int, examples: int, samples: int, seed: int = 0) -> Array:
     """True less sample risk for one fair-coin label, predicting ``±log 3`` by each input's majority vote."""
+    import torch
+
+    from properlabels import losses
+
     rng = np.random.default_rng(seed)
     gaps = []
     for _ in range(samples):

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-import torch
 
-from properlabels import losses
 from properlabels.theory.cmll import bounds
 
 
@@ -29,7 +27,7 @@ def linear_head(inputs: int, examples: int, seed: int = 0) -> LinearHead:
     weights = math.log(3) * np.sign(np.bincount(seen, labels))  # those of unseen inputs are 0, and not stored
 
     def loss(logits: np.ndarray, targets: np.ndarray) -> float:
-        return losses.cmll(torch.tensor(logits[:, None]), torch.tensor(targets[:, None] > 0)).item()
+        return _cross_entropy(logits[:, None], targets[:, None] > 0)
 
     coins = np.ones(len(weights))
     share_seen = len(weights) / inputs
@@ -68,5 +66,10 @@ class TwoLevels:
         return mu, self.rademacher, self._loss(self.low), examples, self.batch_size, delta
 
     def _loss(self, logit: float) -> float:
-        logits = torch.full((self.batch_size, self.num_labels), logit, dtype=torch.float64)
-        return losses.cmll(logits, torch.ones_like(logits), weight=0.0, form="printed").item()
+        logits = np.full((self.batch_size, self.num_labels), logit)
+        return _cross_entropy(logits, np.ones_like(logits))
+
+
+def _cross_entropy(logits: np.ndarray, targets: np.ndarray) -> float:
+    """Printed CMLL of one batch, without its penalty. With one label there is none, in either form."""
+    return float(bounds.floored_losses(logits, targets, weight=0.0, eps=1.0))

@@ -4,12 +4,12 @@ The input is one of a few equally likely cells, and a hypothesis is any choice o
 matters only through its counts of (cell, hard label), so a million examples cost no more than ten.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.stats import binom
+from numpy.typing import ArrayLike, NDArray
 
 from properlabels import softlabels
 from properlabels.errors import InputError
@@ -18,6 +18,16 @@ from properlabels.theory.soft.formulas import Terms, sampling_term
 
 Rule = Callable[[Array, NDArray[np.int64]], Array]
 """Makes soft labels from true distributions and hard labels, one row an example."""
+
+
+def _binomial(heads: ArrayLike, tosses: ArrayLike, chance: float) -> Array:
+    """The binomial probability. SciPy has it too, but a reader's browser runs this module without SciPy."""
+    heads, tails = np.asarray(heads), np.subtract(tosses, heads)
+    if chance == 1:
+        return np.where(tails == 0, 1.0, 0.0)
+    log_gamma = np.vectorize(math.lgamma, otypes=[float])
+    log_ways = log_gamma(heads + tails + 1) - log_gamma(heads + 1) - log_gamma(tails + 1)
+    return np.exp(log_ways + heads * math.log(chance) + tails * math.log1p(-chance))
 
 
 @dataclass(frozen=True)
@@ -54,8 +64,8 @@ class CellProblem:
         cells = len(self.probs)
         reach = 10 * np.sqrt(n / cells) + 40  # by Bernstein's inequality, other counts have chance < 1e-20
         k = np.arange(max(1, int(n / cells - reach)), min(n, int(n / cells + reach)) + 1)
-        walk = k * binom.pmf((k - 1) // 2, k - 1, 0.5)
-        return float(np.ptp(self.scores) * cells * (binom.pmf(k, n, 1 / cells) @ walk) / (2 * n))
+        walk = k * _binomial((k - 1) // 2, k - 1, 0.5)
+        return float(np.ptp(self.scores) * cells * (_binomial(k, n, 1 / cells) @ walk) / (2 * n))
 
     def trials(self, rule: Rule, n: int, *, repeats: int, delta: float, seed: int = 0) -> Trials:
         """Draw ``repeats`` samples and minimise each one's soft-label risk. Ties go to the lowest score."""

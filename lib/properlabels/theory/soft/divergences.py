@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import kl_div
 
 from properlabels.errors import InputError
 from properlabels.softlabels import as_distributions, as_numbers
@@ -16,7 +15,11 @@ def kl(p: ArrayLike, q: ArrayLike) -> Array:
     >>> kl([[0.5, 0.5], [0.5, 0.5]], [[0.5, 0.5], [1, 0]]).tolist()
     [0.0, inf]
     """
-    return np.maximum(kl_div(*_pair(p, q)).sum(axis=-1), 0)
+    first, second = _pair(p, q)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        terms = np.where(first > 0, first * (np.log(first) - np.log(second)), 0)
+    # The last two terms sum to 0. With them no class's share is negative, so rounding cannot cancel much.
+    return np.maximum((terms - first + second).sum(axis=-1), 0)
 
 
 def squared_hellinger(p: ArrayLike, q: ArrayLike) -> Array:
