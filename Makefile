@@ -3,17 +3,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install book test test-browser lint twins clean
+.PHONY: install book pyodide test test-browser lint twins clean
 
 install: $(INSTALLED)
 
 book: $(INSTALLED)
-	$(BIN)/properlabels book
+	$(BIN)/properlabels book $(if $(PYODIDE),--pyodide "$(PYODIDE)")
+
+# The browser tests' own copy of Pyodide, from npm and PyPI.
+pyodide: .venv/pyodide
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
-test-browser: book
+test-browser: book pyodide
 	PROPERLABELS_SITE=_build/html $(BIN)/pytest tests/browser
 
 lint: $(INSTALLED)
@@ -27,6 +30,11 @@ twins: $(INSTALLED)
 
 clean:
 	rm -rf _build dist
+
+.venv/pyodide: .ci/local_pyodide.py constraints.txt | $(INSTALLED)
+	rm -rf $@
+	$(BIN)/python .ci/local_pyodide.py $@
+	touch $@
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14) and "The pinned packages need Python 3.11 to 3.14: make PYTHON=python3.12 ...")'

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import threading
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +10,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+
+from properlabels._shared.pyodide import Distribution
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -25,12 +28,47 @@ def site():
 
 
 @pytest.fixture(scope="session")
-def server(site):
+def distribution(site):
+    """The copy of Pyodide that `make pyodide` puts into the environment. No test uses the CDN."""
+    if not (folder := Path(sys.prefix) / "pyodide").is_dir():
+        pytest.fail("The browser tests need a local copy of Pyodide: run `make pyodide`.")
+    return Distribution(folder)
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def end_headers(self):
+        self.send_header("Access-Control-Allow-Origin", "*")  # as a CDN does
+        super().end_headers()
+
+    def log_request(self, code, size=None):
+        self.server.asked.append((self.path.partition("?")[0], code))
+
+    def log_error(self, *message):
+        pass
+
+
+@pytest.fixture(scope="session")
+def serve():
+    """Serves a folder from this process, at ``address``. ``asked`` lists each request's path and status."""
+
+    @contextmanager
+    def serving(folder):
+        with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as http:
+            http.address, http.asked = f"http://127.0.0.1:{http.server_port}/", []
+            threading.Thread(target=http.serve_forever, daemon=True).start()
+            try:
+                yield http
+            finally:
+                http.shutdown()
+
+    return serving
+
+
+@pytest.fixture(scope="session")
+def server(site, serve):
     """The site's address on a server of this process."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as http:
-        threading.Thread(target=http.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{http.server_port}/"
-        http.shutdown()
+    with serve(site) as http:
+        yield http.address
 
 
 @pytest.fixture(scope="session")
@@ -41,6 +79,7 @@ def browser(site):
     if not (path := next(filter(None, map(shutil.which, BROWSERS)), None)):
         pytest.fail(f"The browser tests need one of {', '.join(BROWSERS)} on PATH.")
     quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+    quiet.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")  # binds workers too
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=quiet)
         yield browser

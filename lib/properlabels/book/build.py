@@ -11,13 +11,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import loky
+import joblib
 import nbformat
 import yaml
 from nbformat import NotebookNode
@@ -37,12 +37,14 @@ def build(
     only: Sequence[str] = (),
     *,
     reuse: bool = False,
+    additions: Sequence[Callable[[Path], None]] = (),
 ) -> Path:
     """Build the book in ``source`` and return its first page.
 
     Each notebook gets those ``parameters`` that it declares. ``only`` names the pages of a preview, which
     needs no twins, and in which references to the pages left out are not errors. With ``reuse``, a page of a
-    preview keeps its last outputs if its code cells and parameters are unchanged.
+    preview keeps its last outputs if its code cells and parameters are unchanged. Each of the ``additions``
+    is given the new site's folder, before that replaces the old one.
     """
     parameters = parameters or {}
     html = output / "html"
@@ -70,6 +72,8 @@ def build(
         downloads.ship(copies, scratch / "_build" / "html")
         if not only:
             archive.write(source, scratch / "_build" / "html")
+        for add in additions:
+            add(scratch / "_build" / "html")
         _replace(html, scratch / "_build" / "html")
     return html / "index.html"
 
@@ -179,7 +183,7 @@ def _write_pages(
         nbformat.write(notebook, stage / f"{page}.ipynb")
         return [f"notebooks/{scripts[page].name}: {problem}" for problem in problems]
 
-    pool = ThreadPoolExecutor(min(loky.cpu_count(), 8))
+    pool = ThreadPoolExecutor(min(joblib.cpu_count(), 8))
     try:
         problems = [problem for found in pool.map(write, scripts) for problem in found]
     finally:

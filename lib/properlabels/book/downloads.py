@@ -14,7 +14,7 @@ from properlabels.book import _marks, archive, repository
 from properlabels.report import plain
 from properlabels.report.messages import KEY
 
-_HIDDEN = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
+HIDDEN = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
 _RECORD_LINK = re.compile(r'<a class="record"[^>]*>([^<]*)</a>')  # it leads into the checkout or the site
 _SETUP = """\
 > **To run this notebook,** install the library `properlabels` once, with Python 3.11 or later, and restart
@@ -34,7 +34,7 @@ def make_plain(notebook: NotebookNode) -> None:
         if template := cell.metadata.get(KEY, {}).get("template"):
             cell.metadata[KEY] = {"template": plain.markdown(template)}
         tags = set(cell.metadata.get("tags", []))
-        if cell.cell_type == "code" and tags & _HIDDEN and "parameters" not in tags:
+        if cell.cell_type == "code" and tags & HIDDEN and "parameters" not in tags:
             cell.metadata["jupyter"] = {"source_hidden": True}
 
 

@@ -1,4 +1,4 @@
-"""What the book adds to Sphinx: anchors, alt text, source links, buttons, the bibliography and the manual."""
+"""What the book adds to Sphinx: anchors, alt text, links, buttons, examples, the bibliography, the manual."""
 
 import base64
 import hashlib
@@ -11,6 +11,7 @@ from pygments.lexers.special import TextLexer
 from sphinx.application import Sphinx
 
 from properlabels.book import _bibliography, _manual, _marks, _search, archive, repository, source_links
+from properlabels.book.examples import pages
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -27,6 +28,9 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("html-page-context", _search.add_scripts)
     app.connect("build-finished", _search.write_places)
+    app.connect("doctree-read", pages.mark_cells)
+    app.connect("html-page-context", pages.add_to_page)
+    app.connect("build-finished", pages.write_library)
     return {"parallel_read_safe": True}
 
 

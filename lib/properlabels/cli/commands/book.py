@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,12 @@ def register(subparsers: Subparsers) -> None:
         action="store_true",
         help="with --only: keep a page's outputs if only its prose has changed",
     )
+    parser.add_argument(
+        "--pyodide",
+        type=Path,
+        metavar="DIR",
+        help="a Pyodide distribution for the site to serve (default: readers use Pyodide's CDN)",
+    )
     options.add_job_options(parser)
     parser.set_defaults(handler=handle)
 
@@ -41,11 +48,31 @@ def handle(args: argparse.Namespace) -> int:
         "plugin_files": [_absolute(path) for path in args.plugin] or None,
     }
     parameters = {name: value for name, value in given.items() if value is not None}
+    additions = _additions(args)
     if not args.only:
         _prepare(parameters)
     output = Path(_absolute(args.output))
-    print(build.build(locations.book_source(), output, parameters, args.only, reuse=args.reuse))
+    source = locations.book_source()
+    print(build.build(source, output, parameters, args.only, reuse=args.reuse, additions=additions))
     return 0
+
+
+def _additions(args: argparse.Namespace) -> list[Callable[[Path], None]]:
+    """What goes into the site beside its pages. A Pyodide that lacks a package is refused now."""
+    from properlabels._shared import pyodide
+    from properlabels.book.examples import pages
+    from properlabels.labs import masters, site
+
+    additions: list[Callable[[Path], None]] = []
+    if distribution := args.pyodide and pyodide.Distribution(args.pyodide):
+        distribution.files(pages.MODULES)
+        additions.append(lambda html: pages.serve_pyodide(html, distribution))
+    if site.can_build() and (not args.only or "labs" in args.only):
+        labs = [masters.read(script) for script in masters.scripts()]
+        if distribution:
+            distribution.files(site.modules(labs))
+        additions.append(lambda html: site.write(html / site.IN_BOOK, labs, 0, distribution))
+    return additions
 
 
 def _absolute(path: str) -> str:
