@@ -134,7 +134,13 @@
     const dialog = create("dialog", { className: "enlarged", ariaLabel: "Enlarged figure" });
     dialog.append(close, large);
     dialog.addEventListener("click", () => dialog.close());
-    dialog.addEventListener("close", () => dialog.remove());
+    // The enlarged figure is a step in the history, so that Back closes it and stays on the page.
+    history.pushState({ enlarged: true }, "");
+    addEventListener("popstate", () => dialog.close(), { once: true });
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      if (history.state?.enlarged) history.back();
+    });
     document.body.append(dialog);
     dialog.showModal();
   }
@@ -145,6 +151,10 @@
     button.append(image, create("span", { textContent: "Tap to enlarge", ariaHidden: "true" }));
     button.addEventListener("click", () => enlarge(image));
   }
+
+  // On a phone, the page's contents are a drawer that would cover the section just chosen.
+  const drawer = document.getElementById("pst-secondary-sidebar-modal");
+  drawer?.addEventListener("click", ({ target }) => target.closest("a") && drawer.close());
 
   // Unfolds the link's target. An anchor just above a fold stands for that fold.
   function showTarget() {

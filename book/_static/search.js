@@ -32,6 +32,14 @@
     return /\w[._]\w|[a-z][A-Z][a-z]|--/.test(query) ? results : results.sort((a, b) => rank(a) - rank(b));
   }
 
+  // Sphinx has no phrases, and would demand every word of a question.
+  const QUESTION = /^(?:what(?:['’]s| is| are| does)|how (?:do I|to)|define|explain)\s+(?:(?:an?|the)\s+)?/i;
+  const runQuery = Search.query;
+  Search.query = (typed) => {
+    const bare = typed.replace(/["“”?]|(?<!\w)['‘’]|['‘’](?!\w)/g, "").trim();
+    return runQuery(bare.replace(QUESTION, "").replace(/ mean$/, "") || typed);
+  };
+
   // Sphinx shows its list of results from the end.
   const performSearch = Search._performSearch;
   Search._performSearch = (query, ...terms) => {

@@ -249,3 +249,38 @@ def test_a_figure_enlarges_on_a_tap(site, window):
         assert enlarged.locator("img").bounding_box()["width"] > 1.25 * figure.bounding_box()["width"]
         enlarged.get_by_role("button", name="Close").tap()
         enlarged.wait_for(state="detached")
+
+
+def test_back_closes_an_enlarged_figure_and_stays_on_the_page(site, window):
+    with window(phone=True) as page:
+        page.goto((site / "index.html").as_uri())
+        page.goto(address := (site / "notebooks" / "primer.html").as_uri())
+        page.locator(".cell_output img").first.tap()
+        page.go_back()
+        page.get_by_role("dialog", name="Enlarged figure").wait_for(state="detached")
+        assert page.url == address
+
+
+def test_the_contents_drawer_closes_on_the_chosen_section(site, window):
+    with window(phone=True) as page:
+        page.goto((site / "notebooks" / "soft_labels_findings.html").as_uri())
+        page.locator("button.secondary-toggle:visible").tap()
+        page.locator("dialog[open]").get_by_role("link", name="Why it helps").tap()
+        page.locator("dialog[open]").wait_for(state="detached")
+        page.wait_for_function(
+            "Math.abs(document.getElementById('why-it-helps').getBoundingClientRect().top) < 200"
+        )
+
+
+def test_a_long_table_keeps_its_headings_on_a_phone(site, window):
+    with window(phone=True) as page:
+        page.goto((site / "notebooks" / "soft_labels_live.html").as_uri() + "#soft-table-13")
+        box = page.locator(".table-scroll:has(+ .sources a[download='table-13.csv'])")
+        assert box.evaluate("(box) => { box.scrollTop = 10000; return box.scrollTop; }") > 100
+        assert abs(box.locator("thead").bounding_box()["y"] - box.bounding_box()["y"]) < 3
+
+
+def test_a_numbered_figure_is_saved_under_its_number(site):
+    page = BeautifulSoup((site / "notebooks" / "soft_labels_live.html").read_text("utf-8"), "html.parser")
+    names = {link["download"] for link in page.select("a[download$='.png']")}
+    assert {f"figure-{number}.png" for number in range(1, 12)} <= names

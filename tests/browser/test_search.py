@@ -41,12 +41,22 @@ def test_a_theorem_comes_first_for_its_name_and_for_its_number(search):
         ("label smoothing", "primer"),
         ("Soft labels", "primer"),
         ("ECE", "primer"),
+        ('"label smoothing"', "primer"),
+        ("What is an odds ratio?", "cmll_theory_repair"),
         ("odds ratio", "cmll_theory_repair"),
         ("Rademacher complexity", "soft_theory_generalisation"),
     ],
 )
 def test_a_term_leads_to_the_chapter_that_teaches_it(search, term, chapter):
     assert f"notebooks/{chapter}.html" in search(term).first.locator("a").get_attribute("href")
+
+
+@pytest.mark.parametrize(
+    ("query", "anchor"),
+    [("install", "install"), ("how do I cite", "cite-the-book"), ("BibTeX", "cite-the-book")],
+)
+def test_getting_and_citing_the_code_lead_to_its_page(search, query, anchor):
+    assert search(query).first.locator("a").get_attribute("href").endswith(f"book/start.html#{anchor}")
 
 
 def test_a_name_in_code_leads_to_the_api_reference(search):

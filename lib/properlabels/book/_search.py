@@ -16,6 +16,13 @@ _NUMBERED = re.compile(
 )
 _TERM = re.compile(r"[^\W\d][\w–-]+(?: [\w–-]+){0,3}")
 
+_START = "book/start"
+_START_SECTIONS = {
+    "install": ("install", "installation", "download", "get the code"),
+    "cite-the-book": ("cite", "citation", "bibtex"),
+}
+"""What readers search for when they want a section of that page."""
+
 
 def write_places(app: Sphinx, error: Exception | None) -> None:
     """Write both lists into a script of the site."""
@@ -57,6 +64,12 @@ def _terms(app: Sphinx) -> dict[str, list[dict[str, str]]]:
                 anchor = next(iter(section["ids"]), "")
                 place = {"page": page, "anchor": anchor, "chapter": app.env.titles[page].astext()}
                 terms[term].setdefault(page, place)
+    if _START in app.env.titles:
+        for anchor, queries in _START_SECTIONS.items():
+            for query in queries:
+                terms[query] = {
+                    _START: {"page": _START, "anchor": anchor, "chapter": app.env.titles[_START].astext()}
+                }
     return {term: list(places.values()) for term, places in terms.items()}
 
 

@@ -1,6 +1,7 @@
 """Complete the source line of each figure and table, and put what it links to into the site."""
 
 import base64
+import re
 import shutil
 from pathlib import Path, PurePosixPath
 
@@ -17,12 +18,11 @@ _MARK = '<div class="sources">'
 
 def complete(app: Sphinx, doctree: nodes.document, page: str) -> None:
     """Add the notebook, the figure and the default command, and make files of the records and tables."""
-    name, figure, count = PurePosixPath(page).name, {}, 0
+    figure = {}
     for node in list(doctree.findall(lambda node: isinstance(node, nodes.image | nodes.raw))):
         if isinstance(node, nodes.image):  # a figure's source line is the next one after it
-            count += 1
             address = relative_uri(page, f"_images/{PurePosixPath(node['uri']).name}")
-            figure = {"href": address, "download": f"{name}-{count}.png"}
+            figure = {"href": address, "download": f"{_figure_name(node)}.png"}
             continue
         before, mark, after = node.astext().partition(_MARK)
         if mark:
@@ -33,6 +33,14 @@ def complete(app: Sphinx, doctree: nodes.document, page: str) -> None:
                 _complete(soup, line, Path(app.outdir), page)
                 figure = {}
             node.children = [nodes.Text(before + str(soup))]
+
+
+def _figure_name(image: nodes.image) -> str:
+    """``figure-3`` if the caption under it starts so, and otherwise the first words of its description."""
+    label = image.next_node(nodes.strong, descend=True, siblings=True, ascend=True)
+    if label and re.fullmatch(r"Figure \d+\.", label.astext()):
+        return nodes.make_id(label.astext())
+    return nodes.make_id(" ".join(image.get("alt", "").split()[:8])) or "figure"
 
 
 def _complete(soup: BeautifulSoup, line: Tag, site: Path, page: str) -> None:
