@@ -1,6 +1,7 @@
 """Write a file so that a reader sees the old content or the new, and never a part."""
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,3 +22,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def try_folder(folder: Path) -> None:
+    """Make a folder and write a byte in it. A read-only folder or a full disk raises ``OSError``."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
+        trial.write(b"0")

@@ -112,14 +112,6 @@ def test_a_closed_log_is_no_success_but_a_closed_listing_is(bench, monkeypatch):
     assert status(["results", "--results-dir", str(bench.folder), "--csv"]) == 0
 
 
-def test_a_failed_run_fails_its_page_of_the_book(bench, monkeypatch, capsys):
-    (bench.folder / "raise-10").touch()
-    monkeypatch.setenv("PROPERLABELS_BUILDING_BOOK", "1")
-    assert cli.main(bench.arguments("--workers", "0")) == 2
-    assert "1 of 6 runs failed" in capsys.readouterr().err.splitlines()[-1]
-    assert len(bench.numbers()) == 6
-
-
 def test_no_published_run_has_failed(checkout):
     assert all(
         record.settled for record in records.load(checkout / "results") if record.run.profile != "quick"

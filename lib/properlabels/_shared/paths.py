@@ -1,13 +1,12 @@
 """Check the paths that a user gives, and write to them so that a failure leaves the old file whole."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from properlabels.atomic import replacing
+from properlabels.atomic import replacing, try_folder
 from properlabels.errors import InputError
 
 
@@ -33,10 +32,8 @@ def require_writable(outputs: Iterable[str | None], inputs: Iterable[str | None]
 
 
 def _try_writing(path: Path) -> None:
-    """Write one byte beside ``path``, which fails in a read-only folder or on a full disk."""
     try:
-        with tempfile.TemporaryFile(dir=path.resolve().parent, buffering=0) as trial:
-            trial.write(b"0")
+        try_folder(path.resolve().parent)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 

@@ -1,6 +1,5 @@
 """Run an experiment notebook's job, and put its figures and tables on the page and into files."""
 
-import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -8,12 +7,12 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from properlabels import experiments
+from properlabels import atomic, experiments
 from properlabels.book.parameters import Job
 from properlabels.errors import InputError, ProperLabelsError
 from properlabels.evidence import Runs, words
 from properlabels.records import Record, Run, Status, store
-from properlabels.report import show
+from properlabels.report import show, sources
 from properlabels.report.items import Item
 
 _MOST_NAMED = 5
@@ -55,9 +54,10 @@ class Results:
         ours = store.load(None, f"{own.paper.experiment}*") if job.published else []
         book = published(store.distinct([*stored, *ours]))
         in_the_paper = {run.experiment for run in book.planned}
-        if stored and job.plugin_files:  # the plugins' earlier runs of the printed protocol
+        if stored and job.plugin_files:  # the plugins' earlier runs at the paper's scale
+            profile = "recovered" if job.selection.profile == "recovered" else "paper"
             book += replace(
-                Runs.of(own.paper, "paper", None, stored, plugin_files=job.plugin_files), planned=()
+                Runs.of(own.paper, profile, None, stored, plugin_files=job.plugin_files), planned=()
             )
         if not job.published:
             book = replace(book, planned=()).where(lambda run: _named(run, job.selection))
@@ -73,7 +73,7 @@ class Results:
     def teaching(self) -> bool:
         """Whether to run the cells that train a small example. A report on the user's runs skips them."""
         job = self.job
-        return _building() or (
+        return sources.building() or (
             job.train and job.selection == experiments.Selection() and not job.plugin_files
         )
 
@@ -138,7 +138,7 @@ class Results:
 
     def _problems(self) -> list[str]:
         # A diverged run is never repeated, so it would stop every later build of the book.
-        fine = {Status.OK, Status.DIVERGED} if _building() else {Status.OK}
+        fine = {Status.OK, Status.DIVERGED} if sources.building() else {Status.OK}
         planned = set(self.own.planned)
         ended = [record for record in self.own.records if replace(record.run, data="") in planned]
         lost = [record for record in ended if record.status not in fine]
@@ -171,11 +171,6 @@ def _named(run: Run, selection: experiments.Selection) -> bool:
 
 def _check_writable(folder: Path) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        atomic.try_folder(folder)
     except OSError as error:
         raise InputError(f"Cannot write to the output_dir {folder}: {error.strerror}.") from None
-
-
-def _building() -> bool:
-    return bool(os.environ.get("PROPERLABELS_BUILDING_BOOK"))

@@ -1,16 +1,14 @@
 """Compute the runs that have no record, and store each as it ends."""
 
-import os
 import shlex
-import tempfile
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 
-from properlabels import locations
-from properlabels.errors import BookError, InputError, RecordError
+from properlabels import atomic, locations
+from properlabels.errors import InputError, RecordError
 from properlabels.experiments import _order, _seconds, pools, worker
 from properlabels.experiments import plan as planning
 from properlabels.experiments.base import Context, Experiment, Selection
@@ -22,9 +20,6 @@ from properlabels.records.store import StrPath, default_stores
 from properlabels.training import devices
 
 _DEATHS_ALLOWED = 2  # a run that outlives no third process is taken to be the cause
-
-_BUILDING_BOOK = "PROPERLABELS_BUILDING_BOOK"
-"""The build sets this environment variable. A failed run is then an error, so that no page shows one."""
 
 
 @dataclass(frozen=True)
@@ -116,14 +111,11 @@ def run(
                     for record in records:
                         found[record.run] = record
                         progress.finished(record)
-    report = Report(
+    return Report(
         [found[each] for each in plan.runs if each in found],
         computed,
         [each for each in wanted if each not in found],
     )
-    if os.environ.get(_BUILDING_BOOK):
-        _refuse_failures(report)
-    return report
 
 
 def _pool(workers: int | None, scheduler: str | None, device: str, deadline: Deadline) -> pools.Pool:
@@ -171,14 +163,6 @@ def _complete(
                 yield [_killed(each) for each in group if deaths[each] > _DEATHS_ALLOWED], True
 
 
-def _refuse_failures(report: Report) -> None:
-    if failed := [record for record in report.records if record.status == Status.FAILED]:
-        raise BookError(
-            f"{len(failed)} of {len(report.records)} runs failed, so their page cannot be published. "
-            f"The first is {failed[0].run}: {failed[0].error}"
-        )
-
-
 def _killed(run: Run) -> Record:
     error = f"Its worker died {_DEATHS_ALLOWED + 1} times, perhaps for lack of memory. Try fewer workers."
     return Record(run, Status.FAILED, error=error, provenance=provenance.code())
@@ -186,8 +170,7 @@ def _killed(run: Run) -> Record:
 
 def _check_writable(store: Store) -> None:
     try:
-        store.folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=store.folder).close()
+        atomic.try_folder(store.folder)
     except OSError as error:
         raise RecordError(f"Cannot write records to {store.folder}: {error.strerror}.") from None
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -66,7 +65,7 @@ def say(text: str) -> None:
 
     Outside a build of the book it is shown as plain Markdown.
     """
-    display(Markdown(text if os.environ.get("PROPERLABELS_BUILDING_BOOK") else plain.markdown(text)))
+    display(Markdown(text if sources.building() else plain.markdown(text)))
 
 
 def figure(

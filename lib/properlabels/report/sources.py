@@ -69,7 +69,7 @@ def of_runs(selections: Sequence[Runs], files: Mapping[str, str] | None = None) 
             left = elsewhere
     commands = dict.fromkeys(command for runs in selections for command in runs.command.splitlines())
     # The built site must not show the paths of the machine that built it.
-    ending = f" --results-dir {shlex.quote(str(_results_dir))}" if _results_dir and not _building() else ""
+    ending = f" --results-dir {shlex.quote(str(_results_dir))}" if _results_dir and not building() else ""
     return _html(places, "\n".join(command + ending for command in commands), files or {})
 
 
@@ -108,10 +108,11 @@ def _links(group: str, name: str, wanted: Collection[str]) -> list[str]:
             file = escape(path.name)
             link = f'<a class="record" download href="../{place}/{group}/{file}">{file}</a>'
             if place == _OWN:  # only the built site has a copy of the user's folder to link to
-                link = f"{link if _building() else f'<code>{escape(str(path))}</code>'} (yours)"
+                link = f"{link if building() else f'<code>{escape(str(path))}</code>'} (yours)"
             links.append(link)
     return links
 
 
-def _building() -> bool:
+def building() -> bool:
+    """Whether this notebook runs in a build of the book, whose pages take MyST."""
     return bool(os.environ.get("PROPERLABELS_BUILDING_BOOK"))
