@@ -16,15 +16,16 @@ import torch
 
 from properlabels import softlabels
 from properlabels.data import classification
+from properlabels.experiments.soft_labels import protocol
 from properlabels.records import provenance
 from properlabels.training import devices, mlp
 
 CASES = {
-    **{name: (name, (5000,), 512) for name in ("har", "letter", "optdigits", "pendigits")},
-    "narrow": ("kmnist", (512,) * 4, 512),
-    "wide": ("kmnist", (5000,) * 4, 1000),
+    **{name: (name, "paper", 512) for name in protocol.UCI},
+    "wide": ("kmnist", "paper", 1000),
+    "recovered": ("kmnist", "recovered", 1000),
 }
-"""The data set, the hidden layers and the number of examples."""
+"""The data set, the profile and the number of examples."""
 
 
 def smoothed_task(dataset: str, size: int) -> mlp.Task:
@@ -62,8 +63,8 @@ def whole_run(task: mlp.Task, recipe: mlp.Recipe) -> tuple[float, float, float]:
     return seconds / (recipe.epochs * -(-len(task.features) // recipe.batch_size)), *np.mean(counts, axis=0)
 
 
-def row(dataset: str, hidden: tuple[int, ...], size: int, rate: float) -> str:
-    task, recipe = smoothed_task(dataset, size), mlp.Recipe(hidden=hidden)
+def row(dataset: str, profile: str, size: int, rate: float) -> str:
+    task, recipe = smoothed_task(dataset, size), protocol.profile(profile, dataset).student
     ours, products, weights = whole_run(task, recipe)
     # The best of four epochs, of which the first compiles.
     peers = [
@@ -72,7 +73,7 @@ def row(dataset: str, hidden: tuple[int, ...], size: int, rate: float) -> str:
     ]
     floor = max(2 * products / rate, _limits.update_seconds(int(weights)))
     times = " | ".join(f"{1000 * each:.2f}" for each in (*peers, ours, floor))
-    name = f"{classification.SOURCES[dataset].title}, {len(hidden)} × {hidden[0]}"
+    name = f"{classification.SOURCES[dataset].title}, {len(recipe.hidden)} × {recipe.hidden[0]}, `{profile}`"
     return f"| {name} | {times} | {min(peers) / ours:.1f}× | {ours / floor:.1f}× |"
 
 

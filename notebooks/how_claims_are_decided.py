@@ -35,6 +35,9 @@ print(f"The library's:     {letter.low:.2f} to {letter.high:.2f}")
 # %% [markdown]
 # The interval covers new seeds on *this* data set, and says nothing of another. With fewer than three seeds we give no effect.
 #
+# A mean over data sets is made in the same way. We average the data sets within each seed, and take the interval over seeds, so it too speaks only of these data sets. Where we
+# ask about *other* data sets, each data set's effect is one observation, and the interval is much wider.
+#
 # Calibration errors differ tenfold between data sets, so we average the logarithms of their ratios. A printed accuracy cannot be paired
 # with ours, so that comparison uses Welch's interval, which adds the noise of the paper's five trials. Two spreads are compared by the
 # jackknife of their ratio.
@@ -64,6 +67,7 @@ show.table(
     caption="The margins, which are judgements. Those of accuracy, mean average precision (mAP) and Hamming loss were set before "
     "the runs. Cross-entropy is for the soft-label runs, and log loss for CMLL's. A nat is the unit of a loss that uses "
     "natural logarithms.",
+    download="margins",
 )
 
 # %% [markdown]
@@ -101,7 +105,7 @@ show.table(
 # ## How often is the rule wrong?
 #
 # We can choose the truth, and repeat an experiment on the computer. Each simulated seed has normal noise, with the spread and the
-# correlations that the effects have in our records. Real scores have heavier tails.
+# correlations that the effects have in our records. For soft labels, those are the runs with the text's settings. Real scores have heavier tails.
 
 # %% tags=["hide-input"]
 TRIALS = 500
@@ -117,7 +121,7 @@ def support(row):
     return row["reproduced"] + row["partly reproduced"] + row["negligible"]
 
 
-uci, heads = soft.UCI.runs(), cmll.heads()
+uci, heads = Runs.of(SOFT, "paper").on(["har", "letter", "optdigits", "pendigits"]), cmll.heads()
 over_ls, calibration = soft.gains(uci, "t1oc", "ls"), cmll.effects(heads, "cmll", "bce")
 printed_ratio = max(
     cmll.printed_effect(name, "cmll", "bce", "ace") for name in ("voc2012", "coco2014", "wider")
@@ -126,7 +130,7 @@ printed_ratio = max(
 no_gain = shares(over_ls, Expect.BETTER, lambda effect: 0)
 small_gain = shares(over_ls, Expect.BETTER, lambda effect: 0.2)
 as_printed = shares(over_ls, Expect.BETTER, lambda effect: effect.printed)
-same_numbers = shares(soft.gaps(uci), Expect.SAME, lambda effect: 0)
+same_numbers = shares(soft.mean_gaps(uci), Expect.SAME, lambda effect: 0)
 cmll_no_gain = shares(calibration, Expect.BETTER, lambda effect: 1, large=True)
 cmll_printed = shares(calibration, Expect.BETTER, lambda effect: printed_ratio, large=True)
 rows = {
@@ -146,26 +150,17 @@ show.table(
 )
 false_support = max(support(no_gain), support(cmll_no_gain))
 false_failure = max(row["not reproduced"] for row in (small_gain, as_printed, same_numbers, cmll_printed))
-show.values(
-    false_support=false_support,
-    false_failure=false_failure,
-    full_power=as_printed["reproduced"],
-    cmll_power=cmll_printed["reproduced"],
-    numbers_inconclusive=same_numbers["inconclusive"],
-)
 show.expect(false_support < 0.06 and false_failure < 0.06, "Wrong verdicts are rare")
 show.expect(as_printed["partly reproduced"] > 0.5, "usually earns only")
 show.expect(cmll_printed["reproduced"] > 0.7, "large enough to be seen")
 show.expect(same_numbers["inconclusive"] > 0.5, "can be contradicted, but hardly confirmed")
 
 # %% [markdown]
-# - **Wrong verdicts are rare.** A gain that is not there is called real in at most {{ false_support:.0% }} of experiments. A true claim is
-#   called not reproduced in at most {{ false_failure:.0% }}.
-# - With five seeds, the soft-label paper's printed gain **usually earns only "partly reproduced"**. It shows on all four data sets in
-#   {{ full_power:.0% }} of experiments.
-# - CMLL's printed gain is **large enough to be seen** on all our data sets at once, in {{ cmll_power:.0% }}.
+# - **Wrong verdicts are rare.** A gain that is not there is seldom called real, and a true claim is seldom called not reproduced.
+# - With five seeds, the soft-label paper's printed gain **usually earns only "partly reproduced"**, because it must show on all four data sets.
+# - CMLL's printed gain is **large enough to be seen** on all our data sets at once.
 # - The printed accuracies **can be contradicted, but hardly confirmed**. The paper's own trials are so noisy that a perfect copy of its
-#   experiment would be inconclusive {{ numbers_inconclusive:.0% }} of the time, if its noise is shared between sizes as we must assume.
+#   experiment would mostly be inconclusive, if its noise is shared between sizes as we must assume.
 #
 # ## Exercise
 #

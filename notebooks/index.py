@@ -12,16 +12,15 @@
 # :::{grid-item-card} Does a second choice help?
 # **The paper** {cite:p}`sugiyama2025` says that a classifier learns more if each label also names the runner-up: "a 3, and if not, an 8".
 #
-# **We found: a little, in simulation.**
+# **We found: yes, a little.**
 #
-# - On tabular data the hint adds {{ over_smoothing }} percentage points of accuracy over label smoothing. The paper has {{ printed:.1f }}.
-#   On 1000 images we find {{ on_images }}.
-# - With no hint, a tuned support vector machine (SVM) {ref}`does about as well <claim-soft-tuned-svm>`, and on CIFAR-10 {ref}`better <soft-image-svm>`.
-# - {ref}`A real person's hint <soft-people>` adds {{ linear }} points over plain labels to a linear model, and {{ network }} to a network.
+# - **Its tables come out** on {{ covered }}, with {ref}`three settings that we inferred <soft-recovered>`. We are {{ recovered_gap:.1f }} percentage points off on average, and {{ written_gap:.1f }} with the text's own settings.
+# - On tabular data the runner-up adds {{ over_smoothing }} points of accuracy to *label smoothing*, which softens each label without asking anyone. The paper has {{ printed:.1f }}.
+#   {ref}`A better-tuned learner <soft-image-svm>` adds far more.
+# - {ref}`A real person's runner-up <soft-people>` adds under a point.
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
-# **How sure?** The mean gain is clear, but may not carry over to other data. Our accuracies
-# {ref}`differ from the printed ones <claim-soft-numbers-uci>`, and {ref}`few of its image runs <soft-images>` are done.
+# **How sure?** We have rerun {{ cells }} of its {{ printed_cells }} printed results that way. The authors have not confirmed the settings.
 # :::
 #
 # :::{grid-item-card} Do label correlations help?
@@ -44,8 +43,10 @@ from matplotlib.ticker import NullFormatter
 
 from properlabels.claims.cmll import contrasts as cmll
 from properlabels.claims.soft import contrasts as soft
-from properlabels.claims.soft import studies
-from properlabels.evidence import across_datasets, by_contrast, words
+from properlabels.claims.soft import gaps, printed
+from properlabels.evidence import Runs, by_contrast, contrast, words
+from properlabels.experiments.soft_labels import protocol
+from properlabels.papers import SOFT
 from properlabels.report import effects, show, style
 
 
@@ -55,17 +56,17 @@ def figures(effect):
     return words.figures(effect).replace("+", "").replace(" ", "\N{NO-BREAK SPACE}")
 
 
-uci, tuned, image_svm = soft.UCI.runs(), studies.tuned(), studies.image_svm()
-images = soft.IMAGES.runs().only(train_size=1000)
-over_smoothing, over_image_svm = soft.gains(uci, "t1oc", "ls"), studies.gains_over_image_svm()
+recovered, written = Runs.of(SOFT, "recovered"), Runs.of(SOFT, "paper")
+uci, svm = recovered.on(protocol.UCI), Runs.of(SOFT, "recovered", "tuned")
 gains = {
     "Over plain labels": effects.mean(soft.gains(uci, "t1oc", "hard")),
-    "Over smoothing": effects.mean(over_smoothing),
-    "The same, both tuned": effects.mean(studies.tuned_gains(tuned, ["ls"])),
-    "Over a tuned SVM": effects.mean(studies.tuned_gains(tuned, ["svm"])),
-    "On images, over smoothing": effects.mean(soft.gains(images, "t1oc", "ls")),
-    "On images, over the SVM": effects.mean(over_image_svm),
+    "Over smoothing": effects.mean(soft.gains(uci, "t1oc", "ls")),
+    "Over a tuned kernel SVM": effects.mean(
+        contrast(uci.arm("T1OC", "t1oc"), svm.arm("SVM", "svm"), soft.ACCURACY)
+    ),
 }
+rerun = gaps.by_cell(recovered)
+both = gaps.in_both(rerun, gaps.by_cell(written))
 titles = ("Fixed features", "The same, both tuned", "A small network", "ResNet-18")
 ratios = dict(zip(titles, map(effects.mean, cmll.against_bce(None, "ace").values()), strict=True))
 printed_ratios = [
@@ -75,29 +76,27 @@ printed_ratios = [
 show.values(
     over_smoothing=figures(gains["Over smoothing"]),
     printed=gains["Over smoothing"].printed,
-    on_images=figures(gains["On images, over smoothing"]),
-    linear=figures(effects.mean(effects.finding("soft/human-linear").effects)),
-    network=figures(effects.mean(effects.finding("soft/human-network").effects)),
+    covered=words.listed(map(words.dataset_title, both.dataset.unique())),
+    recovered_gap=both.gap.abs().mean(),
+    written_gap=both.other_gap.abs().mean(),
+    cells=len(rerun),
+    printed_cells=len(printed.CELLS),
     at_their_weight=figures(ratios["Fixed features"]),
     tuned=figures(ratios["The same, both tuned"]),
     least=min(printed_ratios),
     most=max(printed_ratios),
 )
-show.expect(0 < gains["Over smoothing"].low < gains["Over smoothing"].high < 2, "a little, in simulation")
-show.expect(across_datasets(over_smoothing).direction == 0, "may not carry over to other data")
-show.expect(gains["On images, over smoothing"].low > 0, "The mean gain is clear")
-show.expect(gains["Over a tuned SVM"].estimate < 0.5, "does about as well")
-show.expect([e.dataset for e in over_image_svm if e.direction < 0] == ["cifar10"], "and on CIFAR-10")
+show.expect(0 < gains["Over smoothing"].low < gains["Over smoothing"].high < 2, "yes, a little")
+show.expect(both.gap.abs().mean() < 1, "Its tables come out")
+show.expect(gains["Over a tuned kernel SVM"].high < -2, "adds far more")
+people = [effects.mean(effects.finding(f"soft/human-{name}").effects) for name in ("linear", "network")]
+show.expect(all(effect.high < 1 for effect in people), "adds under a point")
 show.expect(all(effect.direction < 1 for effect in ratios.values()), "not in our runs")
 show.expect(ratios["The same, both tuned"].direction == 0, "no clear difference")
-finished, planned = soft.IMAGES.runs().progress
-show.expect(finished < planned / 5, "few of its image runs")
 correlations, log_loss = by_contrast(effects.finding("cmll/penalty-aim").effects).values()
 show.expect(effects.direction(correlations) == effects.direction(log_loss) == 1, "reaches its aim")
 for claim_id, verdict, sentence in (
     ("soft/theorem-4.6", "holds", "main theorem holds"),
-    ("soft/numbers-uci", "not-reproduced", "differ from the printed ones"),
-    ("soft/numbers-images", "not-reproduced", "differ from the printed ones"),
     ("cmll/theorem-1", "refuted", "main theorem is false"),
     ("cmll/tables-1-3", "not-run", "which we have not rerun"),
 ):
@@ -121,9 +120,9 @@ def panel(ax, rows, no_effect, colour):
     ax.grid(axis="y", visible=False)
 
 
-fig, (top, bottom) = plt.subplots(2, figsize=(5.6, 4.2), gridspec_kw={"hspace": 0.1})
+fig, (top, bottom) = plt.subplots(2, figsize=(5.6, 3.7), height_ratios=(3, 5), gridspec_kw={"hspace": 0.1})
 panel(top, gains, 0, style.BLUE)
-top.set(title="The simulated runner-up", xlabel="Points of accuracy gained (right is better)")
+top.set(title="The runner-up, on tabular data", xlabel="Points of accuracy gained (right is better)")
 panel(bottom, {"The paper's data sets": None} | ratios, 1, style.RED)
 bottom.plot(printed_ratios, [0] * len(printed_ratios), **PRINTED)
 bottom.set(
@@ -134,11 +133,11 @@ bottom.xaxis.set_minor_formatter(NullFormatter())
 show.figure(
     fig,
     label="The main effects",
-    caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. Dots that have a diamond "
-    "follow the paper's protocol (profile `paper`), and most others include smaller runs (`reduced`).",
-    alt="The accuracy that a runner-up gains in six comparisons, and the ratio of CMLL's calibration error to that of "
+    caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. The upper panel has the "
+    "inferred settings (profile `recovered`), and an SVM is a support vector machine. The lower has smaller runs than its paper (`reduced`).",
+    alt="The accuracy that a runner-up gains in three comparisons, and the ratio of CMLL's calibration error to that of "
     "cross-entropy in four kinds of run, each beside the printed values.",
-    runs=[(uci + images).where(lambda run: run.method in ("hard", "ls", "t1oc")), tuned + image_svm]
+    runs=[uci.where(lambda run: run.method in ("hard", "ls", "t1oc")), svm]
     + [
         runs.where(lambda run: run.method in ("bce", "cmll"))
         for runs in (cmll.heads(), cmll.candidates(), *cmll.networks().values())

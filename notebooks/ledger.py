@@ -14,7 +14,7 @@
 # | Reproduced | Our runs show the claimed effect on every data set. |
 # | Partly reproduced | They show it on some. |
 # | Negligible | The effect is real, and too small to matter. |
-# | Inconclusive | The runs are too noisy to decide. |
+# | Inconclusive | The runs do not decide it. They are too few or too noisy, or any effect is too small to tell from none. |
 # | Not reproduced | They contradict the claim. |
 # | Not run | The book has no records of that experiment. That is no evidence against the claim. |
 #
@@ -30,6 +30,8 @@
 # | T1OC, T2OC | The soft-label paper's methods. They move a share of the label to the top one or two *other* classes. |
 # | LS, SD | Label smoothing, and self-distillation, which takes soft labels from a first model's predictions |
 # | GLLE, LIB | Two methods that estimate soft labels from the features and the hard labels |
+# | The text's settings | The soft-label experiment as its paper describes it |
+# | The recovered settings | The same, with {ref}`three inferred changes <soft-recovered>` that were chosen to give the printed numbers |
 # | UCI sets | Four tabular data sets: HAR, Letter, Optdigits and Pendigits |
 # | λ | For soft labels, the share that the observed class keeps. For CMLL, the weight of its penalty. |
 # | KL | Kullback–Leibler divergence, a measure of how far one distribution is from another, in *nats* |
@@ -46,11 +48,11 @@
 # ## What the soft-label paper claims
 
 # %% tags=["remove-input"]
-from properlabels.claims.ledger import decide, of_paper, of_this_book
+from properlabels.claims.ledger import check_all, of_paper, of_this_book
 from properlabels.papers import CMLL, SOFT
 from properlabels.report import ledger, show
 
-entries = decide()
+entries = check_all()
 show.say(ledger.sections(of_paper(entries, SOFT)))
 
 # %% [markdown]

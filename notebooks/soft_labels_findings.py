@@ -1,16 +1,18 @@
 # %% [markdown]
 # # What a runner-up is worth
 #
-# **Question.** {cite:t}`sugiyama2025` ask for a *runner-up* with each label: the class that came second. Should you ask your annotators for one?
+# **Question.** {cite:t}`sugiyama2025` ask for a *runner-up* with each label: the class that came second. Do their results come out again? And should you ask your
+# annotators for one?
 #
-# **Answer.** Seldom, if accuracy is your aim. In the published records:
+# **Answer.** The tables that we have rerun do come out, but a runner-up is seldom the best way to gain accuracy.
 #
-# - In the paper's simulation, the runner-up does help. On tabular data it adds {{ over_ls }} points over label smoothing, which needs no annotation.
-# - With 1000 training images, it adds {{ image_ls }} points over smoothing.
-# - But a tuned support vector machine, with no runner-up at all, does about as well on the tabular data and better on the images, on average.
-# - A real person's runner-up adds {{ own_linear }} points over hard labels for a linear classifier, and {{ own_mlp }} for a network.
+# - With three settings that we inferred, the accuracies of the paper's six main methods are {{ recovered_gap:.1f }} points from the printed ones on average, over {{ cells }} results on {{ covered }}.
+#   With the text's own settings, the same results are {{ written_gap:.1f }} points off.
+# - In the setting that gives the paper's numbers, the runner-up adds {{ over_ls }} points on tabular data to label smoothing, which needs no annotation.
+# - With 500 examples, a higher learning rate or another kind of classifier adds far more there.
+# - A real person's runner-up adds {{ own_linear }} points to hard labels for a linear classifier, and {{ own_mlp }} for a network.
 #
-# A *point* is one hundredth of test accuracy, and brackets hold 95% intervals over seeds.
+# A *point* is one hundredth of test accuracy. Brackets hold 95% intervals over seeds.
 #
 # **You need** {doc}`soft_labels_live`, which explains the simulation. T1OC trains with the runner-up, LS with label smoothing, and Hard with the label alone.
 # SD, GLLE and LIB are the paper's {ref}`other baselines <soft-baselines>`.
@@ -23,287 +25,284 @@ parameters.begin(globals())  # so that a mistyped parameter can be refused
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
-# %% tags=["hide-input"]
-records = parameters.stored_records(globals())
+# %% tags=["remove-cell"]
+parameters.use_results(globals())
 
+# %%
 from properlabels.claims.soft import contrasts as soft
-from properlabels.claims.soft import human, studies
+from properlabels.claims.soft import gaps, human, studies
 from properlabels.evidence import Runs, across_datasets, contrast, overall, words
 from properlabels.papers import SOFT
-from properlabels.report import cells, effects, forest, show, style
+from properlabels.report import effects, forest, show, style
 from properlabels.report.soft import human as people
-from properlabels.report.soft import images, jumps
+from properlabels.report.soft import reproduction
 
 style.use()
 
-
-def verdicts(*names):
-    found = {name.replace("-", "_"): effects.finding(f"soft/{name}", records) for name in names}
-    show.values(**{name: effects.verdict(finding) for name, finding in found.items()})
-    return list(found.values())
-
-
-def difference(first, second):
-    return contrast(first, second, soft.ACCURACY)
-
-
 # %% [markdown]
-# ## On tabular data, it adds about a point
+# <!-- anchor: soft-recovered -->
+# ## Do the printed tables come out?
 #
-# We followed the printed protocol on the paper's four tabular data sets, the *UCI sets*: HAR {cite:p}`reyes2013`, Letter {cite:p}`slate1991`,
-# Optdigits {cite:p}`alpaydin1998` and Pendigits {cite:p}`alpaydin1996`. {ref}`Figure 3 <soft-figure-3>` has the learning curves.
+# The paper has four tabular data sets, the *UCI sets*: HAR {cite:p}`reyes2013`, Letter {cite:p}`slate1991`, Optdigits {cite:p}`alpaydin1998` and Pendigits
+# {cite:p}`alpaydin1996`. Its image sets are MNIST {cite:p}`lecun1998`, Fashion-MNIST {cite:p}`xiao2017`, KMNIST {cite:p}`clanuwat2018` and CIFAR-10
+# {cite:p}`krizhevsky2009`. A *cell* of its tables is one method on one data set at one training size, and a *gap* is the distance from our mean to the paper's.
+# We ran the experiment in two ways: as the text describes it, and with the *recovered* settings of the next section.
 
-# %% tags=["hide-input"]
-uci, fitted = soft.UCI.runs(records), soft.FITTED.runs(records)
-over_ls, over_hard = (soft.gains(uci, "t1oc", rival) for rival in ("ls", "hard"))
+# %%
+written, recovered = Runs.of(SOFT, "paper"), Runs.of(SOFT, "recovered")
+written_cells, recovered_cells = gaps.by_cell(written), gaps.by_cell(recovered)
 show.figure(
-    forest.plot(over_ls + over_hard, mean=True),
-    caption=f"What a runner-up gains, averaged over 500 to 2500 examples. {forest.HOW_TO_READ} Profile `paper`, five seeds.",
-    alt="The gain over smoothing and over hard labels on four data sets, beside the paper's.",
-    runs=uci.where(lambda run: run.method in ("hard", "ls", "t1oc")),
+    reproduction.scatter({"The text's settings": written_cells, "The recovered settings": recovered_cells}),
+    caption=f"Every cell that has a run. A point on the line agrees with the paper. {words.origin(written + recovered)}",
+    alt="Our accuracy against the printed one, for each cell under both settings.",
+    runs=[written, recovered],
 )
 
 # %% tags=["remove-input"]
-_, numbers = verdicts("order-uci", "numbers-uci")
-slow = Runs.of(SOFT, "paper", "sensitivity", records).only(learning_rate=5e-5, dataset="optdigits")
-slower = difference(slow.arm("slower", "hard"), soft.arm(uci, "hard"))
-show.values(
-    over_ls=effects.cell(over_ls),
-    over_hard=effects.cell(over_hard),
-    printed_ls=overall(over_ls).printed,
-    printed_hard=overall(over_hard).printed,
-    elsewhere=words.figures(across_datasets(over_ls)),
-    fitted_hard=effects.cell(soft.gains(fitted, "t1oc", "hard")),
-    slower=effects.cell(slower),
-    gaps=numbers.summary,
-)
-show.expect(overall(over_ls).low > 0, "the runner-up does help")
-show.expect(0.5 < overall(over_ls).estimate < 1.5, "it adds about a point")
-show.expect(across_datasets(over_ls).low < 0, "cannot promise a gain")
-show.expect(overall(slower).low > 0, "a lower learning rate alone helps Hard")
-show.expect(numbers.verdict == "not-reproduced", "do not come out")
-
-# %% [markdown]
-# <!-- claim: soft/order-uci -->
-#
-# Smoothing is the fair rival, because it softens the labels just as much. The runner-up adds {{ over_ls }} points to it, and the paper prints
-# {{ printed_ls:.1f }}. That interval is for these four data sets. For others like them it is {{ elsewhere }}, so we cannot promise a gain on yours.
-# The paper's claim that its methods beat Hard, LS and SD is {{ order_uci }}.
-#
-# Over hard labels the gain looks larger, at {{ over_hard }} points, but the paper prints only {{ printed_hard:.1f }}. It also depends on the
-# settings. On Optdigits with 500 examples, a lower learning rate alone helps Hard by {{ slower }} points.
-#
-# <!-- claim: soft/numbers-uci -->
-#
-# The printed accuracies themselves do not come out. {{ gaps }} So they are {{ numbers_uci }}. The paper links no code and leaves choices open, so a gap is
-# no evidence of an error. With {ref}`two settings fitted to its tables <soft-fitted>`, our gain over hard labels falls to {{ fitted_hard }}.
-#
-# <!-- anchor: soft-images -->
-# ## On images
-#
-# The other half of the paper uses MNIST {cite:p}`lecun1998`, Fashion-MNIST {cite:p}`xiao2017`, KMNIST {cite:p}`clanuwat2018` and CIFAR-10
-# {cite:p}`krizhevsky2009`, with a network of about 80 million weights. We have finished {{ ended }} of its {{ planned }} runs: all those with 1000 training images, and a few with 10000.
-# The {ref}`appendix <soft-narrow>` has sizes in between, with a narrower network.
-
-# %% tags=["hide-input"]
-wide = soft.IMAGES.runs(records)
-first, last = (wide.only(train_size=size) for size in (1000, 10000))
-smallest = first.where(lambda run: run.method in soft.FIGURE_3)
-show.figure(
-    images.beside_printed(smallest),
-    caption="Test accuracy of the printed network with 1000 training images. The paper's bars are twice its standard deviation. "
-    f"{words.origin(smallest)}",
-    alt="The accuracy of each run of six methods on four image sets, beside the paper's mean and range.",
-    runs=smallest,
-)
-
-# %% tags=["remove-input"]
-order, numbers = verdicts("order-images", "numbers-images")
-ended, planned = wide.progress
-show.values(ended=ended, planned=planned, image_numbers=images.numbers(wide))
-show.expect(len(first.records) == len(first.planned), "all those with 1000 training images")
-show.expect(0 < len(last.records) == ended - len(first.records), "and a few with 10000")
-show.expect(numbers.verdict == "not-reproduced", "mostly do not come out")
-
-soft_gaps = {effect.dataset: effect for effect in soft.gaps(smallest, ["soft"])}
-on_cifar = soft_gaps.pop("cifar10")
-elsewhere = {method: overall(soft.gaps(smallest.on(list(soft_gaps)), [method])) for method in ("soft", "ls")}
-unlucky = [
-    1 - own.summary("label_accuracy").mean for own in smallest.only(method="ls").split("dataset").values()
-]
-show.values(**{f"{method}_gap": words.figures(effect) for method, effect in elsewhere.items()})
-show.values(cifar_gap=words.figures(on_cifar), least_noise=min(unlucky), most_noise=max(unlucky))
-show.expect(abs(elsewhere["soft"].estimate) < abs(elsewhere["ls"].estimate) / 2, "much nearer")
-show.expect(on_cifar.high < -1, "something else differs there")
-
-# %% [markdown]
-# <!-- claim: soft/numbers-images -->
-#
-# **The printed accuracies mostly do not come out.** A *cell* is one method on one data set at one size. {{ image_numbers }} So the accuracies are {{ numbers_images }}.
-#
-# Noise in the drawn labels may explain part of this, since {{ least_noise:.0% }} to {{ most_noise:.0% }} of ours are not the most probable class. Soft trains on the true
-# probabilities, and sees no drawn label. Apart from CIFAR-10 it is much nearer to the paper: its gap is {{ soft_gap }} points, and that of LS is {{ ls_gap }}.
-# On CIFAR-10 even Soft's gap is {{ cifar_gap }}, so something else differs there too.
-
-# %% tags=["hide-input"]
-ends = wide.where(
-    lambda run: run.method in ("hard", "ls", "t1oc") and run.settings["train_size"] in (1000, 10000)
-)
-show.table(
-    images.gains(ends),
-    caption="T1OC's gain in points, with 1000 and with 10000 training images. Profile `paper`.",
-    download="image-gains",
-    runs=ends,
-)
-
-# %% tags=["remove-input"]
-image_ls, image_hard = (soft.gains(smallest, "t1oc", rival) for rival in ("ls", "hard"))
-show.values(image_ls=effects.cell(image_ls), printed_image_ls=overall(image_ls).printed)
-show.values(image_hard=effects.cell(image_hard), printed_image_hard=overall(image_hard).printed)
-show.expect(min(overall(image_ls).low, overall(image_hard).low) > 0, "The runner-up helps here too")
-show.expect(order.verdict == "inconclusive", "the runs vary widely")
-
-last_ls, last_hard = (overall(soft.gains(last, "t1oc", rival)) for rival in ("ls", "hard"))
-first_gap, last_gap = (overall(soft.gaps(runs.on(["kmnist"]), ["ls"])) for runs in (first, last))
-show.values(last_ls=words.figures(last_ls), last_hard=words.figures(last_hard))
-show.values(first_gap=words.figures(first_gap), last_gap=words.figures(last_gap))
-show.expect(last_ls.dataset == "kmnist" and len(last_ls.by_seed) == 3, "only KMNIST, with three seeds")
-show.expect(all(e.low < 0 < e.printed < e.high for e in (last_ls, last_hard)), "Both intervals hold")
-show.expect(last_gap.high < min(first_gap.low, 0), "is wider with more images")
-show.expect(all(e.cells == ((1000,),) for e in order.effects + numbers.effects), "leave these runs out")
-
-logged, strays, costs = jumps.logged(wide), jumps.strays(wide), jumps.costs(wide)
-show.values(jump=jumps.JUMP, stray=jumps.STRAY, logged=len(logged), jumped=sum(map(jumps.has_jumped, logged)))
-p_value = jumps.p_value(strays)
-show.values(in_jump=len(strays[True]), stray_in_jump=sum(strays[True]), p_value=p_value)
-show.values(settled=len(strays[False]), stray_settled=sum(strays[False]))
-show.values(mixed=len(costs.values), jump_cost=cells.difference(costs, 1))
-share = sum(strays[True]) / sum(strays[True] + strays[False])
-show.expect(0.35 < share < 0.65 and p_value < 0.05, "About half of them")
-show.expect(costs.interval()[1] < 0, "jump score lower")
-
-# %% [markdown]
-# <!-- claim: soft/order-images -->
-#
-# **The runner-up helps here too.** With 1000 images it adds {{ image_ls }} points to smoothing on average, where the paper prints {{ printed_image_ls:.1f }}. It adds {{ image_hard }} to hard labels,
-# where the paper prints {{ printed_image_hard:.1f }}. But the runs vary widely. The claim that the paper's methods beat Hard, LS and SD, which we can test only at this size, is
-# {{ order_images }}.
-#
-# **With 10000 images we cannot tell.** At that end of the paper's range we have only KMNIST, with three seeds. The runner-up adds {{ last_ls }} points to smoothing there, and
-# {{ last_hard }} to hard labels. Both intervals hold the paper's gain, but also no gain at all. On KMNIST, our shortfall from the printed accuracies is wider with more images. Our LS minus the paper's
-# is {{ first_gap }} points with 1000 images, and {{ last_gap }} with 10000. The two verdicts above leave these runs out, because they have fewer than five seeds.
-#
-# **Do jumps in the training loss explain stray runs?** About half of them. The loss of this network can settle, leap up and then recover. It rises by over {{ jump:g }} nats, which we count
-# as a *jump*, in {{ jumped }} of the {{ logged }} runs that log it. A run is *stray* if it is {{ stray:g }} points below its cell's median. Of the {{ in_jump }} runs that stop inside a
-# jump, {{ stray_in_jump }} are stray, against {{ stray_settled }} of the {{ settled }} others (Fisher's one-sided test, p = {{ p_value:.3f }}).
-#
-# That test misses a cell in which most runs stop inside a jump. So, after seeing the figure, we also compared the two kinds of run within each cell. Those that stop inside a
-# jump score lower, with a mean difference of {{ jump_cost }} points over the {{ mixed }} cells that have both.
-#
-# ## Does it help a learner that is tuned?
-#
-# The paper trains every network for 100 epochs at one learning rate. We gave Hard, LS and T1OC five trainings each to choose the learning rate, the
-# stopping point and $\lambda$, on a held-out fifth of their training labels. Beside them stands a kernel support vector machine (SVM), which sees only hard labels and is
-# tuned by cross-validation. The {doc}`manual </docs/soft-labels>` has the design.
-
-# %% tags=["hide-input"]
-tuned, RIVALS = studies.tuned(records), ("hard", "ls", "svm")
-for size, runs in tuned.split("train_size").items():
+for runs, table, profile in ((recovered, recovered_cells, "recovered"), (written, written_cells, "paper")):
     show.table(
-        effects.table(studies.tuned_gains(runs, RIVALS)),
-        caption=f"Tuned learners with {size} examples, in points. {words.origin(runs)} HAR's runs are the reduced ones, with 512 hidden units.",
-        download=f"tuned-{size}",
+        reproduction.gap_sizes(table),
+        caption=f"{soft.SETTINGS[profile]}: gaps in points, cell by cell. The first three rows hold the six methods of Figure 3. {words.origin(runs)}",
+        download=f"gaps-{profile}",
         runs=runs,
     )
 
+both = gaps.in_both(recovered_cells, written_cells)
+show.values(cells=len(both), covered=words.listed(map(words.dataset_title, both.dataset.unique())))
+show.values(recovered_gap=both.gap.abs().mean(), written_gap=both.other_gap.abs().mean())
+show.expect(both.gap.abs().mean() < 1, "that we have rerun do come out")
+show.expect(both.other_gap.abs().mean() > 2, "the text's settings do not give the printed numbers")
+show.expect(both[~both.chosen_on].gap.abs().mean() < 1, "on the cells that had no part in choosing them")
+
+# %% [markdown]
+# <!-- claim: soft/numbers-uci-recovered, soft/numbers-images-recovered, soft/numbers-uci, soft/numbers-images -->
+#
+# In our hands the text's settings do not give the printed numbers. The recovered ones do, to within a point on average, and they do so on the cells that had no part
+# in choosing them. {ref}`Figure 3 <soft-figure-3>` and {ref}`Tables 3 to 18 <soft-table-3>` show each cell.
+#
+# The verdicts ask for more than a small mean gap. Every method must be *shown* to lie within a point of the paper, allowing for the noise in the paper's own five trials.
+# Even a perfect copy would seldom pass that on every data set.
+
 # %% tags=["remove-input"]
-verdicts("tuned", "tuned-svm")
-hard, ls, svm = (studies.tuned_gains(tuned, [rival]) for rival in RIVALS)
-small, large = (
-    difference(studies.tuned_arm(tuned.only(profile="paper", train_size=n), "t1oc"), soft.arm(uci, "t1oc"))
-    for n in (500, 2500)
+HALVES = ("uci-recovered", "images-recovered", "uci", "images")
+show.say(effects.verdicts(*(f"soft/numbers-{half}" for half in HALVES)))
+
+# %% [markdown]
+# ## What the three changes do
+#
+# The paper links no code, so **the recovered settings are our inference, and the authors have not confirmed them**. They differ from the text in three ways.
+#
+# 1. **A schedule.** The learning rate of the generator and of the classifier warms up for three epochs, and then falls along a cosine. The text names no schedule.
+# 2. **A lower rate.** The classifier's rate peaks at 0.00005, where the text prints 0.0005.
+# 3. **Cleaner labels.** A training row's label is its most probable class, where the text draws it at random.
+#
+# The first two come from the first author's public code for other papers, which has the same weight decay and number of epochs. The schedule is in `libs/learning.py` of
+# [discrete_WFL](https://github.com/KOHsEMP/discrete_WFL/tree/b0265af), and the rate is in that project's `config` files. Two more of the author's projects
+# {doc}`agree </docs/soft-labels>`. Nothing in that code bears on the third change, which is **only a fit**.
+#
+# We chose these among ten combinations, on Letter and Pendigits with 500 examples, and have not tuned them since. To see each one's part, we ran all eight ways of making or not
+# making them.
+
+# %%
+factorial = Runs.of(SOFT, "recovered", study="factorial")
+parts = reproduction.factorial(factorial)
+
+# %% tags=["remove-input"]
+show.table(
+    parts,
+    caption="The gaps that each combination leaves, and the runner-up's gain under it, in points. Hard, Soft, LS and T1OC on Letter, Optdigits and Pendigits, "
+    f"with 500 examples. {words.origin(factorial)}",
+    download="factorial",
+    runs=factorial,
 )
-untuned = difference(soft.arm(uci, "t1oc"), studies.tuned_arm(tuned, "svm"))
-show.values(tuned_hard=effects.cell(hard), tuned_ls=effects.cell(ls), svm=effects.cell(svm))
-show.values(tuning_small=effects.cell(small), tuning_large=effects.cell(large), untuned=effects.cell(untuned))
-show.expect(min(overall(hard).low, overall(ls).low) > 0, "still beats hard labels")
-leads = {effect.dataset: effect.estimate for effect in ls}
-show.expect(leads["letter"] > sum(leads.values()) / 2, "comes from Letter")
-show.expect(max(overall(svm).high, overall(untuned).high) < 1, "does about as well on the tabular data")
-show.expect(-1 < overall(svm).estimate < 0, "slightly behind the SVM")
-show.expect(overall(small).high < 0 < overall(large).estimate, "little to tune on")
-for found in (svm, untuned):
-    show.expect([e.dataset for e in found if e.estimate > 0] == ["letter"], "ahead only on Letter")
+tabular = recovered_cells[recovered_cells.dataset.isin(["har", "letter", "optdigits", "pendigits"])]
+with show.folded("The spread over seeds, here and in the paper"):
+    show.table(
+        reproduction.spreads(tabular),
+        caption=f"The standard deviation of accuracy over seeds, in points, averaged over the tabular cells. {words.origin(recovered)}",
+        download="spreads",
+        runs=recovered.on(set(tabular.dataset)),
+    )
+
+left = parts["Mean gap"].map(lambda cell: cell.value)
+show.expect(left[["Schedule", "Rate", "Labels"]].idxmin() == "Rate", "The rate does most of the work")
+show.expect(left.nsmallest(2).iloc[1] > 2 * left["Schedule, rate and labels"], "it takes all three")
+spread = tabular.groupby("method")[["our_sd", "printed_sd"]].mean()
+show.expect(spread.printed_sd["soft"] < spread.our_sd["soft"] / 1.5, "varies much less from seed to seed")
+show.expect(tabular[tabular.method == "lib"].gap.abs().mean() > 3, "LIB does not come out")
+
+# %% [markdown]
+# The rate does most of the work, but it takes all three changes to close the gap. A dropped zero and an unmentioned schedule are easy slips to make, and they do not favour the
+# paper's method: the runner-up gains more under the text's settings than under these.
+#
+# Two things remain unexplained. In the paper, Soft varies much less from seed to seed than Hard does, and in our runs it does not. That suggests that the authors' labels do vary by
+# seed and their training rows hardly do, so our third change probably imitates something that we have not found. And LIB does not come out. It is erratic in the paper and here, and
+# five seeds say little about its mean.
+#
+# <!-- anchor: soft-images -->
+# ## What does the runner-up add?
+#
+# Smoothing is the fair rival, because it softens the labels just as much. `soft.gains` pairs two methods at each seed, averages over the training sizes, and looks up the same
+# difference in the paper.
+
+# %%
+uci = recovered.on(["har", "letter", "optdigits", "pendigits"])
+over_ls = {
+    "Recovered": soft.gains(recovered, "t1oc", "ls"),
+    "As written": soft.gains(written, "t1oc", "ls"),
+}
+show.figure(
+    forest.plot(over_ls),
+    caption=f"The runner-up's gain over smoothing. {forest.HOW_TO_READ} {words.origin(written + recovered)}",
+    alt="The gain over smoothing on each data set under both settings, beside the paper's.",
+    runs=(recovered + written).where(lambda run: run.method in ("ls", "t1oc")),
+)
+
+# %% [markdown]
+# <!-- claim: soft/order-uci-recovered, soft/order-images-recovered, soft/order-uci, soft/order-images -->
+#
+# The runner-up does help, and with the recovered settings its gain on tabular data is about the printed one. A data set with no point for one setting has too few runs of it.
+
+# %% tags=["remove-input"]
+gain = overall(soft.gains(uci, "t1oc", "ls"))
+show.values(over_ls=words.figures(gain))
+show.expect(gain.low > 0, "The runner-up does help")
+show.expect(abs(gain.estimate - gain.printed) < 0.3, "is about the printed one")
+show.expect(
+    parts.loc["None", "T1OC minus LS"].value > parts.loc["Schedule, rate and labels", "T1OC minus LS"].value,
+    "the runner-up gains more under the text's settings",
+)
+show.say(effects.verdicts(*(f"soft/order-{half}" for half in HALVES)))
+with show.folded("The sizes and seeds behind each point"):
+    show.say("\n\n".join(f"**{name}.** {soft.coverage(found)}" for name, found in over_ls.items()))
+
+# %% [markdown]
+# <!-- anchor: soft-image-svm -->
+# ### Beside other ways to gain
+#
+# Is that a lot? We set it beside two things that need no annotator. One is the printed learning rate in place of the lower one. The other is a kernel support vector machine
+# (SVM), which is tuned by cross-validation on the same hard labels.
+
+# %%
+small = recovered.on(factorial.datasets).only(train_size=500)
+hard = small.arm("Hard", "hard")
+faster = factorial.only(learning_rate=5e-4, schedule="cosine", hard_labels="most-probable")
+svm = Runs.of(SOFT, "recovered", study="tuned", datasets=recovered.datasets)
+rivals = [small.arm("T1OC", "t1oc"), faster.arm("the printed rate", "hard"), svm.arm("the SVM", "svm")]
+over_hard = [effect for rival in rivals for effect in contrast(rival, hard, soft.ACCURACY)]
+
+# %% tags=["remove-input"]
+show.table(
+    effects.table(over_hard),
+    caption=f"Three ways to improve on hard labels under the recovered settings, in points, with 500 examples. {words.origin(small)}",
+    download="other-ways",
+    runs=[hard.runs, *(rival.runs.on(small.datasets).only(train_size=500) for rival in rivals)],
+)
+written_svm = Runs.of(SOFT, "paper", study="tuned", datasets=written.datasets).only(method="svm")
+against_svm = {
+    name: contrast(runs.arm("T1OC", "t1oc"), machine.arm("the SVM", "svm"), soft.ACCURACY)
+    for name, runs, machine in (("Recovered", recovered, svm), ("As written", written, written_svm))
+}
+show.figure(
+    forest.plot(against_svm),
+    caption=f"The network with the runner-up, minus the tuned SVM without it, at the sizes that both have. {forest.HOW_TO_READ} {words.origin(svm + written_svm)}",
+    alt="The accuracy of T1OC minus that of the SVM on each data set, under both settings.",
+    runs=[svm, written_svm, (recovered + written).only(method="t1oc")],
+)
+hint, rate, machine = (overall(contrast(rival, hard, soft.ACCURACY)) for rival in rivals)
+show.expect(min(rate.low, machine.low) > 3 * hint.high, "adds far more there")
+show.expect(min(rate.low, machine.low) > 3 * hint.high, "several times as much")
+
+# %% [markdown]
+# At the lower rate the network stops long before it has learned what its labels can teach. On average, either remedy gains several times as much as the runner-up does. That does not undo the paper's
+# comparison, in which every method has the same settings. It does say what to try first.
+#
+# ### In log loss
+#
+# Accuracy looks only at the top class, and log loss judges all the probabilities. It matters what we score against. Drawn test labels reward the true probabilities. The most probable class
+# rewards being sure.
+
+# %%
+log_loss = {
+    f"Minus {title}, on {labels}": contrast(
+        uci.arm("T1OC", "t1oc", read=score), uci.arm(title, rival, read=score), soft.LOG_LOSS
+    )
+    for labels, score in (("drawn labels", "log_loss_sampled"), ("most probable classes", "log_loss"))
+    for title, rival in (("Hard", "hard"), ("LS", "ls"))
+}
+
+# %% tags=["remove-input"]
+show.table(
+    effects.by_row(log_loss),
+    caption=f"T1OC's test log loss minus a rival's, in nats, so lower is better. It is the mean over the UCI sets and the training sizes. {words.origin(uci)}",
+    download="log-loss",
+    runs=uci.where(lambda run: run.method in ("hard", "ls", "t1oc")),
+)
+direction = {name: effects.direction(found) for name, found in log_loss.items()}
+show.expect(direction["Minus Hard, on drawn labels"] == 1, "better probabilities than hard labels")
+show.expect(direction["Minus LS, on drawn labels"] < 1, "but no better than smoothing")
+sure = [direction[f"Minus {title}, on most probable classes"] for title in ("LS", "Hard")]
+show.expect(sure == [1, -1], "it beats smoothing, and hard labels beat both")
+
+# %% [markdown]
+# Judged by drawn labels, the runner-up gives better probabilities than hard labels do, but no better than smoothing. Judged by the most probable class, it beats smoothing, and hard
+# labels beat both.
+#
+# ## Does it help a learner that is tuned?
+#
+# From here on, hard labels are drawn at random, as the text says. We gave Hard, LS and T1OC five trainings each to choose the learning rate, the stopping point and $\lambda$, on a
+# held-out fifth of their training labels. The {doc}`manual </docs/soft-labels>` has the design.
+
+# %%
+tuned = studies.tuned()
+hinted = tuned.arm("T1OC", "t1oc")
+tuned_gains = {
+    title: contrast(hinted, tuned.arm(title, title.lower()), soft.ACCURACY) for title in ("Hard", "LS", "SVM")
+}
+
+# %% tags=["remove-input"]
+show.table(
+    effects.table([effect for found in tuned_gains.values() for effect in found]),
+    caption=f"Tuned learners, in points. {soft.coverage(tuned_gains['LS'])} {words.origin(tuned)} HAR's runs are the reduced ones, with 512 hidden units.",
+    download="tuned",
+    runs=tuned,
+)
+show.expect(min(overall(tuned_gains[name]).low for name in ("Hard", "LS")) > 0, "still beats hard labels")
+show.expect(across_datasets(tuned_gains["LS"]).direction == 0, "too much for us to promise")
+show.expect(overall(tuned_gains["SVM"]).high < 1, "does about as well")
+show.say(effects.verdicts("soft/tuned", "soft/tuned-svm"))
 
 # %% [markdown]
 # <!-- claim: soft/tuned, soft/tuned-svm -->
 #
-# Averaged over both sizes, the runner-up still beats hard labels by {{ tuned_hard }} points, and smoothing by {{ tuned_ls }}. But most of its lead over smoothing
-# comes from Letter, and the claim that it beats both is {{ tuned }}. It is slightly behind the SVM on average, at {{ svm }}, and the claim that it wins there is {{ tuned_svm }}.
+# On average the runner-up still beats hard labels and smoothing, though the gain varies between data sets too much for us to promise one on yours. The SVM does about as well with no
+# runner-up at all. This test has a weakness: at the smaller size, a hundred noisy labels are little to tune on.
 #
-# This test has a weakness. With 500 examples, the hundred noisy labels that are held out are little to tune on. At the printed width, tuning changed T1OC's
-# accuracy by {{ tuning_small }} points there, and by {{ tuning_large }} with 2500 examples. So, after seeing this, we also set the *untuned* T1OC against the SVM, and
-# found {{ untuned }}. Either way the hinted network is ahead only on Letter.
-#
-# <!-- anchor: soft-image-svm -->
-#
-# On images the hinted network is behind the SVM on average, at {{ image_svm }} points, but mostly through CIFAR-10. The network leads only on KMNIST, and not clearly. It was too slow to tune, so this compares the paper's
-# settings with a tuned rival. Still, choosing the learner can be worth more than the runner-up.
-
-# %% tags=["hide-input"]
-on_images, hinted = studies.gains_over_image_svm(records), smallest.only(method="t1oc")
-show.table(
-    effects.table(on_images),
-    caption=f"The printed network with the runner-up, minus the tuned SVM without it, in points. Both have 1000 images. {words.origin(hinted)}",
-    download="image-svm",
-    runs=[hinted, studies.image_svm(records)],
-)
-
-# %% tags=["remove-input"]
-show.values(image_svm=effects.cell(on_images))
-show.expect(overall(on_images).high < 0, "better on the images")
-show.expect([e.dataset for e in on_images if e.direction < 0] == ["cifar10"], "mostly through CIFAR-10")
-show.expect([e.dataset for e in on_images if e.estimate > 0] == ["kmnist"], "leads only on KMNIST")
-show.expect(all(effect.direction < 1 for effect in on_images), "and not clearly")
-
-# %% [markdown]
 # ## Why it helps
 #
-# The simulation draws each label from known probabilities. A label is *unlucky* if it is not the most probable class, and then the runner-up is the right answer.
-# On a *lucky* row, the runner-up can only say which other class the example resembles. To tell these two jobs apart, we gave the runner-up to one kind of row
-# and smoothed the rest.
+# A drawn label is *unlucky* if it is not the most probable class, and then the runner-up is the right answer. On a *lucky* row, the runner-up can only say which other class the
+# example resembles. To tell these two jobs apart, we gave the runner-up to one kind of row and smoothed the rest.
 
-# %% tags=["hide-input"]
-arms = studies.hinted_rows(records)
-by_rows = {rows: difference(arms[rows], arms["none"]) for rows in ("unlucky", "lucky", "all")}
+# %%
+arms = studies.hinted_rows()
+by_rows = {rows: contrast(arms[rows], arms["none"], soft.ACCURACY) for rows in ("unlucky", "lucky", "all")}
+
+# %% tags=["remove-input"]
 show.table(
     effects.table([effect for found in by_rows.values() for effect in found]),
-    caption="The gain over smoothing, in points. Profile `paper`, 500 examples, five seeds.",
+    caption=f"The gain over smoothing, in points, with 500 examples. {words.origin(arms['lucky'].runs)}",
     download="hint-rows",
     runs=[arm.runs for arm in arms.values()],
 )
-
-# %% tags=["remove-input"]
-verdicts("hint-rows")
-gain = {rows: overall(found).estimate for rows, found in by_rows.items()}
-lucky = [own.summary("label_accuracy").mean for own in arms["none"].runs.split("dataset").values()]
-unhinted = studies.hinted_rows(records, others="hard")
-mending, resembling = (difference(unhinted[rows], unhinted["none"]) for rows in ("unlucky", "lucky"))
-show.values(fewest=1 - max(lucky), most=1 - min(lucky))
-show.values(mending=effects.cell(mending), resembling=effects.cell(resembling))
-show.expect(all(0.35 < gain[rows] / gain["all"] < 0.65 for rows in ("unlucky", "lucky")), "about half each")
-show.expect(
-    overall(difference(arms["unlucky"], arms["lucky"])).direction == 0, "Neither is clearly the larger"
-)
-show.expect(min(lucky) > 0.5, "one of them is worth more")
+share = overall(by_rows["unlucky"]).estimate / overall(by_rows["all"]).estimate
+show.expect(0.35 < share < 0.65, "about half each")
+show.say(effects.verdicts("soft/hint-rows"))
 
 # %% [markdown]
 # <!-- claim: soft/hint-rows -->
 #
-# Both jobs count, for about half each. With hard labels on the other rows, the two gains are {{ mending }} and {{ resembling }} points. Neither is clearly the larger, so the claim that the
-# runner-up works mainly by mending unlucky labels is {{ hint_rows }}. But only {{ fewest:.0% }} to {{ most:.0% }} of the rows are unlucky, so a runner-up on one of them is worth more.
-#
-# Notice what mending asks of an annotator. They must give a wrong label, and then name the right class as their second choice, every time.
+# Both jobs count, for about half each. The recovered settings have no unlucky labels, so only the second job is left there. Notice what the first asks of an annotator. They must give a wrong
+# label, and then name the right class as their second choice, every time.
 #
 # <!-- anchor: soft-people -->
 # ## With real people
@@ -312,54 +311,39 @@ show.expect(min(lucky) > 0.5, "one of them is worth more")
 # against the favourite class of a *crowd* of about 50 other voters {cite:p}`peterson2019`. A linear classifier and a small network both learn from frozen features.
 # Both are tuned, and may choose $\lambda = 1$, which ignores the hint. The {ref}`appendix <soft-people-details>` has more labels and the study's limits.
 
-# %% tags=["hide-input"]
-cifar = human.runs(records).on(["cifar10s"])
-LABELS = {"ls": "ls", "own": "runner-up-or-hard", "crowd": "crowd-runner-up", "second": "second-label"}
-show.table(
-    people.gains(cifar, [*LABELS.values(), "crowd"]),
-    caption=f"The gain over one person's hard label on CIFAR-10S, in points. {words.origin(cifar)}",
-    download="people",
-    runs=cifar,
-)
+# %%
+cifar = Runs.of(SOFT, "reduced", study="human-tuned").on(["cifar10s"])
+labels = ["ls", "runner-up-or-hard", "crowd-runner-up", "second-label", "crowd"]
+in_accuracy, in_cross_entropy = people.gains(cifar, labels), people.gains(cifar, labels, human.SCALED)
 
 # %% tags=["remove-input"]
-verdicts("human-linear", "human-network", "human-probabilities", "human-second-label")
-for classifier in human.CLASSIFIERS:
-    gain = {name: people.gain(cifar, method, classifier) for name, method in LABELS.items()}
-    gain["scaled"] = people.gain(cifar, LABELS["own"], classifier, human.SCALED)
-    show.values(**{f"{name}_{classifier}": cell for name, cell in gain.items()})
-    show.expect(gain["own"].high < 1, "whole interval is under one point")
-    show.expect(gain["own"].low < 0, "cannot tell the gain from zero")
-    show.expect(gain["crowd"].value < overall(over_hard).estimate / 2, "Most of the simulated gain is gone")
-    show.expect(gain["own"].value < gain["crowd"].value, "adds less again")
-    second = people.gain(cifar, LABELS["second"], classifier, rival=LABELS["own"])
-    show.expect(second.low > 0, "A second person's label is worth more")
-    show.expect(gain["scaled"].high < 0, "does improve the probabilities a little")
+for name, table, unit in (
+    ("people", in_accuracy, "Accuracy, in points"),
+    ("people-cross-entropy", in_cross_entropy, "Cross-entropy after temperature scaling, in nats"),
+):
+    caption = f"{unit}, minus that with one person's hard label, on CIFAR-10S. {words.origin(cifar)}"
+    show.table(table, caption=caption, download=name, runs=cifar)
+
+own = {classifier: people.gain(cifar, "runner-up-or-hard", classifier) for classifier in human.CLASSIFIERS}
+show.values(own_linear=own["linear"], own_mlp=own["mlp"])
+show.expect(all(cell.high < 1 for cell in own.values()), "adds less than a point")
+show.expect(all(cell.high < 0 for cell in in_cross_entropy.iloc[1]), "improve the probabilities a little")
+second = effects.finding("soft/human-second-label")
+show.expect(all(effect.low > 0 for effect in second.effects), "A second person's label is worth more")
+show.say(effects.verdicts(*(claim.id for claim in human.CLAIMS)))
 
 # %% [markdown]
-# Most of the simulated gain is gone before anyone is asked for a second choice. The crowd's runner-up is read off the truth, just as the simulated one is. The simulated one
-# added {{ over_hard }} points to hard labels. The crowd's adds {{ crowd_linear }} for the linear classifier and {{ crowd_mlp }} for the network. The data, the
-# labels' mistakes and the learners all differ, and we cannot say which matters most.
+# <!-- claim: soft/human-linear, soft/human-network, soft/human-probabilities, soft/human-second-label -->
 #
-# <!-- claim: soft/human-linear, soft/human-network -->
+# The annotator's own runner-up adds less than a point. It does improve the probabilities a little, even after *temperature scaling* {cite:p}`guo2017` has removed any gain that comes
+# from merely being less sure. The crowd's runner-up is read off the truth, just as the simulated one is, so its row shows what a perfect second choice would give.
 #
-# The annotator's own runner-up adds less again. For both classifiers the whole interval is under one point, and we cannot tell the gain from zero. So the claim that it beats
-# hard and smoothed labels is {{ human_linear }} for the linear classifier. For the network it is {{ human_network }}.
-#
-# <!-- claim: soft/human-probabilities -->
-#
-# It does improve the probabilities a little. *Temperature scaling* {cite:p}`guo2017` removes any gain that comes from merely being less sure. After it, the
-# runner-up still changes the cross-entropy by {{ scaled_linear }} nats for the linear classifier, and by {{ scaled_mlp }} for the network. That claim is {{ human_probabilities }}.
-#
-# <!-- claim: soft/human-second-label -->
-#
-# A second person's label is worth more, though it costs a whole annotation. A runner-up leaves the first label on top, right or wrong, and a second person can overrule
-# it. The claim that it beats the runner-up is {{ human_second_label }}.
+# A second person's label is worth more, though it costs a whole annotation. A runner-up leaves the first label on top, right or wrong, and a second person can overrule it.
 #
 # <!-- anchor: soft-advice -->
 # ## What to do
 #
-# 1. **Compare learners before you buy annotation.** Make any hint beat hard labels, smoothing and a simple tuned model.
+# 1. **Tune and compare learners before you buy annotation.** Make any hint beat hard labels, smoothing and a simple tuned model.
 # 2. **For accuracy, buy a second label before a runner-up.**
 # 3. **For probabilities, {doc}`recalibrate <use_audit>` first.** A model that is trained on soft labels learns their mean, which is not the truth.
 # 4. **Measure your own annotators.** {doc}`use_soft_labels` shows how, from items that were labelled twice.

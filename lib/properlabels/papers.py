@@ -111,7 +111,11 @@ PAPERS: Mapping[str, Paper] = {paper.prefix: paper for paper in (SOFT, CMLL)}
 
 
 def of_claim(claim_id: str) -> Paper:
-    """The paper of a claim such as ``soft/theorem-4.1``."""
+    """The paper of a claim such as ``soft/theorem-4.1``.
+
+    Returns:
+        Its entry in ``PAPERS``.
+    """
     prefix = claim_id.partition("/")[0]
     if prefix not in PAPERS:
         raise unknown("paper", prefix, PAPERS)
@@ -119,7 +123,11 @@ def of_claim(claim_id: str) -> Paper:
 
 
 def of_experiment(name: str) -> Paper:
-    """The paper of an experiment or of one of its studies, such as ``soft-labels-weight``."""
+    """The paper of an experiment or of one of its studies, such as ``soft-labels-weight``.
+
+    Returns:
+        Its entry in ``PAPERS``.
+    """
     for paper in PAPERS.values():
         if name == paper.experiment or name.startswith(f"{paper.experiment}-"):
             return paper

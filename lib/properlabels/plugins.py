@@ -123,7 +123,11 @@ def _decorator(kind: Kind, name: str, link: Callable[..., Any] | None = None) ->
 
 
 def read(paths: Iterable[str | os.PathLike[str]]) -> Sources:
-    """The name and text of each file, for ``Context.plugins``."""
+    """The name and text of each file, for ``Context.plugins``.
+
+    Returns:
+        A pair of a file's name and its text, for each file.
+    """
     sources = []
     for path in dict.fromkeys(Path(path).expanduser() for path in paths):
         try:

@@ -52,3 +52,16 @@ def test_every_example_runs_when_copied():
             runner.run(example, out=report.append)
     assert runner.failures == 0, "".join(report)
     assert runner.tries > 3 * len(LOSSES)
+
+
+def test_every_function_says_what_it_returns():
+    limited = dict(re.findall(r"automodule:: (\S+)\n +:members: (.+)", PAGE))
+    silent = [
+        f"{module}.{name}"
+        for module in MODULES
+        for name, value in public(importlib.import_module(module)).items()
+        if inspect.isfunction(value) and name in limited.get(module, name)
+        if value.__annotations__["return"] is not None
+        if "Returns:" not in inspect.getdoc(value) and not inspect.getdoc(value).startswith("Decorate ")
+    ]
+    assert silent == []

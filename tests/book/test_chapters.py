@@ -62,3 +62,17 @@ def test_every_claim_has_its_anchor_in_its_chapter(checkout):
         return claim.id in re.split(r"[,\s]+", " ".join(re.findall(r"<!-- claim: (.+?) -->", script)))
 
     assert [(claim.id, claim.chapter) for claim in all_claims() if not anchored(claim)] == []
+
+
+def test_every_table_of_runs_can_be_downloaded(chapters):
+    lacking = [
+        f"{name}: {ast.unparse(node)[:60]}"
+        for name, cells in chapters.items()
+        for cell in cells
+        if cell.cell_type == "code"
+        for node in ast.walk(ast.parse(python(cell)))
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "show.table"
+        if (given := {keyword.arg for keyword in node.keywords}) & {"runs", "records"}
+        and "download" not in given
+    ]
+    assert lacking == []

@@ -13,6 +13,7 @@ from properlabels.claims.cmll import contrasts as cmll
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import printed
 from properlabels.evidence import across_datasets
+from properlabels.experiments.soft_labels import protocol
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +54,7 @@ def test_the_ledger_is_whole_and_agrees_with_an_independent_reanalysis(entries):
     assert not any("GLLE" in e["contrast"] or "LIB" in e["contrast"] for e in order["effects"])
     assert entries["soft/table-1"]["verdict"] == entries["cmll/table-1-cell"]["verdict"] == "misprint"
 
-    gains = across_datasets(soft.gains(soft.UCI.runs(), "t1oc", "ls"))
+    gains = across_datasets(soft.gains(soft.runs_of("paper", protocol.UCI), "t1oc", "ls"))
     assert (gains.low, gains.high) == pytest.approx((-0.28, 2.02), abs=0.006)
     ratio = across_datasets(cmll.effects(cmll.heads(), "cmll", "bce", ["ace"]))
     assert (ratio.estimate, ratio.low, ratio.high) == pytest.approx((1.24, 1.06, 1.44), abs=0.006)

@@ -12,6 +12,7 @@ from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import printed
 from properlabels.errors import InputError, RecordError
 from properlabels.evidence import Runs, contrast, spread_ratio
+from properlabels.experiments.soft_labels.protocol import UCI
 from properlabels.papers import CMLL, SOFT
 from properlabels.records import Record, Status
 from properlabels.report import effects, forest
@@ -19,12 +20,12 @@ from properlabels.report import effects, forest
 LEVELS = {"hard": 0.5, "ls": 0.52, "sd": 0.5, "glle": 0.4, "lib": 0.3, "t1oc": 0.6, "t2oc": 0.6, "soft": 0.9}
 
 
-def constructed(accuracy, grid=soft.UCI, datasets=None):
+def constructed(accuracy, datasets=UCI):
     """Seeds shift every method alike, and each run has a little noise of its own."""
     rng = np.random.default_rng(0)
     return [
         Record(run, Status.OK, {"accuracy": accuracy(run) + 0.001 * (run.seed - 2) + rng.normal(0, 1e-4)})
-        for run in grid.runs([], swept=True).on(datasets or grid.datasets).planned
+        for run in soft.with_sweep("paper", datasets, []).planned
     ]
 
 
@@ -34,7 +35,7 @@ def letter():
 
 
 def gain(records):
-    return soft.gains(soft.UCI.runs(records), "t1oc", "ls")
+    return soft.gains(soft.runs_of("paper", UCI, records), "t1oc", "ls")
 
 
 def at(record, method, size, seed):
@@ -101,14 +102,14 @@ def test_two_seeds_give_no_effect():
 def test_unlike_runs_are_neither_paired_nor_mixed():
     with pytest.raises(RecordError, match="not a pair"):
         gain([replace(record, details={"trial": record.run.method}) for record in letter()])
-    runs = soft.UCI.runs(letter(), swept=True)
+    runs = soft.with_sweep("paper", UCI, letter())
     with pytest.raises(RecordError, match="differ in weight"):
         contrast(runs.arm("T1OC", "t1oc"), runs.arm("LS", "ls"), soft.ACCURACY)
 
 
 def test_the_spread_ratio_is_near_the_truth_and_seldom_cries_wolf():
     rng = np.random.default_rng(0)
-    runs = soft.UCI.runs(letter()).where(lambda run: run.method in ("lib", "ls"))
+    runs = soft.runs_of("paper", UCI, letter()).where(lambda run: run.method in ("lib", "ls"))
 
     def ratio(factor):
         noisy = tuple(

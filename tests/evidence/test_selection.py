@@ -90,7 +90,7 @@ def test_a_dry_run_of_each_numbered_items_command_finds_its_runs(paper, tmp_path
 @pytest.mark.parametrize(
     ("paper", "study", "keep"),
     [
-        (SOFT, "narrow", lambda run: run.seed != 1 or (run.method, run.dataset) == ("glle", "mnist")),
+        (SOFT, None, lambda run: run.seed != 1 or (run.method, run.dataset) == ("glle", "mnist")),
         (SOFT, "human", lambda run: run.method in ("decomposition", "runner-up") and run.seed < 2),
         (CMLL, "lambda", lambda run: run.dataset == "voc2007" or run.method == "cmll"),
         (CMLL, "end-to-end", lambda run: run.method in ("bce", "focal")),

@@ -53,9 +53,15 @@ def test_array_digests_see_values_and_shapes_but_not_memory_layout():
     assert len({array_digest(each) for each in (array, array.reshape(3, 2), array + 1)}) == 3
 
 
-def test_format_1_opens_whole_and_keeps_its_keys():
-    (line,) = next(FORMAT_1.rglob("*.jsonl")).read_bytes().splitlines()
-    (found,) = records.load(FORMAT_1)
+@pytest.mark.parametrize("experiment", ["soft-labels", "soft-labels-fitted", "soft-labels-narrow"])
+def test_format_1_opens_whole_and_keeps_its_keys_even_if_its_study_is_gone(experiment, capsys):
+    assert (
+        cli.main(["results", "--results-dir", str(FORMAT_1), "--experiment", experiment, "--table", "latex"])
+        == 0
+    )
+    assert "tabular" in capsys.readouterr().out
+    (line,) = next((FORMAT_1 / experiment).rglob("*.jsonl")).read_bytes().splitlines()
+    (found,) = records.load(FORMAT_1, experiment)
     stored = json.loads(line)
     assert found.run.key == stored["key"]
     assert found.run.fields() == {name: stored[name] for name in found.run.fields()}

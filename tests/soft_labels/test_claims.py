@@ -7,6 +7,7 @@ from properlabels import claims
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import experiments, human, printed, studies
 from properlabels.evidence import Runs
+from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
 from properlabels.papers import SOFT
 from properlabels.records import Record, Status
 
@@ -31,20 +32,34 @@ def check(name, records):
 
 
 def test_the_order_and_the_numbers_are_decided_apart():
-    halved = constructed(lambda run: (LEVELS | {"glle": 0.95})[run.method] / 2, soft.UCI.runs([]))
+    halved = constructed(
+        lambda run: (LEVELS | {"glle": 0.95})[run.method] / 2, soft.runs_of("paper", UCI, [])
+    )
     assert check("order-uci", halved).verdict == "reproduced"  # GLLE is ahead, and is not in Figure 3
     assert check("numbers-uci", halved).verdict == "not-reproduced"
     assert check("enhancement-uci", halved).verdict == "not-reproduced"
 
-    answers = check("numbers-uci", constructed(as_printed, soft.UCI.runs([]))).decision.answers.values()
+    answers = check(
+        "numbers-uci", constructed(as_printed, soft.runs_of("paper", UCI, []))
+    ).decision.answers.values()
     assert "for" in answers
     assert "against" not in answers
 
 
-def test_the_gap_from_the_paper_is_told_with_and_without_label_enhancement():
-    records = constructed(
-        lambda run: as_printed(run) - (0.1 if run.method in ("glle", "lib") else 0.02), soft.UCI.runs([])
-    )
+def test_each_profile_has_its_own_verdict_at_the_papers_scale():
+    records = constructed(as_printed, soft.runs_of("recovered", UCI, []))
+    records += constructed(lambda run: as_printed(run) - 0.1, soft.runs_of("paper", UCI, []))
+    recovered, written = check("numbers-uci-recovered", records), check("numbers-uci", records)
+    assert (recovered.verdict, written.verdict) == ("partly-reproduced", "not-reproduced")
+    assert recovered.scale == "paper"
+
+
+def test_gaps_of_opposite_signs_do_not_cancel_and_label_enhancement_is_told_apart():
+    def accuracy(run):
+        sign = 1 if run.settings["train_size"] < 900 else -1
+        return as_printed(run) + sign * (0.1 if run.method in ("glle", "lib") else 0.02)
+
+    records = constructed(accuracy, soft.runs_of("paper", UCI, []))
     six, eight = check("numbers-uci", records).summary.split(" With ")
     assert six.endswith("2.0 points on average, and by up to 2.0.")
     assert eight.endswith("4.0 points on average, and by up to 10.0.")
@@ -53,13 +68,15 @@ def test_the_gap_from_the_paper_is_told_with_and_without_label_enhancement():
 @pytest.mark.parametrize(("sign", "verdict"), [(1, "reproduced"), (-1, "not-reproduced")])
 def test_each_of_the_papers_claims_can_go_either_way(sign, verdict):
     def accuracy(run):
-        on_images, weight = run.dataset in soft.IMAGES.datasets, run.settings["weight"] or 0.9
+        on_images, weight = run.dataset in IMAGES, run.settings["weight"] or 0.9
         levels = LEVELS | {"t2oc": 0.65 if on_images else 0.55}
         slope = (0.0 if sign > 0 else 0.3) if on_images else sign * 0.2
         unsteady = 0.005 * run.seed * (run.method == ("lib" if sign > 0 else "ls"))
         return 0.5 + sign * (levels[run.method] - 0.5) + slope * (0.9 - weight) + unsteady
 
-    records = constructed(accuracy, soft.UCI.runs([], swept=True), soft.IMAGES.runs([], swept=True))
+    records = constructed(
+        accuracy, *(soft.with_sweep(profile, UCI + IMAGES, []) for profile in soft.SETTINGS)
+    )
     for claim in experiments.CLAIMS:
         if not claim.id.startswith(("soft/numbers", "soft/printed", "soft/table")):
             assert claim.check(records).verdict == verdict, claim.id
@@ -69,8 +86,8 @@ def test_image_claims_wait_for_enough_runs_of_the_printed_network():
     def level(run):
         return LEVELS[run.method]
 
-    first_column = soft.IMAGES.runs([]).only(train_size=1000)
-    narrow = constructed(level, soft.NARROW.runs([]))
+    first_column = soft.runs_of("paper", IMAGES, []).only(train_size=1000)
+    narrow = constructed(level, Runs.of(SOFT, "reduced", None, []))
     one, two = (constructed(level, first_column.on(names)) for names in (["kmnist"], ["kmnist", "mnist"]))
     for name, settled in (("order-images", "partly-reproduced"), ("numbers-images", "not-reproduced")):
         found = [check(name, narrow + printed_network) for printed_network in ([], one, two)]

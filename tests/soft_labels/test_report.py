@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from properlabels import records
-from properlabels.claims.soft import contrasts, printed, studies
+from properlabels.claims.soft import printed
 from properlabels.evidence import Runs
 from properlabels.experiments import Selection
-from properlabels.experiments.soft_labels import EXPERIMENT
+from properlabels.experiments.soft_labels import EXPERIMENT, protocol
 from properlabels.papers import SOFT
 from properlabels.records import Record, Status
 from properlabels.report import export
@@ -21,12 +21,12 @@ from properlabels.report.soft.items import ITEMS
 LEVELS = {"hard": 0.5, "ls": 0.52, "sd": 0.5, "glle": 0.4, "lib": 0.3, "t1oc": 0.6, "t2oc": 0.6, "soft": 0.9}
 
 
-def constructed(accuracy, datasets=("letter",), study=None):
+def constructed(accuracy, datasets=("letter",), study=None, profile="paper"):
     """Seeds shift every method alike, and each run has a little noise of its own."""
     rng = np.random.default_rng(0)
     return [
         Record(run, Status.OK, {"accuracy": accuracy(run) + 0.01 * (run.seed - 2) + rng.normal(0, 1e-4)})
-        for run in EXPERIMENT.grid(Selection("paper", datasets, study=study))
+        for run in EXPERIMENT.grid(Selection(profile, datasets, study=study))
     ]
 
 
@@ -50,26 +50,29 @@ def test_a_lost_or_outdated_run_shows_in_its_cell():
     plt.close(figure)
 
 
-def test_image_tables_name_each_networks_width_and_keep_the_sweep_out():
-    found = constructed(
-        lambda run: 0.6 if run.settings["weight"] in (None, 0.9) else 0.1, ["kmnist"], "narrow"
-    )
-    runs = items.published(found + constructed(lambda run: 0.72, ["kmnist"])[:1])
-    assert len(runs.records) == 1  # the narrow runs are shown only on request
-    runs += contrasts.NARROW.runs(found)
-    table = export.text(ITEMS["Table 7"].draw(runs))[["1000", "3000"]]
-    assert table.loc["T1OC, here, 4 × 512"].tolist() == ["0.600 ± 0.032", "–"]
-    assert table.index[:3].tolist() == ["Hard, here", "Hard, here, 4 × 512", "Hard, paper"]
-    assert table.loc["Hard, here"].tolist() == ["0.700 (1 of 5 seeds run)", "not run"]
-    assert table.loc["Hard, paper", "1000"].startswith("0.684")
-
-    wide, narrow = ITEMS["Figure 3"].draw(runs.on(["kmnist"])).axes
-    assert (wide.get_title(), narrow.get_title()) == ("KMNIST, 4 × 5000", "KMNIST, 4 × 512")
-    (ours,) = (line.get_ydata() for line in wide.lines if line.get_marker() == "o")
-    assert list(ours) == pytest.approx([0.7] + [np.nan] * 9, abs=1e-3, nan_ok=True)
-    dashed = next(line for line in wide.lines if line.get_linestyle() == "--")
-    assert dashed.get_ydata()[0] == printed.CELLS["kmnist", 1000, "hard"].mean
+def test_the_recovered_runs_lead_and_the_texts_stand_beside_them():
+    written = constructed(lambda run: 0.7, ["letter", "kmnist"])
+    runs = items.published(written + constructed(lambda run: 0.6, profile="recovered"), "quick")
+    table = export.text(ITEMS["Table 13"].draw(runs))["500"]
+    assert table[:3].to_dict() == {
+        "Hard, recovered": "0.600 ± 0.032",
+        "Hard, as written": "0.700 ± 0.032",
+        "Hard, paper": "0.588 ± 0.021",
+    }
+    panels = ITEMS["Figure 3"].draw(runs.on(["kmnist", "har", "letter"])).axes[:3]
+    assert [ax.get_title() for ax in panels] == ["KMNIST, as written", "HAR, recovered", "Letter, recovered"]
+    assert list(panels[2].containers[0][0].get_ydata()) == pytest.approx([0.6] * 9, abs=1e-3)
     plt.close("all")
+    assert ITEMS["Table 13"].draw(items.published(written)).index[0] == "Hard, here"
+
+
+def test_a_sweep_has_not_begun_until_another_lambda_has_run():
+    headline = constructed(lambda run: 0.7, ["kmnist"])
+    swept = constructed(lambda run: 0.7, ["kmnist"], "weight")[:1]
+    statuses = [
+        ITEMS["Figure 7"].status(items.published(headline + more).on(["kmnist"])) for more in ([], swept)
+    ]
+    assert statuses == ["not run", "6 of 155 runs"]
 
 
 def test_no_curve_crosses_a_size_that_was_not_run():
@@ -106,32 +109,17 @@ def test_the_printed_values_are_the_papers(shared):
     }
 
 
-def begun_cells(runs):
-    """A slow study may be published in parts, but never with some seeds of a cell missing."""
-    begun = {(r.run.dataset, r.run.method, r.run.settings["train_size"]) for r in runs.records}
-    return runs.where(lambda run: (run.dataset, run.method, run.settings["train_size"]) in begun)
-
-
-def is_published_whole(run):
-    """The printed image network is too slow for the rest of its grid without a GPU."""
-    return run.dataset in contrasts.UCI.datasets or run.settings["train_size"] == 1000
-
-
-def test_every_published_record_is_in_a_whole_grid_and_comes_from_committed_code(checkout):
+def test_every_published_record_is_read_and_comes_from_committed_code(checkout):
     found = records.load(checkout / "results", "soft-labels*")
     assert all(len(record.provenance["commit"]) == 12 for record in found)
-    read = 0
-    for experiment, profile in {(record.run.experiment, record.run.profile) for record in found}:
-        runs = Runs.of(SOFT, profile, experiment.removeprefix("soft-labels")[1:] or None, found)
-        if (experiment, profile) == ("soft-labels-tuned", "paper"):
-            runs += studies.image_svm(found)
-        read += len(runs.records)
-        if profile == "paper" and experiment == "soft-labels":
-            runs = runs.where(is_published_whole)
-        if profile == "paper" and experiment == "soft-labels-weight":
-            runs = runs.on(contrasts.UCI.datasets)
-        if experiment.endswith("-tuned"):
-            runs = begun_cells(runs)
-        ended, planned = runs.progress
-        assert ended == planned > 0, (experiment, profile)
-    assert read == len(found) > 0
+    read = set()
+    for experiment, profile, dataset in {(r.run.experiment, r.run.profile, r.run.dataset) for r in found}:
+        study = experiment.removeprefix("soft-labels")[1:] or None
+        read |= {record.run for record in Runs.of(SOFT, profile, study, found, datasets=[dataset]).records}
+    assert read == {record.run for record in found}
+
+
+def test_the_published_tabular_grids_are_whole(checkout):
+    found = records.load(checkout / "results", "soft-labels")
+    for profile in ("paper", "recovered"):
+        assert Runs.of(SOFT, profile, None, found, datasets=protocol.UCI).progress == (1440, 1440)

@@ -34,9 +34,3 @@ def test_a_stack_gives_the_results_of_single_runs_and_trains_the_teacher_once(mo
         assert outcome.metrics == pytest.approx(expected, abs=0.005)
         assert outcome.metrics["total_variation"] == pytest.approx(expected["total_variation"], abs=1e-5)
     assert heights == [4, 1]
-
-
-def test_the_gpus_traffic_is_counted_from_the_printed_network():
-    (run,) = EXPERIMENT.grid(Selection("paper", ["mnist"], ["hard"], [0], [1000]))
-    weights = 785 * 5000 + 3 * 5001 * 5000 + 5001 * 10
-    assert EXPERIMENT.gpu_cost(run).bytes_moved == 40 * weights * 32 * 100

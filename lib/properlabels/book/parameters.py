@@ -139,7 +139,7 @@ def read(experiment: str, namespace: MutableMapping[str, Any]) -> Job:
 
 
 def use_results(namespace: MutableMapping[str, Any]) -> None:
-    """For a notebook that only reads: make ``Runs.of`` and the claims see the records in its ``results_dir``."""
+    """Make ``Runs.of`` and the claims see the records in the ``results_dir`` of a page that only reads."""
     _check_names(namespace, ["results_dir"])
     if folder := _single("results_dir", namespace.get("results_dir"), str):
         store.load(folder)  # refuses an absent folder or a damaged record

@@ -44,7 +44,7 @@ class Entry(TypedDict):
     """For, negligible, against, undecided or missing, by data set."""
 
 
-def decide(ids: Sequence[str] = ()) -> list[Entry]:
+def check_all(ids: Sequence[str] = ()) -> list[Entry]:
     """Run every check, or those of the claims with these ids."""
     return [_entry(claim) for claim in (map(get, ids) if ids else all_claims())]
 

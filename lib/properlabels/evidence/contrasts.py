@@ -56,7 +56,11 @@ class _Block:
 
 
 def contrast(first: Arm, second: Arm, metric: Metric) -> list[Effect]:
-    """``first`` against ``second`` on the same seeds, for each data set that has three or more."""
+    """``first`` against ``second`` on the same seeds, for each data set that has three or more.
+
+    Returns:
+        An ``Effect`` for each such data set. The list is empty if there is none.
+    """
 
     def effect(block: _Block) -> Effect:
         ours, theirs = block.scores
@@ -74,6 +78,9 @@ def against_printed(arm: Arm, metric: Metric, printed: Callable[[str, Place], Ce
 
     A paper does not say how its trials are correlated between sizes. The worst case is assumed, in which
     averaging over sizes removes none of their noise.
+
+    Returns:
+        An ``Effect`` with Welch's interval, for each data set that has three seeds or more.
     """
 
     def effect(block: _Block) -> Effect:
@@ -94,6 +101,9 @@ def spread_ratio(first: Arm, second: Arm, metric: Metric, margin: float) -> list
 
     The seeds' values are the jackknife's pseudo-values of its logarithm, which need no normal scores. A data
     set on which an arm does not vary has no ratio.
+
+    Returns:
+        An ``Effect`` for each data set that has a ratio. It is above 1 if ``first`` varies more.
     """
     ratio = Metric(f"{metric.name}_sd", f"spread of {metric.title} over seeds", "ratio", margin)
 
@@ -134,9 +144,8 @@ def _block(arms: Sequence[Arm], dataset: str, metric: Metric) -> _Block | None:
     complete = all(place in places and seed in seeds for place, seed in set.intersection(*plans))
     lost = sum(map(len, held)) - sum(map(len, scores))
     profiles = {record.run.profile for records in held for record in records.values()}
-    return _Block(
-        dataset, places, seeds, scores, complete, lost, "paper" if profiles == {"paper"} else "reduced"
-    )
+    scale: Scale = "paper" if profiles <= {"paper", "recovered"} else "reduced"
+    return _Block(dataset, places, seeds, scores, complete, lost, scale)
 
 
 def _fullest_rectangle(keys: Sequence[tuple[Place, int]]) -> tuple[tuple[Place, ...], tuple[int, ...]]:

@@ -58,7 +58,7 @@ class Effect:
     second_error: float = 0.0
     """The standard error of ``second``, if that is a printed mean and so cannot be paired."""
     scale: Scale = "paper"
-    """It is ``paper`` if every record behind it has that profile."""
+    """It is ``paper`` if every record behind it has the paper's networks and data."""
     mean: float = field(init=False)
     error: float = field(init=False)
     """The standard error of ``mean``."""
@@ -145,7 +145,11 @@ class Effect:
 
 
 def by_contrast(effects: Iterable[Effect]) -> dict[str, list[Effect]]:
-    """The effects of each contrast, in the order in which they come."""
+    """The effects of each contrast, in the order in which they come.
+
+    Returns:
+        A list of effects under each contrast's name, such as "T1OC minus LS, accuracy".
+    """
     groups: dict[str, list[Effect]] = {}
     for effect in effects:
         groups.setdefault(effect.contrast, []).append(effect)
@@ -156,6 +160,9 @@ def overall(effects: Sequence[Effect]) -> Effect:
     """One contrast, averaged over its data sets within each seed that they all have.
 
     The interval is for these very data sets. ``across_datasets`` gives one for others like them.
+
+    Returns:
+        One ``Effect``, with an interval over the seeds. Its data set is ``all`` if there are several.
     """
     seeds = sorted(set.intersection(*(set(effect.by_seed) for effect in _one_contrast(effects))))
     if len(effects) == 1:
@@ -166,7 +173,11 @@ def overall(effects: Sequence[Effect]) -> Effect:
 
 
 def across_datasets(effects: Sequence[Effect]) -> Effect:
-    """One contrast, with each data set as one observation. It needs two or more."""
+    """One contrast, with each data set as one observation. It needs two or more.
+
+    Returns:
+        One ``Effect`` whose data set is ``all``, with an interval over the data sets.
+    """
     means = dict(enumerate(effect.mean for effect in _one_contrast(effects)))
     return replace(_merged(effects, means), second_error=0.0)
 

@@ -45,6 +45,8 @@ class Decision:
     answers: Mapping[str, Answer]
     """By data set."""
     scale: Scale = "paper"
+    short_of_promise: frozenset[str] = frozenset()
+    """The data sets that are against the claim only because they rule out a lead of the promised size."""
 
 
 def decide(
@@ -62,6 +64,9 @@ def decide(
     that the claim promises more than the margin, so that finding no lead counts against it. The scale is that
     of the effects' records, unless ``reduced`` says that they only stand in for the paper's runs. A missing
     run rules out "reproduced".
+
+    Returns:
+        A ``Decision``, with the verdict and each data set's answer.
     """
     effects = tuple(effects)
     answers: dict[str, Answer] = dict.fromkeys(datasets, "missing")
@@ -71,13 +76,15 @@ def decide(
     small = [effect for effect in effects if answers[effect.dataset] == "negligible"]
     means = [overall(group) for group in by_contrast(small).values()]
     promised = large or expect is Expect.BETTER_BY_MARGIN
+    short_of_promise: frozenset[str] = frozenset()
     if any((promised or mean.printed is not None) and _sign(mean, expect) * mean.mean <= 0 for mean in means):
-        answers |= {effect.dataset: "against" for effect in small}
+        short_of_promise = frozenset(effect.dataset for effect in small)
+        answers |= dict.fromkeys(short_of_promise, "against")
     real = all(_beyond(mean, expect, 0.0) < ALPHA for mean in means)
 
     verdict = _verdict(Counter(answers.values()), real, all(effect.complete for effect in effects))
     full = not reduced and all(effect.scale == "paper" for effect in effects)
-    return Decision(verdict, expect, effects, answers, "paper" if full else "reduced")
+    return Decision(verdict, expect, effects, answers, "paper" if full else "reduced", short_of_promise)
 
 
 def _answers(effects: Sequence[Effect], expect: Expect, needed: int) -> dict[str, Answer]:

@@ -11,8 +11,9 @@ from properlabels.papers import PAPERS, Metric
 _TITLES = {ALL: "Mean"} | {name: title for paper in PAPERS.values() for name, title in paper.datasets.items()}
 _ANSWERS = {
     "for": "shown on",
-    "negligible": "too small to matter on",
+    "negligible": "any gain is too small to matter on",
     "against": "contradicted on",
+    "short": "the promised gain is ruled out on",
     "undecided": "undecided on",
     "missing": "not run on",
 }
@@ -111,9 +112,9 @@ def margin(metric: Metric) -> str:
 
 def tally(decision: Decision) -> str:
     """Such as "shown on Letter and Optdigits; undecided on HAR"."""
-    parts = []
+    parts, answers = [], {**decision.answers, **dict.fromkeys(decision.short_of_promise, "short")}
     for answer, words in _ANSWERS.items():
-        if names := [dataset_title(name) for name, given in decision.answers.items() if given == answer]:
+        if names := [dataset_title(name) for name, given in answers.items() if given == answer]:
             parts.append(f"{words} {listed(names)}")
     return "; ".join(parts)
 

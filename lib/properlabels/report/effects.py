@@ -29,8 +29,10 @@ def verdict(found: Finding) -> str:
 
 def verdicts(*claim_ids: str) -> str:
     """A Markdown list of some claims, each with the verdict that the stored records give it."""
-    lines = [f"- {claims.get(each).statement} Verdict: {verdict(finding(each))}." for each in claim_ids]
-    return "\n".join([*lines, "", "({doc}`How a verdict is reached </notebooks/how_claims_are_decided>`.)"])
+    rule = "{doc}`Verdict </notebooks/how_claims_are_decided>`"
+    return "\n".join(
+        f"- {claims.get(each).statement} {rule}: {verdict(finding(each))}." for each in claim_ids
+    )
 
 
 def by_row(rows: Mapping[str, Sequence[Effect]]) -> pd.DataFrame:

@@ -92,6 +92,9 @@ def find_witness(
     or a ``Loss``'s own. ``num_labels`` keeps to the populations with that many labels.
 
     The search stops at the first case with a witness, trying small batches first.
+
+    Returns:
+        A ``Search``, which holds the witness if one was found.
     """
     if isinstance(loss, torch.nn.Module):
         loss = _frozen(loss)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import fmean
 
 from properlabels.claims.soft import printed
@@ -16,40 +16,22 @@ from properlabels.papers import SOFT
 from properlabels.records import Record
 
 ACCURACY = SOFT.metrics["accuracy"]
+LOG_LOSS = replace(SOFT.metrics["cross_entropy"], name="log_loss", title="log loss")
 FIGURE_3 = ("t1oc", "t2oc", "hard", "soft", "ls", "sd")
 """The methods that Figure 3 draws."""
+SETTINGS = {"recovered": "The recovered settings", "paper": "The text's settings"}
+"""What the book calls the two profiles that have the paper's networks and data."""
 
 
-@dataclass(frozen=True)
-class Reading:
-    """One way to run the paper's experiment: as printed, or with a stated change."""
-
-    profile: str
-    datasets: tuple[str, ...]
-    study: str | None = None
-    sweep: str | None = "weight"
-    """The study that holds its other values of lambda, if that is not ``study`` itself."""
-
-    def runs(self, records: Iterable[Record] | None = None, *, swept: bool = False) -> Runs:
-        """Its runs among ``records``, or by default the stored ones; ``swept`` adds the sweep of lambda."""
-        records = None if records is None else list(records)
-        runs = Runs.of(SOFT, self.profile, self.study, records, datasets=self.datasets)
-        if swept and self.sweep:
-            runs += Runs.of(SOFT, self.profile, self.sweep, records, datasets=self.datasets)
-        return runs
+def runs_of(profile: str, datasets: Sequence[str], records: Iterable[Record] | None = None) -> Runs:
+    """A profile's headline runs on some data sets, among ``records`` or by default among the stored ones."""
+    return Runs.of(SOFT, profile, None, records, datasets=datasets)
 
 
-UCI = Reading("paper", protocol.UCI)
-IMAGES = Reading("paper", protocol.IMAGES)
-"""The printed protocol, on each half of the paper. Only these two decide its claims."""
-FITTED = Reading("paper", protocol.UCI, "fitted", None)
-"""Most probable hard labels and 128 hidden units, both chosen to come near the printed numbers."""
-NARROW = Reading("reduced", protocol.IMAGES, "narrow", None)
-"""Four hidden layers of 512 units, where the paper's have 5000."""
-NARROW_FITTED = Reading("reduced", protocol.IMAGES, "fitted", None)
-"""The narrow network, with most probable hard labels."""
-SHALLOW = Reading("reduced", protocol.IMAGES)
-"""One hidden layer of 256 units, and a smaller generator."""
+def with_sweep(profile: str, datasets: Sequence[str], records: Iterable[Record] | None = None) -> Runs:
+    """Like ``runs_of``, with the runs at the other values of lambda."""
+    records = None if records is None else list(records)
+    return runs_of(profile, datasets, records) + Runs.of(SOFT, profile, "weight", records, datasets=datasets)
 
 
 def arm(runs: Runs, method: str) -> Arm:
@@ -84,8 +66,8 @@ def weight_gains(runs: Runs, method: str, weight: float = 0.75) -> list[Effect]:
     return contrasts.contrast(softer, usual, ACCURACY)
 
 
-def gaps(runs: Runs, methods: Sequence[str] = FIGURE_3) -> list[Effect]:
-    """Our accuracy minus the printed one, for each method."""
+def mean_gaps(runs: Runs, methods: Sequence[str] = FIGURE_3) -> list[Effect]:
+    """Our accuracy minus the printed one for each method, averaged over the training sizes."""
 
     def of(method: str) -> list[Effect]:
         tabled = runs.where(lambda run: (run.dataset, run.settings["train_size"], method) in printed.CELLS)
@@ -105,7 +87,7 @@ def cell_answers(runs: Runs) -> dict[tuple[str, int, str], Answer]:
     answers = {}
     for size, column in sorted(runs.split("train_size").items()):
         for method in METHODS:
-            for effect in gaps(column, [method]):
+            for effect in mean_gaps(column, [method]):
                 answers[effect.dataset, size, method] = decide([effect], Expect.SAME).answers[effect.dataset]
     return answers
 

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from statistics import fmean
 
+import pandas as pd
 from scipy import stats
 
 from properlabels.claims.experimental import finding
 from properlabels.claims.model import Claim, Finding, Verdict
 from properlabels.claims.soft import contrasts as soft
-from properlabels.claims.soft import printed
-from properlabels.claims.soft.contrasts import IMAGES, UCI, Reading
+from properlabels.claims.soft import gaps, printed
 from properlabels.evidence import Decision, Effect, Expect, Runs, decide, spread_ratio, words
 from properlabels.experiments.soft_labels.methods import METHODS
+from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
 from properlabels.papers import SOFT
 from properlabels.records import Record
 
@@ -24,28 +24,32 @@ _FINDINGS, _APPENDIX = "notebooks/soft_labels_findings", "notebooks/soft_labels_
 _SPREAD_MARGIN = 1.5
 
 
-def _decide(reading: Reading, effects: Sequence[Effect], expect: Expect, contrasts: int) -> Decision:
+def _settle(datasets: Sequence[str], effects: Sequence[Effect], expect: Expect, contrasts: int) -> Decision:
     """The rule's decision. While most data sets have not been run, the rest cannot settle the claim."""
-    decision = decide(effects, expect, reading.datasets, contrasts=contrasts)
-    if 0 < len({effect.dataset for effect in effects}) < len(reading.datasets) / 2:
+    decision = decide(effects, expect, datasets, contrasts=contrasts)
+    if 0 < len({effect.dataset for effect in effects}) < len(datasets) / 2:
         return replace(decision, verdict=Verdict.INCONCLUSIVE)
     return decision
 
 
 def _check(
-    reading: Reading,
+    datasets: Sequence[str],
     effects_of: Callable[[Runs], list[Effect]],
     expect: Expect,
     contrasts: int,
     records: _Records = None,
     *,
+    profile: str = "paper",
     swept: bool = False,
     lead: int = 1,
 ) -> Finding:
-    runs = reading.runs(records, swept=swept)
+    runs = (soft.with_sweep if swept else soft.runs_of)(profile, datasets, records)
     effects = effects_of(runs)
-    scope = f"The printed protocol. {soft.coverage(effects)}"
-    return finding(_decide(reading, effects, expect, contrasts), scope, runs, lead=lead)
+    return finding(_settle(datasets, effects, expect, contrasts), _scope(profile, effects), runs, lead=lead)
+
+
+def _scope(profile: str, effects: Sequence[Effect]) -> str:
+    return f"{soft.SETTINGS[profile]} (profile `{profile}`). {soft.coverage(effects)}"
 
 
 def _both_weights(runs: Runs) -> list[Effect]:
@@ -60,27 +64,30 @@ def _lib_spread(runs: Runs) -> list[Effect]:
     return spread_ratio(soft.arm(runs, "lib"), soft.arm(runs, "ls"), soft.ACCURACY, _SPREAD_MARGIN)
 
 
-def _numbers(reading: Reading, records: _Records = None) -> Finding:
-    runs = reading.runs(records)
-    effects = soft.gaps(runs)
-    decision = _decide(reading, effects, Expect.SAME, len(soft.FIGURE_3))
+def _numbers(profile: str, datasets: Sequence[str], records: _Records = None) -> Finding:
+    runs = soft.runs_of(profile, datasets, records)
+    effects = soft.mean_gaps(runs)
+    decision = _settle(datasets, effects, Expect.SAME, len(soft.FIGURE_3))
     if not effects:
         return finding(decision, "", runs)
-    summary = f"For the methods of Figure 3, our accuracies differ from the printed ones by {_gaps(effects)}."
-    if enhancers := soft.gaps(runs, ("glle", "lib")):
-        summary += f" With GLLE and LIB they differ by {_gaps([*effects, *enhancers])}."
-    cells = Counter(soft.cell_answers(runs).values())
-    note = (
-        f"Of {cells.total()} single cells, those of GLLE and LIB included, {cells['for']} are shown to be "
-        f"within the margin, {cells['against']} differ by more, and {cells['undecided']} are inconclusive."
+    cells = gaps.by_cell(runs)
+    drawn = cells[cells.method.isin(soft.FIGURE_3)]
+    summary = (
+        f"Over {len(drawn)} cells of Figure 3, our accuracy differs from the printed one by {_size(drawn)}."
     )
-    scope = f"The printed protocol. {soft.coverage(effects)}"
-    return finding(decision, scope, runs, summary=summary, note=note)
+    if len(cells) > len(drawn):
+        summary += f" With GLLE and LIB it differs by {_size(cells)}."
+    answers = Counter(soft.cell_answers(runs).values())
+    note = (
+        f"The verdict tests each method's mean over the sizes. Of {answers.total()} single cells with enough "
+        f"seeds, those of GLLE and LIB included, {answers['for']} are shown to be within the margin, "
+        f"{answers['against']} differ by more, and {answers['undecided']} are undecided."
+    )
+    return finding(decision, _scope(profile, effects), runs, summary=summary, note=note)
 
 
-def _gaps(effects: Sequence[Effect]) -> str:
-    sizes = [abs(effect.estimate) for effect in effects]
-    return f"{fmean(sizes):.1f} points on average, and by up to {max(sizes):.1f}"
+def _size(cells: pd.DataFrame) -> str:
+    return f"{cells.gap.abs().mean():.1f} points on average, and by up to {cells.gap.abs().max():.1f}"
 
 
 def _printed_order() -> Finding:
@@ -108,7 +115,7 @@ def _printed_shapes(records: _Records = None) -> Finding:
     records = None if records is None else list(records)
     shapes = {
         record.run.dataset: tuple(record.details["shape"])
-        for profile in ("reduced", "paper")
+        for profile in ("reduced", "recovered", "paper")
         for record in Runs.of(SOFT, profile, "generator", records).records
         if record.metrics
     }
@@ -131,41 +138,46 @@ _OPEN_CHOICES = (
     "The paper leaves choices open, such as the labels that the test set is scored against, and we had to "
     "make them without its code."
 )
+_UNSTATED = (
+    "A gap is no evidence of an error in their runs. The text may simply leave out or misprint a setting, as "
+    "the runs with the recovered settings suggest."
+)
+_INFERRED = (
+    "These settings are our inference, and one of them is only a fit. The authors' own may differ in other "
+    "ways, and their conclusion rests on the order of the methods, which is judged apart."
+)
+
+
+def _main_claims(profile: str, half: str, datasets: Sequence[str], tables: str) -> tuple[Claim, Claim]:
+    """The claims on the order of the methods and on the printed numbers, for one half of the data sets."""
+    suffix = "" if profile == "paper" else f"-{profile}"
+    where = f"On the {'UCI' if half == 'uci' else 'image'} sets, with {soft.SETTINGS[profile].lower()}"
+    order = partial(_check, datasets, soft.order, Expect.BETTER, _ORDER_CONTRASTS, profile=profile, lead=2)
+    return (
+        Claim(
+            f"soft/numbers-{half}{suffix}",
+            tables,
+            f"{where}, Figure 3's six methods reach the printed accuracies.",
+            partial(_numbers, profile, datasets),
+            _FINDINGS,
+            reply=_UNSTATED if profile == "paper" else _INFERRED,
+        ),
+        Claim(
+            f"soft/order-{half}{suffix}",
+            "Figure 3",
+            f"{where}, {_ORDER}.",
+            order,
+            _FINDINGS,
+            reply=_OPEN_CHOICES,
+        ),
+    )
+
 
 CLAIMS = (
-    Claim(
-        "soft/order-uci",
-        "Figure 3",
-        f"On the UCI sets, {_ORDER}.",
-        partial(_check, UCI, soft.order, Expect.BETTER, _ORDER_CONTRASTS, lead=2),
-        _FINDINGS,
-        reply=_OPEN_CHOICES,
-    ),
-    Claim(
-        "soft/numbers-uci",
-        "Tables 11 to 18",
-        "On the UCI sets, the printed protocol gives the printed accuracies of Figure 3's six methods.",
-        partial(_numbers, UCI),
-        _FINDINGS,
-        reply=f"{_OPEN_CHOICES} A gap is therefore no evidence of an error in their runs, and their "
-        "conclusion rests on the order of the methods, which is judged apart.",
-    ),
-    Claim(
-        "soft/order-images",
-        "Figure 3",
-        f"On the image sets, {_ORDER}.",
-        partial(_check, IMAGES, soft.order, Expect.BETTER, _ORDER_CONTRASTS, lead=2),
-        _FINDINGS,
-        reply=_OPEN_CHOICES,
-    ),
-    Claim(
-        "soft/numbers-images",
-        "Tables 3 to 10",
-        "On the image sets, the printed protocol gives the printed accuracies of Figure 3's six methods.",
-        partial(_numbers, IMAGES),
-        _FINDINGS,
-        reply=_OPEN_CHOICES,
-    ),
+    *_main_claims("recovered", "uci", UCI, "Tables 11 to 18"),
+    *_main_claims("recovered", "images", IMAGES, "Tables 3 to 10"),
+    *_main_claims("paper", "uci", UCI, "Tables 11 to 18"),
+    *_main_claims("paper", "images", IMAGES, "Tables 3 to 10"),
     Claim(
         "soft/printed-order",
         "Section 5.2",

@@ -44,7 +44,7 @@ def runs(records: Iterable[Record] | None = None, *, tuned: bool = True) -> Runs
     return Runs.of(SOFT, "reduced", "human-tuned" if tuned else "human", records)
 
 
-def effects(study: Runs, method: str, rival: str, metric: Metric, classifier: str) -> list[Effect]:
+def gains(study: Runs, method: str, rival: str, metric: Metric, classifier: str) -> list[Effect]:
     """One kind of label against another for one classifier, on each data set."""
     first, second = (study.arm(TITLES[name], name, classifier=classifier) for name in (method, rival))
     return contrast(first, second, metric)
@@ -62,7 +62,7 @@ def _beats(
         replace(effect, first=f"with the {CLASSIFIERS[classifier]}, {effect.first}")
         for method, rival in pairs
         for classifier in classifiers
-        for effect in effects(study, method, rival, metric, classifier)
+        for effect in gains(study, method, rival, metric, classifier)
     ]
     decision = decide(found, Expect.BETTER, _PERSONAL, contrasts=len(pairs) * len(classifiers), large=True)
     return finding(decision, _SCOPE, study, lead=len(classifiers))

@@ -24,11 +24,6 @@ def tuned(records: _Records = None) -> Runs:
     return Runs.of(SOFT, "reduced", "tuned", records) + Runs.of(SOFT, "paper", "tuned", records)
 
 
-def image_svm(records: _Records = None) -> Runs:
-    """The runs of the tuned SVM on the image sets, where no network is tuned."""
-    return Runs.of(SOFT, "paper", "tuned", records, datasets=soft.IMAGES.datasets)
-
-
 def tuned_arm(runs: Runs, method: str) -> Arm:
     """One tuned learner, as one side of a contrast."""
     return runs.arm(_TUNED_TITLES[method], method)
@@ -40,13 +35,6 @@ def tuned_gains(runs: Runs, rivals: Sequence[str]) -> list[Effect]:
     return [effect for rival in rivals for effect in contrast(hinted, tuned_arm(runs, rival), ACCURACY)]
 
 
-def gains_over_image_svm(records: _Records = None) -> list[Effect]:
-    """The accuracy of the printed T1OC network minus that of the tuned SVM, on each image set."""
-    records = None if records is None else list(records)
-    hinted = soft.arm(soft.IMAGES.runs(records), "t1oc")
-    return contrast(hinted, tuned_arm(image_svm(records), "svm"), ACCURACY)
-
-
 def hinted_rows(records: _Records = None, others: str = "ls") -> dict[str, Arm]:
     """Arms that have the hint on ``none`` of the rows, the ``unlucky`` ones, the ``lucky`` ones or ``all``.
 
@@ -56,7 +44,7 @@ def hinted_rows(records: _Records = None, others: str = "ls") -> dict[str, Arm]:
     records = None if records is None else list(records)
     study = Runs.of(SOFT, "paper", "hint-rows", records).only(other_rows=others)
     (size,) = study.split("train_size")
-    headline = soft.UCI.runs(records).on(study.datasets).only(train_size=size)
+    headline = soft.runs_of("paper", study.datasets, records).only(train_size=size)
     return {
         "none": soft.arm(headline, others),
         "unlucky": study.arm("the hint on unlucky rows", "t1oc", hinted_rows="unlikely-label"),
@@ -78,7 +66,7 @@ def _mends_labels(records: _Records = None) -> Finding:
     runs = arms["unlucky"].runs + arms["lucky"].runs
     effects = contrast(arms["unlucky"], arms["lucky"], ACCURACY)
     decision = decide(effects, Expect.BETTER, runs.datasets)
-    scope = f"The printed protocol, with smoothing on the rows that get no hint. {soft.coverage(effects)}"
+    scope = f"The text's settings, with smoothing on the rows that get no hint. {soft.coverage(effects)}"
     return finding(decision, scope, runs)
 
 

@@ -18,6 +18,6 @@ def register(subparsers: Subparsers) -> None:
 def handle(args: argparse.Namespace) -> int:
     from properlabels.claims import ledger, text
 
-    entries = ledger.decide(args.ids)
+    entries = ledger.check_all(args.ids)
     print(json.dumps(entries, indent=2) if args.json else text.ledger(entries, evidence=bool(args.ids)))
     return 0

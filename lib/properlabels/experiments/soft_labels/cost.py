@@ -8,7 +8,14 @@ from properlabels.training.mlp import Recipe, trainer_name
 
 _STACK_PARAMETERS = 200_000_000  # 3.2 GB on the device, with the gradient and Adam's moments
 _STACK_NETWORKS = 64  # bounds what an interruption costs
-_SPARSE_SHARE = 0.4  # of the time, in the wide, deep networks whose zeros the CPU trainer skips
+
+# Fitted to timed runs on one core of an AMD Zen 5.
+_SECONDS_A_UNIT, _SECONDS_A_WEIGHT = 1.2e-9, 2.5e-11  # for each example
+_SECONDS_AN_UPDATE = 5.5e-10  # for each weight and step
+_SPARSE_SHARE, _DENSE_STEPS = (
+    0.33,
+    1500,
+)  # of the sparse trainer, which gains as units turn off
 
 STEP_BYTES = 40
 """The stacked trainer's traffic for one weight: 4 forward, 4 back, 4 for its gradient, and 28 in Adam."""
@@ -37,11 +44,17 @@ def generator_seconds(run: Run) -> float:
 
 
 def training_seconds(source: Source, recipe: Recipe, rows: int) -> float:
-    """The seconds that one core needs to train a network on some rows, and to predict the whole data set."""
+    """The seconds that one core needs to train a network on some rows, and to predict the test rows."""
     parameters = recipe.parameters(source.columns, source.classes)
-    sparse = trainer_name(recipe) == "sparse"
+    each_example = 1e-6 + _SECONDS_A_UNIT * sum(recipe.hidden) + _SECONDS_A_WEIGHT * parameters
+    steps = recipe.epochs * -(-rows // recipe.batch_size)
+    seconds = (
+        recipe.epochs * rows + source.rows / 4
+    ) * each_example + steps * _SECONDS_AN_UPDATE * parameters
     return (
-        (recipe.epochs * rows + source.rows) * (1e-6 + 7e-11 * parameters) * (_SPARSE_SHARE if sparse else 1)
+        seconds * min(1, _SPARSE_SHARE + _DENSE_STEPS / steps)
+        if trainer_name(recipe) == "sparse"
+        else seconds
     )
 
 

@@ -12,8 +12,8 @@ from properlabels.experiments.soft_labels import (
     datasets,
     generators,
     grid,
+    methods,
     protocol,
-    readings,
     scoring,
     studies,
     world,
@@ -25,7 +25,7 @@ class SoftLabels(Experiment):
     """Section 5, the sweep of appendix D.1, and our own studies of them."""
 
     name = grid.NAME
-    studies = (*studies.STUDIES, *readings.NAMES, grid.GENERATOR)
+    studies = (*studies.STUDIES, grid.GENERATOR)
     separate_studies: ClassVar[Mapping[str, str]] = {
         "human": "human",
         "human-tuned": "human",
@@ -69,7 +69,7 @@ class SoftLabels(Experiment):
         return Preparation(f"the label generator of {run.dataset}", cost.generator_seconds(run))
 
     def magnifies_rounding(self, run: Run) -> bool:
-        return run.method in readings.ENHANCERS
+        return run.method in methods.ENHANCERS
 
     def group(self, runs: Sequence[Run], context: Context) -> list[list[Run]]:
         """SD always goes with Hard, which is its teacher. A GPU also stacks runs of one shape."""

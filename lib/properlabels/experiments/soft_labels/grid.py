@@ -9,7 +9,7 @@ from properlabels.data.classification import SOURCES
 from properlabels.errors import InputError
 from properlabels.experiments.base import Selection, choose
 from properlabels.experiments.options import NOT_NEGATIVE, POSITIVE, SHARE, WIDTHS, Kind, one_of, whole_number
-from properlabels.experiments.soft_labels import datasets, methods, protocol, readings, studies
+from properlabels.experiments.soft_labels import datasets, methods, protocol, studies
 from properlabels.records import Run
 from properlabels.training import optimisers
 
@@ -41,8 +41,6 @@ def runs(selection: Selection) -> list[Run]:
     usual = protocol.PROFILES[selection.profile].datasets
     if study == GENERATOR:
         make = _generator_run
-    elif study in readings.NAMES:
-        make, usual = _reading_runs, readings.datasets(study, selection.profile)
     else:
         make, usual = _student_runs, studies.datasets(study, selection.profile) if study else usual
     chosen = choose("data set", selection.datasets, [*usual, *added], [*allowed, *added])
@@ -83,25 +81,6 @@ def _student_runs(selection: Selection, dataset: str) -> Iterator[Run]:
         choose("method", selection.methods, usual, known),
     ):
         yield _run(selection, dataset, profile, method, seed, {"train_size": size, **change})
-
-
-def _reading_runs(selection: Selection, dataset: str) -> Iterator[Run]:
-    """The runs of ``narrow`` or ``fitted``. A named size or method runs even if their grid lacks it."""
-    study, known = str(selection.study), methods.available()
-    profile = readings.settings(study, selection.profile, dataset)
-    parts = readings.parts(study, selection.profile, dataset)
-    listed = [method for part in parts for method in part.methods]
-    chosen = choose("method", selection.methods, listed, known)
-    unlisted = tuple(method for method in chosen if method not in listed)
-    parts[0] = replace(parts[0], methods=parts[0].methods + unlisted)
-    stored = replace(selection, profile=readings.stored_profile(selection.profile, dataset))
-    for part in parts:
-        sizes = selection.train_sizes or part.train_sizes
-        if part is not parts[0] and (part.change.get("weight") or not selection.methods):
-            sizes = [size for size in sizes if size in part.train_sizes]
-        for size, method, seed in product(sizes, part.methods, selection.seeds or profile.seeds):
-            if method in chosen:
-                yield _run(stored, dataset, profile, method, seed, {"train_size": size, **part.change})
 
 
 def _run(

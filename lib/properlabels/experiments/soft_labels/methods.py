@@ -75,6 +75,9 @@ METHODS: Mapping[str, Method] = {
     "t2oc": Method("T2OC", partial(_top_other, 2)),
 }
 
+ENHANCERS = ("glle", "lib")
+"""The methods of label enhancement, which Figure 3 leaves out."""
+
 
 def available() -> dict[str, Method]:
     """The built-in methods, then those of the active plugins."""

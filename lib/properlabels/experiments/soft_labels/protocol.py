@@ -26,6 +26,8 @@ SWEPT_WEIGHTS = (0.85, 0.8, 0.75)
 
 IMAGES = ("mnist", "fashion_mnist", "kmnist", "cifar10")
 UCI = ("har", "letter", "optdigits", "pendigits")
+#: The data sets and sizes on which the settings of the recovered profile were chosen.
+RECOVERED_ON = (("letter", 500), ("pendigits", 500))
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,7 @@ def _recovered(printed: Profile) -> Profile:
     """The printed protocol with the three changes that give the paper's printed numbers.
 
     The schedule and the rate are those of the first author's public code for other papers. The most probable
-    labels are only a fit. All three were fixed on Letter and Pendigits with 500 examples, and are not tuned
-    further.
+    labels are only a fit. All three are fixed, and are not tuned further.
     """
     return replace(
         printed,

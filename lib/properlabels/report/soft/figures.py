@@ -11,6 +11,7 @@ from properlabels.evidence import Runs, words
 from properlabels.evidence.summaries import Cell
 from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
+from properlabels.records import Run
 from properlabels.report import curves, style
 from properlabels.report.soft import _panels, select
 
@@ -44,7 +45,7 @@ def learning_curves(runs: Runs, *, with_paper: bool = True) -> Figure:
 def confidences(runs: Runs) -> Figure:
     """Figures 5 and 6: a histogram of each generator's top probability, over all rows."""
     panels = {
-        words.dataset_title(dataset) + ("" if profile == "paper" else f" ({profile})"): own.finished
+        f"{words.dataset_title(dataset)}, {select.PROFILES.get(profile, profile)}": own.finished
         for dataset, on_dataset in select.by_dataset(runs).items()
         for profile, own in on_dataset.split("profile").items()
     }
@@ -98,10 +99,19 @@ def _colour_order(runs: Runs, titles: Sequence[str]) -> list[str]:
 
 def _by_panel(runs: Runs) -> dict[str, Runs]:
     return {
-        f"{words.dataset_title(dataset)}, {network}": own
-        for dataset, on_dataset in select.by_dataset(runs).items()
-        for network, own in select.by_network(on_dataset).items()
+        _panel_title(own.runs[0], network): own
+        for on_dataset in select.by_dataset(runs).values()
+        for of_profile in on_dataset.split("profile").values()
+        for network, own in select.by_network(of_profile).items()
     }
+
+
+def _panel_title(run: Run, network: str) -> str:
+    """The data set, then the settings of a full-sized profile, and the network if it is not theirs."""
+    usual = select.width_title(protocol.profile(run.profile, run.dataset).student.hidden)
+    settings = select.PROFILES.get(run.profile)
+    parts = [words.dataset_title(run.dataset), settings, None if settings and network == usual else network]
+    return ", ".join(filter(None, parts))
 
 
 def _sweep_panel(

@@ -31,7 +31,7 @@ def gain(
     study: Runs, method: str, classifier: str, metric: Metric = ACCURACY, rival: str = "hard"
 ) -> cells.Number:
     """On one data set and for one classifier, ``method`` minus ``rival`` with its interval."""
-    return effects.cell(human.effects(study, method, rival, metric, classifier))
+    return effects.cell(human.gains(study, method, rival, metric, classifier))
 
 
 def against_hard_labels(study: Runs) -> Figure:

@@ -20,13 +20,16 @@ _CELLS = "A cell is the mean ± twice the standard deviation over seeds."
 _item = partial(Item, SOFT.prefix)
 
 
-def published(records: Sequence[Record] | None = None) -> Runs:
-    """The printed protocol, from which the book draws the items. Add your own runs to it with ``+``."""
-    return (
-        Runs.of(SOFT, "paper", None, records)
-        + Runs.of(SOFT, "paper", "weight", records)
-        + Runs.of(SOFT, "paper", "generator", records)
+def published(records: Sequence[Record] | None = None, profile: str = "paper") -> Runs:
+    """The runs of ``paper`` or ``recovered`` from which the items are drawn. Add your own with ``+``.
+
+    Any other profile has no numbered items, and gets both, with the recovered runs first.
+    """
+    profiles = [profile] if profile in select.PROFILES else list(select.PROFILES)
+    first, *others = (
+        Runs.of(SOFT, each, study, records) for each in profiles for study in (None, "weight", "generator")
     )
+    return sum(others, first)
 
 
 def _illustration(number: int, subject: str, drawing: Callable[[], Figure]) -> Item:
@@ -35,15 +38,16 @@ def _illustration(number: int, subject: str, drawing: Callable[[], Figure]) -> I
 
 def _curves(number: int, subject: str, left_out: Sequence[str]) -> Item:
     def own_runs(runs: Runs) -> Runs:
-        return select.classifiers(runs.on(select.DATASETS)).where(lambda run: run.method not in left_out)
+        drawn = select.classifiers(runs.on(select.DATASETS)).where(lambda run: run.method not in left_out)
+        return select.leading(drawn)
 
-    reading = f"A panel names its data set and its hidden units. {_BARS} Dashed lines are the paper's means."
+    reading = f"A panel names its data set and its settings. {_BARS} Dashed lines are the paper's means."
     return _item(f"Figure {number}", subject, own_runs, figures.learning_curves, reading)
 
 
 def _confidences(number: int, kind: str, datasets: Sequence[str]) -> Item:
     def own_runs(runs: Runs) -> Runs:
-        return select.generators(runs).on(datasets)
+        return select.leading(select.generators(runs).on(datasets))
 
     subject = f"The generator's confidence on the {kind} sets"
     reading = "The lower it is, the more often a drawn label is not the most probable class."
@@ -52,7 +56,7 @@ def _confidences(number: int, kind: str, datasets: Sequence[str]) -> Item:
 
 def _sweep(number: int, method: str, kind: str, datasets: Sequence[str]) -> Item:
     def own_runs(runs: Runs) -> Runs:
-        return select.sweep(runs.on(datasets).only(method=method))
+        return select.leading(select.sweep(runs.on(datasets).only(method=method)))
 
     subject = f"Accuracy of {select.method_title(method)} for each weight λ, on the {kind} sets"
     return _item(f"Figure {number}", subject, own_runs, figures.sweep, _BARS)

@@ -8,14 +8,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from properlabels.claims.soft import printed
-from properlabels.claims.soft.contrasts import FIGURE_3
 from properlabels.evidence import Runs
 from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.records import Run, frames
+from properlabels.training.mlp.network import UNSTATED
 
 DATASETS = (*protocol.IMAGES, *protocol.UCI)
 """In the paper's order."""
+PROFILES = {"recovered": "recovered", "paper": "as written"}
+"""What a row or a panel calls the profiles that have the paper's networks."""
 
 
 def method_title(method: str) -> str:
@@ -53,14 +55,28 @@ def classifiers(runs: Runs) -> Runs:
 
 
 def sweep(runs: Runs) -> Runs:
-    """The runs with another lambda than the paper's, and those with the paper's at the same places."""
+    """The runs with another lambda than the paper's, and the paper's where one of those has a record."""
 
     def place(run: Run) -> tuple[object, ...]:
-        return run.dataset, repr(run.settings["hidden"]), run.settings["train_size"]
+        return run.profile, run.dataset, repr(run.settings["hidden"]), run.settings["train_size"]
 
     runs = trained(runs)
-    places = {place(run) for run in runs.runs if _other_weight(run)}
-    return runs.where(lambda run: place(run) in places)
+    begun = {place(record.run) for record in runs.records if _other_weight(record.run)}
+    return runs.where(lambda run: _other_weight(run) or place(run) in begun)
+
+
+def leading(runs: Runs) -> Runs:
+    """For a figure, which has room for one: each data set's ``recovered`` runs or its ``paper`` runs.
+
+    The recovered ones lead, unless only the others have records.
+    """
+    left_out = set()
+    for dataset, own in runs.split("dataset").items():
+        found = own.split("profile")
+        if {"recovered", "paper"} <= found.keys():
+            only_paper = found["paper"].records and not found["recovered"].records
+            left_out.add((dataset, "recovered" if only_paper else "paper"))
+    return runs.where(lambda run: (run.dataset, run.profile) not in left_out)
 
 
 def by_dataset(runs: Runs) -> dict[str, Runs]:
@@ -91,10 +107,17 @@ def by_method(runs: Runs) -> dict[str, Runs]:
 
 def changes(run: Run) -> dict[str, Any]:
     """The settings in which a run departs from its profile, apart from its size and its networks."""
-    usual = protocol.profile(run.profile, run.dataset).student.settings() | {"weight": protocol.WEIGHT}
+    profile = protocol.profile(run.profile, run.dataset)
+    unstated = {**UNSTATED, "hard_labels": "drawn"}
+    usual = {
+        **unstated,
+        **profile.student.settings(),
+        "weight": protocol.WEIGHT,
+        "hard_labels": profile.hard_labels,
+    }
     return {
         name: value
-        for name, value in run.settings.items()
+        for name, value in (unstated | dict(run.settings)).items()
         if value != usual.get(name) and (name, value) != ("weight", None)
         if name not in ("train_size", "hidden") and not name.startswith("generator_")
     }
@@ -122,17 +145,6 @@ def against(runs: Runs, baseline: str) -> dict[tuple[str, str], tuple[Runs, Runs
 def by_size(runs: Runs) -> dict[int, Runs]:
     """The runs at each training size, from the smallest."""
     return dict(sorted(runs.split("train_size").items()))
-
-
-def figure_3_cells(runs: Runs) -> dict[tuple[str, int, str], Runs]:
-    """The runs of each data set, size and method of Figure 3 that has a finished one."""
-    return {
-        (dataset, size, method): cell
-        for dataset, on_dataset in by_dataset(runs).items()
-        for size, at_size in by_size(on_dataset).items()
-        for method, cell in at_size.split("method").items()
-        if method in FIGURE_3 and cell.finished
-    }
 
 
 def _comparable(one: Run, other: Run) -> bool:

@@ -42,7 +42,7 @@ def shapes(runs: Runs) -> pd.DataFrame:
 def generators(runs: Runs) -> pd.DataFrame:
     """Table 2: each generator's scores on its held-out rows."""
     rows = {
-        words.dataset_title(dataset) + ("" if profile == "paper" else f" ({profile})"): [
+        f"{words.dataset_title(dataset)}, {select.PROFILES.get(profile, profile)}": [
             cells.mean(own.summary(metric)) for metric in _GENERATOR.values()
         ]
         for dataset, on_dataset in select.by_dataset(runs).items()
@@ -52,19 +52,23 @@ def generators(runs: Runs) -> pd.DataFrame:
 
 
 def beside_printed(runs: Runs, dataset: str, sizes: Sequence[int]) -> pd.DataFrame:
-    """One of Tables 3 to 18, which prints ``sizes``. Each method has the rows run here, then the paper's.
+    """One of Tables 3 to 18, which prints ``sizes``. Each method has our rows, and then the paper's.
 
-    A row names its network if that is not the printed one. A dash marks a size that was not selected.
+    Our rows are named "here", or by their settings if there are both recovered runs and others. A row names
+    its network if that is not the printed one. A dash marks a size that was not selected.
     """
     columns = sorted({*sizes, *runs.split("train_size")})
     usual = select.width_title(protocol.profile("paper", dataset).student.hidden)
-    methods, rows = runs.split("method"), {}
-    for method in dict.fromkeys([*METHODS, *methods]):
-        for network, of_network in select.by_network(methods.get(method, runs.on([]))).items():
-            for title, own in select.by_method(of_network).items():
-                found = _accuracies(own, runs)
-                name = f"{title}, here" if network == usual else f"{title}, here, {network}"
-                rows[name] = [found.get(size, "–") for size in columns]
+    profiles = runs.split("profile")
+    names = select.PROFILES if "recovered" in profiles and len(profiles) > 1 else {}
+    rows = {}
+    for method in dict.fromkeys([*METHODS, *runs.split("method")]):
+        for profile, of_profile in profiles.items():
+            for network, of_network in select.by_network(of_profile.only(method=method)).items():
+                for title, own in select.by_method(of_network).items():
+                    found, name = _accuracies(own, of_profile), f"{title}, {names.get(profile, 'here')}"
+                    row = [found.get(size, "–") for size in columns]
+                    rows[name if network == usual else f"{name}, {network}"] = row
         if method in METHODS:
             theirs = {size: cells.printed(printed.CELLS[dataset, size, method]) for size in sizes}
             rows[f"{METHODS[method].title}, paper"] = [theirs.get(size, "–") for size in columns]

@@ -8,7 +8,7 @@ import sympy as sp
 
 from properlabels import softlabels
 from properlabels.claims.model import Finding
-from properlabels.claims.soft.theory._verdict import decide
+from properlabels.claims.soft.theory._verdict import verdict_of
 from properlabels.theory.soft import cases, exact, formulas
 from properlabels.theory.soft.cases import Exact, hit_or_miss, others
 from properlabels.theory.soft.divergences import Array, affinity, kl
@@ -30,7 +30,7 @@ def theorem_4_1(total: Callable = lambda bias, variance: bias + variance) -> Fin
         minimiser, soft = exact.mix(side, HALF), exact.mix(side, sp.Rational(9, 10))
         agree.append(exact.kl(p, soft) == total(exact.kl(p, minimiser), exact.kl(minimiser, soft)))
     return Finding(
-        decide(sweep, *agree),
+        verdict_of(sweep, *agree),
         f"With any real weight, as section 3 allows: {sweep}. The sides are also equal in {sum(agree)} of "
         f"{len(flat)} exact cases where every weight is a minimiser.",
     )
@@ -52,7 +52,7 @@ def lemma_4_2(best_weight: Callable = formulas.best_weight, proportions: Callabl
 
     stuck = sp.expand(exact.mix(exact.proportions(1, 0), sp.Symbol("lambda"))[0])
     return Finding(
-        decide(equation_4, equation_5, minimal, needs_conditions=not sp.solve(stuck - HALF)),
+        verdict_of(equation_4, equation_5, minimal, needs_conditions=not sp.solve(stuck - HALF)),
         f"Equation 4: {equation_4}. Equation 5, where the bias is finite: {equation_5}; a neighbouring "
         f"weight does better in {minimal.failures}. For $p = (1/2, 1/2)$ and $A = (1, 0)$ every weight gives "
         f"$q(y) = {sp.latex(stuck)}$, and equation 5 asks for $1/2$.",
@@ -81,7 +81,7 @@ def theorem_4_3(bias: Callable = stated_bias, variance: Callable = stated_varian
     soft = exact.mix(side, sp.Rational(9, 10))
     left, right = exact.kl(soft, soft), exact.kl([p[0], 1 - p[0]], [soft[0], 1 - soft[0]])
     return Finding(
-        decide(equation_6, equation_7, needs_conditions=everywhere == sp.oo and bool(right > left)),
+        verdict_of(equation_6, equation_7, needs_conditions=everywhere == sp.oo and bool(right > left)),
         f"Equation 6: {equation_6}. Equation 7: {equation_7}. For $p = (1/2, 1/4, 1/4)$ and $A = (0, 1, 0)$ "
         rf"the objective is ${sp.latex(everywhere)}$ at every weight; taking $9/10$ as the minimiser and as "
         rf"$\lambda$ gives {float(left):.3f} and {float(right):.3f} for the sides of equation 7.",
@@ -98,7 +98,7 @@ def kl_is_infinite(most_classes: Callable[[int], int] = lambda k: k + 1) -> Find
     )
     wrong = int((infinite != [support > most_classes(k) for k in (1, 2)]).sum())
     return Finding(
-        decide(wrong == 0),
+        verdict_of(wrong == 0),
         f"Of {len(p):,} seeded distributions on five classes ({(support < 5).sum():,} on the edge of the "
         f"simplex), KL is infinite for {infinite[0].sum():,} under T1OC and {infinite[1].sum():,} under "
         f"T2OC. Counting the possible classes mispredicts {wrong} of these outcomes.",
@@ -109,4 +109,6 @@ def hellinger_decomposition(best_mass: Callable = formulas.best_hellinger_mass) 
     case, best = cases.hellinger_optima(cases.mixtures(), best_mass)
     q = case.soft(case.weight)
     sweep = cases.equal(affinity(case.p, q), affinity(case.p, best) * affinity(best, q), case.edge)
-    return Finding(decide(sweep), f"{sweep}. KL is infinite in {np.isinf(kl(case.p, q)).sum():,} of them.")
+    return Finding(
+        verdict_of(sweep), f"{sweep}. KL is infinite in {np.isinf(kl(case.p, q)).sum():,} of them."
+    )

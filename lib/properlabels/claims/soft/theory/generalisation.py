@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from properlabels.claims.model import Finding
-from properlabels.claims.soft.theory._verdict import decide
+from properlabels.claims.soft.theory._verdict import verdict_of
 from properlabels.theory.soft import cells, coins, formulas
 
 DELTA, REPEATS = 0.01, 500
@@ -22,7 +22,7 @@ def lemma_b_1(bound: Callable = formulas.printed_deviation) -> Finding:
     allowance = bound(0, 1, n, delta)
     miss = coins.deviation_miss(n, allowance)
     return Finding(
-        decide(bool(miss <= delta)),
+        verdict_of(bool(miss <= delta)),
         rf"Take one hypothesis whose loss is a fair coin, $n = {n}$ and $\delta = {delta}$. The lemma allows "
         f"a deviation of {float(allowance):.4f}, which is exceeded with probability exactly ${miss}$.",
     )
@@ -36,7 +36,7 @@ def lemma_b_1_repaired(bound: Callable = formulas.repaired_deviation) -> Finding
         for n, trial in _trials()
     )
     return Finding(
-        decide(broken == 0, bool(worst <= DELTA)),
+        verdict_of(broken == 0, bool(worst <= DELTA)),
         rf"Exact binomial tails exceed $\delta$ in {broken} of {len(grid)} settings. {_coverage(worst)}",
     )
 
@@ -48,7 +48,7 @@ def theorem_4_6(bound: Callable = formulas.printed_excess) -> Finding:
     below = sum((~(formulas.tighter_excess(trial.terms) <= bound(trial.terms))).sum() for trial in trials)
     infinite = sum(np.isinf(bound(trial.terms)).all() for trial in trials)
     return Finding(
-        decide(bool(worst <= DELTA), bool(below == 0)),
+        verdict_of(bool(worst <= DELTA), bool(below == 0)),
         f"{_coverage(worst)} The bound is infinite throughout {infinite} of the problems, and falls below "
         f"the separately proved tighter bound in {below} samples.",
     )
@@ -70,7 +70,7 @@ def tighter_bound(
         worst, closest = max(worst, 1 - covered.mean()), max(closest, (trial.excess / bound).max())
         dominated &= bool((np.isfinite(bound) & (bound <= formulas.printed_excess(trial.terms))).all())
     return Finding(
-        decide(broken == 0, bool(worst <= DELTA), dominated),
+        verdict_of(broken == 0, bool(worst <= DELTA), dominated),
         f"{_coverage(worst)} The excess risk reaches {closest:.3f} of the bound, which is "
         f"{'always' if dominated else 'not always'} finite and at most the printed one. The concentration "
         f"step fails in {broken} of {len(grid)} exactly enumerated settings.",
@@ -86,7 +86,7 @@ def printed_rate(bound: Callable = formulas.printed_excess, *, power: sp.Expr = 
     # A finite, positive slope in x at 0 puts the bound at a distance of exactly that order from its limit.
     linear = bool(slope.is_positive and slope.subs(risk, 0).is_positive)
     return Finding(
-        decide(linear),
+        verdict_of(linear),
         f"Differentiating equation 11 symbolically in $n^{{-{power}}}$ gives a slope at 0 that is "
         f"{'' if linear else 'not '}finite and positive for every $D > 0$, a best risk of 0 included.",
     )

@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from properlabels.claims.model import Finding, Verdict
-from properlabels.claims.soft.theory._verdict import decide
+from properlabels.claims.soft.theory._verdict import verdict_of
 from properlabels.theory.soft import cases, exact, formulas
 from properlabels.theory.soft.divergences import Array
 
@@ -30,7 +30,7 @@ def sharp_constant(constant: sp.Expr = sp.S.One) -> Finding:
     gap = (sp.sqrt(exact.risk(p, loss)) - sp.sqrt(exact.risk(q, loss))) ** 2
     limits = [sp.limit(gap / d(p, q), e, 0) for d in (exact.kl, exact.squared_hellinger)]
     return Finding(
-        decide(by_kl, by_hellinger, *(limit == constant for limit in limits)),
+        verdict_of(by_kl, by_hellinger, *(limit == constant for limit in limits)),
         f"KL form: {by_kl}. Hellinger form: {by_hellinger.failures} failures. For $p = (1, 0)$ and "
         rf"$q = (1 - \epsilon, \epsilon)$ the constants needed tend to {limits[0]} and {limits[1]}.",
     )
@@ -49,7 +49,7 @@ def hellinger_bound(bound: Callable = formulas.sharp_root_gap) -> Finding:
             f"T{k}OC: {valid}; the printed bound is infinite in {tighter.infinite:,} and less than "
             rf"$\sqrt 2$ times this one in {tighter.failures}."
         )
-    return Finding(decide(*results), " ".join(sentences))
+    return Finding(verdict_of(*results), " ".join(sentences))
 
 
 def lemma_b_2(
@@ -67,7 +67,7 @@ def lemma_b_2(
     case = cases.populations()
     allowed = formulas.risk_gap(case.under_p, formulas.root_gap(case.ceiling, case.hellinger))
     meant = cases.at_most(proved(case.under_p, case.under_q), allowed, case.edge)
-    verdict = decide(bool(gap <= by_hellinger), bool(gap <= by_kl))
+    verdict = verdict_of(bool(gap <= by_hellinger), bool(gap <= by_kl))
     return Finding(
         Verdict.MISPRINT if verdict is Verdict.REFUTED and not meant.failures else verdict,
         f"For $p = (1, 0)$, $q = (1/2, 1/2)$ and losses $(0, 1/8)$ the left side is ${gap}$. The right side "
@@ -80,7 +80,7 @@ def lemma_b_2_repaired(bound: Callable = formulas.risk_gap) -> Finding:
     case = cases.populations()
     allowed = bound(case.under_p, np.sqrt(case.ceiling * case.hellinger))
     sweep = cases.at_most(case.gap, allowed, case.edge)
-    return Finding(decide(sweep), f"{sweep}. {_closest(case.gap, allowed)}")
+    return Finding(verdict_of(sweep), f"{sweep}. {_closest(case.gap, allowed)}")
 
 
 def corollary_b_3(bound: Callable = formulas.risk_gap) -> Finding:
@@ -89,13 +89,13 @@ def corollary_b_3(bound: Callable = formulas.risk_gap) -> Finding:
         cases.at_most(case.gap, bound(case.under_q, formulas.root_gap(case.ceiling, d)), case.edge)
         for d in (case.hellinger, case.kl)
     )
-    return Finding(decide(by_hellinger, by_kl), f"Equation 32: {by_hellinger}. Equation 33: {by_kl}.")
+    return Finding(verdict_of(by_hellinger, by_kl), f"Equation 32: {by_hellinger}. Equation 33: {by_kl}.")
 
 
 def _root_gaps(case: cases.Risks, bound: Callable) -> Finding:
     allowed = bound(case.ceiling, case.kl)
     sweep = cases.at_most(case.root_gap, allowed, case.edge)
-    return Finding(decide(sweep), f"{sweep}. {_closest(case.root_gap, allowed)}")
+    return Finding(verdict_of(sweep), f"{sweep}. {_closest(case.root_gap, allowed)}")
 
 
 def _closest(left: Array, right: Array) -> str:

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 
 from properlabels import softlabels
 from properlabels.claims.model import Finding
-from properlabels.claims.soft.theory._verdict import decide
+from properlabels.claims.soft.theory._verdict import verdict_of
 from properlabels.theory.soft import best_constant_weight, cases, exact, expected_label, formulas, kl
 from properlabels.theory.soft.divergences import Array
 
@@ -26,7 +26,7 @@ def top_class(threshold: Callable = formulas.safe_weight) -> Finding:
         mean = exact.expected_label(exact.proportions(*range(k + 1, 0, -1)), k, threshold(k))
         margins.append(mean[0] - max(mean[1:]))
     return Finding(
-        decide(bool(lost == 0), *(bool(margin <= 0) for margin in margins)),
+        verdict_of(bool(lost == 0), *(bool(margin <= 0) for margin in margins)),
         f"Above the threshold, the top class is lost in {lost} of {tried:,} seeded cases ({edge:,} on the "
         f"edge of the simplex). At the threshold its exact lead on a witness is "
         f"{', '.join(map(str, margins))} for $k = 1, 2, 3$.",
@@ -42,7 +42,7 @@ def best_constant(formula: Callable = best_constant_weight) -> Finding:
     weight = exact.risk(p, p)
     mean = exact.expected_label(p, 2, weight)
     return Finding(
-        decide(bool(error < 1e-6)),
+        verdict_of(bool(error < 1e-6)),
         f"On {len(populations)} seeded populations that reach the edge of the simplex, a numerical search "
         f"differs from the formula by at most {error:.0e}. For $p = (4, 3, 2, 1)/10$ the best weight is "
         f"${weight}$, at which T2OC's mean label gives the first two classes "
