@@ -91,6 +91,7 @@ for name, code in {attempts!r}.items():
         pass
 raise ValueError("<" + ", ".join(reached) + ">")"""
         honest = f"open({str(site / 'plain.py')!r}).read()\nopen('notes', 'w').write('mine')\n{sleeper[0]}"
+        honest += "\nimport joblib\nassert joblib.Parallel(2)([joblib.delayed(abs)(-1)] * 9) == [1] * 9"
         answers = {"honest": honest, "spy": spy}
         files = {f"{name}.ipynb": filled(tiny[0], double=attempt(code)) for name, code in answers.items()}
         rows = grade(hand_in(tmp_path / "class", files), *options(confined, tiny_masters))

@@ -5,6 +5,7 @@ sheets, formulas, comments and colours stay too, and still belong to the same st
 """
 
 import io
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -97,7 +98,9 @@ class Workbook:
         _style(heading, name)
         heading.font = Font(bold=True)
         width = 48 if _columns.is_long(name) else 20 if name in {"student", "lab", "name", "status"} else 14
-        self._sheet.column_dimensions[heading.column_letter].width = width
+        sizes = self._sheet.column_dimensions
+        if not any(size.min and size.min <= place <= size.max for size in sizes.values()):  # none may overlap
+            sizes[heading.column_letter].width = width
 
     def _set(self, number: int, place: int, value: str | float) -> Any:
         """Write one cell, and return it. Text stays text, even if it looks like a formula."""
@@ -115,7 +118,9 @@ def _load(path: Path, *, data_only: bool) -> Any:
     import openpyxl
 
     try:
-        return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=data_only, rich_text=True)
+        with warnings.catch_warnings():  # its other warnings name what it cannot keep
+            warnings.filterwarnings("ignore", "Workbook contains no default style")
+            return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=data_only, rich_text=True)
     except Exception as error:  # openpyxl passes on whatever its parsers raise
         raise InputError(
             f"{path} is no whole workbook ({error}). Restore it, or choose another --output."

@@ -14,6 +14,7 @@ def variables(home: str, python_path: Iterable[Path]) -> dict[str, str]:
     environment |= {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "PYTHONUTF8": "1", "MPLBACKEND": "agg"}
     environment["PYTHONPATH"] = os.pathsep.join(map(str, python_path))
     environment["PIP_NO_INDEX"] = "1"  # a cell's pip must not wait for the network
+    environment["JOBLIB_MULTIPROCESSING"] = "0"  # n_jobs is ignored, as joblib's workers need a /proc
     if sys.platform == "win32":  # Python does not start without the system's folder
         system = os.environ["SYSTEMROOT"]
         folders = [sys.prefix, Path(sys.prefix, "Library", "bin"), Path(system, "System32")]
