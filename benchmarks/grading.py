@@ -37,6 +37,7 @@ def hand_in(folder: Path, students: int) -> None:
         for node, cell in zip(notebook.cells, lab.cells, strict=True):
             if cell.role == "answer":
                 node.source = SOLUTION.sub(r"\1pass", cell.source) if cell == wrong else cell.source
+                node.source += f"\n# student {number}"  # equal notebooks would be marked only once
         handouts.write_new(folder, {f"s{number:03}.ipynb": handouts.as_bytes(notebook)})
 
 

@@ -42,13 +42,13 @@ def is_utf8(content: bytes) -> bool:
     return content.decode(errors="ignore").encode() == content
 
 
-def fit(text: str) -> str:
+def fit_in_cell(text: str) -> str:
     """Text that a spreadsheet's cell can hold."""
     text = _UNFIT.sub("\ufffd", text)
     return text if len(text) <= _LONGEST else text[: _LONGEST - 20] + " [cut short]"
 
 
-def plain(number: float) -> str:
+def format_mark(number: float) -> str:
     """A mark as text, with at most four decimals and no trailing zeros."""
     return f"{round(number, 4):.10g}"
 
@@ -58,6 +58,6 @@ def as_csv(rows: Sequence[Sequence[Value]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows(
-        [guarded(fit(value)) if isinstance(value, str) else value for value in row] for row in rows
+        [guarded(fit_in_cell(value)) if isinstance(value, str) else value for value in row] for row in rows
     )
     return text.getvalue().encode()

@@ -6,7 +6,7 @@ import unicodedata
 from properlabels.files.cells import as_name
 from properlabels.labs.gradebook import _columns
 from properlabels.labs.gradebook._sheet import Row, digest
-from properlabels.labs.tables import fit, plain
+from properlabels.labs.tables import fit_in_cell, format_mark
 
 NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)"
 
@@ -56,8 +56,8 @@ def comparable(text: str) -> str:
     "?", as it does in a code page that lacks it.
     """
     if re.fullmatch(NUMBER, text):
-        return plain(float(text.replace(",", ".")))
-    composed = unicodedata.normalize("NFC", as_name(fit(text)))
+        return format_mark(float(text.replace(",", ".")))
+    composed = unicodedata.normalize("NFC", as_name(fit_in_cell(text)))
     return re.sub(r"[\s'\"]", "", composed).encode("ascii", "replace").decode()
 
 

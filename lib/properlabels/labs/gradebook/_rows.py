@@ -7,7 +7,7 @@ from properlabels.labs.gradebook import _overtyped, _typed
 from properlabels.labs.gradebook._sheet import Row, digest
 from properlabels.labs.marking import MACHINE_DEPENDENT, Graded
 from properlabels.labs.masters import Lab
-from properlabels.labs.tables import fit, plain
+from properlabels.labs.tables import fit_in_cell, format_mark
 
 _BLANK = "blank"  # in place of the digest of an answer that was certainly not given
 # After any of these, a lost mark need not mean a wrong answer.
@@ -24,10 +24,10 @@ def from_grading(graded: Graded) -> Row:
         "name": one.owner.person.name if one.owner.person else "",
         "lab": lab.name if lab else "",
         "status": "; ".join(graded.statuses) or "graded",
-        "score": plain(graded.marks.score) if graded.marks else "",
+        "score": format_mark(graded.marks.score) if graded.marks else "",
         "feedback": " | ".join([*graded.reasons(), *_lost(graded)]) or "All checks passed.",
         "seed": "" if graded.seed is None else str(graded.seed),
-        "file": fit(one.file),
+        "file": fit_in_cell(one.file),
         "other_text": other,
     }
     row.prints |= {
@@ -44,7 +44,7 @@ def from_grading(graded: Graded) -> Row:
         "written_out_of": lab.points("written"),
         "total_out_of": lab.total,
     }
-    row.cells |= {name: plain(points) for name, points in maxima.items()}
+    row.cells |= {name: format_mark(points) for name, points in maxima.items()}
     answers = {cell: work.text(cell) for cell in lab.having("written")}
     row.cells["written_answers"] = "\n\n".join(
         f"[{cell.name}] {text}" for cell, text in answers.items() if text
@@ -52,7 +52,7 @@ def from_grading(graded: Graded) -> Row:
     for n, (cell, text) in enumerate(answers.items(), start=1):
         question = lab.wording(cell).replace("**", "").replace("*Rubric.*", "Rubric:")
         row.cells[f"q{n}_question"] = "\n".join(" ".join(part.split()) for part in question.split("\n\n"))
-        row.cells |= {f"q{n}_answer": text, f"q{n}_out_of": plain(cell.points)}
+        row.cells |= {f"q{n}_answer": text, f"q{n}_out_of": format_mark(cell.points)}
         is_blank = not one.file or (cell in work.untouched and not text and not other)
         row.prints[f"q{n}"] = _BLANK if is_blank else digest(text)
     return row
@@ -119,7 +119,7 @@ def add_up(rows: Sequence[Row], labs: Mapping[str, Lab]) -> None:
                 code, written = code_mark(row), written_mark(row, lab)
                 counts = not needs and row is chosen(rivals)
                 row.cells["total"] = (
-                    plain(code + written) if counts and code is not None and written is not None else ""
+                    format_mark(code + written) if counts and code is not None and written is not None else ""
                 )
                 if _typed.written_mark(row) is None:
                     row.cells["written"] = _written_status(row, lab)
@@ -158,7 +158,7 @@ def _needs(row: Row, lab: Lab, rivals: Sequence[Row]) -> list[str]:
 
 def _doubts(row: Row, lab: Lab) -> list[str]:
     """The statuses that may have cost a right answer its marks, until the instructor types a mark."""
-    if row.cells["code_mark"] or code_mark(row) == float(plain(lab.points("check"))):
+    if row.cells["code_mark"] or code_mark(row) == float(format_mark(lab.points("check"))):
         return []
     return [status for status in row.cells["status"].split("; ") if status in _DOUBTFUL]
 
@@ -170,7 +170,7 @@ def _written_status(row: Row, lab: Lab) -> str:
         return ""
     typed = any(row.cells[f"q{n}_mark"] for n in range(1, count + 1))
     if typed and (mark := written_mark(row, lab)) is not None:
-        return f"marked: {plain(mark)} of {plain(lab.points('written'))}"
+        return f"marked: {format_mark(mark)} of {format_mark(lab.points('written'))}"
     if "student" not in row.prints and row.cells["written"]:  # such a row has no column for each answer
         return row.cells["written"]
     answered = sum(bool(row.cells[f"q{n}_answer"]) for n in range(1, count + 1))

@@ -69,7 +69,7 @@ def as_csv(roster: Roster, due: Sequence[Lab], totals: Mapping[tuple[Person, Lab
         identity = [heading for heading in identity if keyword(heading) in present]
     rows = [[*identity, *(column.heading for column in columns)]]
     if roster.system == CANVAS:
-        maxima = [tables.plain(column.maximum) for column in columns]
+        maxima = [tables.format_mark(column.maximum) for column in columns]
         rows.append(["Points Possible", *[""] * (len(identity) - 1), *maxima])
     # Moodle skips a worksheet's row if the grade was changed after this time, as it is by an earlier upload.
     now = datetime.now(UTC).isoformat(timespec="seconds")
@@ -87,7 +87,7 @@ def as_csv(roster: Roster, due: Sequence[Lab], totals: Mapping[tuple[Person, Lab
 def _grade(person: Person, column: _Column, total: float | None) -> str:
     if total is None:
         return person.cells.get(keyword(column.heading), "")
-    return tables.plain(round(total * column.maximum / column.lab.total, 2))
+    return tables.format_mark(round(total * column.maximum / column.lab.total, 2))
 
 
 def _column(roster: Roster, lab: Lab) -> _Column:

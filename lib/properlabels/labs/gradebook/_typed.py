@@ -10,7 +10,7 @@ from properlabels.labs.gradebook import _overtyped
 from properlabels.labs.gradebook._overtyped import NUMBER, comparable
 from properlabels.labs.gradebook._sheet import Row, digest
 from properlabels.labs.masters import Lab
-from properlabels.labs.tables import plain
+from properlabels.labs.tables import format_mark
 
 _MARK = re.compile(rf"'?({NUMBER})(?: *(?:/|of|out of) *({NUMBER}))?")
 
@@ -88,9 +88,9 @@ def _faults(row: Row, lab: Lab) -> list[str]:
                 f"{name} is {text}, {'below 0' if mark < 0 else f'above the maximum of {maximum:g}'}."
             )
         else:
-            row.cells[name] = plain(mark)
+            row.cells[name] = format_mark(mark)
     parts = [float(row.cells[name]) for name in questions if row.cells[name] and not faults]
-    if parts and (whole := written_mark(row)) is not None and plain(sum(parts)) != plain(whole):
+    if parts and (whole := written_mark(row)) is not None and format_mark(sum(parts)) != format_mark(whole):
         faults.append(f"written is {whole:g}, but the questions' marks add up to {sum(parts):g}. Clear one.")
     return faults
 
@@ -100,7 +100,7 @@ def _has_typing(row: Row) -> bool:
 
 
 def _may_have_typing(row: Row) -> bool:
-    """Whether a row has no fingerprint, so that what was typed looks like what was computed."""
+    """Whether a row lacks a fingerprint, without which any of its cells may have been typed."""
     return "student" not in row.prints
 
 
@@ -177,4 +177,4 @@ def _score_was_typed(old: Row) -> bool:
     if score is None or maximum is None:
         return bool(old.cells["score"])
     lost = re.findall(r"Exercise \d+ \([a-z-]+\), 0 of ([\d.]+):", old.cells["feedback"])
-    return plain(score) != plain(maximum - sum(map(float, lost)))
+    return format_mark(score) != format_mark(maximum - sum(map(float, lost)))

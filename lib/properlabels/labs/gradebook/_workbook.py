@@ -68,7 +68,7 @@ class Workbook:
             earlier = dict(zip(self._names, self.table.rows.get(number, ()), strict=False))
             formulas = self.formulas(number) if earlier else {}
             for name in names:
-                if tables.fit(text := cells.get(name, "")) != earlier.get(name) or name in formulas:
+                if tables.fit_in_cell(text := cells.get(name, "")) != earlier.get(name) or name in formulas:
                     cell = self._set(number, places[name], _columns.value(name, text))
                     if name not in earlier:
                         _style(cell, name)
@@ -108,7 +108,7 @@ class Workbook:
             if self._sheet.cell(number, place).coordinate in merged:
                 self._sheet.unmerge_cells(str(merged))
         cell = self._sheet.cell(number, place)
-        cell.value = tables.fit(value) or None if isinstance(value, str) else value
+        cell.value = tables.fit_in_cell(value) or None if isinstance(value, str) else value
         if isinstance(cell.value, str):
             cell.data_type = "s"
         return cell

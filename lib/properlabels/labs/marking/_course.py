@@ -63,7 +63,7 @@ class Graded:
 
 
 def handed_in(found: Sequence[Submission], labs: Sequence[Lab]) -> list[Lab]:
-    """The labs that are due, if the instructor names none."""
+    """The labs that anyone handed in. The others are named in a message."""
     due = [lab for lab in labs if any(one.lab is lab for one in found)]
     if absent := [lab.name for lab in labs if lab not in due]:
         print(f"Nobody handed in {', '.join(absent)}. To list one as missing, use --lab.", file=sys.stderr)

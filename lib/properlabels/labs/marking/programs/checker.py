@@ -28,8 +28,9 @@ _LAB, _CHECK = "<lab>", "<check>"
 
 @dataclass
 class _Check:
-    """``names`` is the namespace of the master's functions, and ``state`` is what it held before this check.
+    """The ``code`` of one check, with all that it needs to run.
 
+    ``names`` is the namespace of the master's functions, and ``state`` is what it held before this check.
     ``asked`` are the names that the student has to set. A check is ``lenient`` if even the model answer fails
     without it: the exercise is to change an argument in place, or to make an object.
     """
@@ -42,7 +43,10 @@ class _Check:
 
 
 class Checker:
-    """``ask`` puts a question to the student's process. ``translate`` turns IPython's syntax into Python."""
+    """Runs the labs' masters, and then their checks on one student after another.
+
+    ``ask`` puts a question to the student's process. ``translate`` turns IPython's syntax into Python.
+    """
 
     def __init__(self, ask: Ask, translate: Callable[[str], str]) -> None:
         self._ask, self._translate = ask, translate

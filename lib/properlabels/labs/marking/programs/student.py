@@ -37,7 +37,7 @@ class _Barrier:
 
 
 class Student:
-    """``names`` is the notebook's namespace. ``translate`` turns IPython's syntax into Python."""
+    """Runs a notebook's cells in the namespace ``names``. ``translate`` turns IPython's syntax to Python."""
 
     def __init__(self, names: dict[str, Any], translate: Callable[[str], str]) -> None:
         self._names, self._translate = names, translate

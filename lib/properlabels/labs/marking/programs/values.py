@@ -26,7 +26,7 @@ _CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set}
 
 
 class Text(str):
-    """A student's string. sympy would evaluate a plain one as Python code."""
+    """A student's string, which sympy refuses to read. It would evaluate a plain one as Python code."""
 
     def _sympy_(self) -> None:
         raise TypeError("text is not an expression")
