@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from properlabels import cli, locations
-from properlabels.book import _marks, build, prose
+from properlabels import cli
+from properlabels.book import _marks, prose
 from properlabels.errors import InputError
 from properlabels.report import messages, show
 
@@ -26,7 +26,7 @@ def executed(monkeypatch):
 def test_values_fill_the_prose_and_leave_tex_alone(executed):
     show.values(gain=np.float32(-0.875), runs=np.int64(12000), absent="not run", share=0.5)
     page = executed(r"{{ gain:+.3f }} of {{ runs:, }}, {{ absent:.2f }}; $\hat{{x}} = {{{ share:.1f }}}$")
-    assert prose.fill(page, published=True) == []
+    assert prose.fill(page, strict=True) == []
     assert page.cells[0].source == r"−0.875 of 12,000, not run; $\hat{{x}} = {0.5}$"
 
 
@@ -40,14 +40,14 @@ def test_values_fill_the_prose_and_leave_tex_alone(executed):
 )
 def test_a_placeholder_that_cannot_be_filled_is_named(executed, text, problem):
     show.values(gain=0.5)
-    [found] = prose.fill(executed(text), published=True)
+    [found] = prose.fill(executed(text), strict=True)
     assert text in found and problem in found
 
 
 def test_one_name_cannot_have_two_values(executed):
     show.values(gain=1)
     show.values(gain=2)
-    assert prose.fill(executed("{{ gain }}"), published=True) == ["the value gain is given twice: 1, then 2"]
+    assert prose.fill(executed("{{ gain }}"), strict=True) == ["the value gain is given twice: 1, then 2"]
 
 
 @pytest.mark.parametrize("value", [float("nan"), float("inf"), None, True, [1]])
@@ -62,39 +62,39 @@ def test_a_check_is_true_or_false(condition):
         show.expect(condition, "A beats B")
 
 
-def test_a_contradicted_sentence_is_a_fault_in_the_published_book_and_a_warning_elsewhere(executed):
+@pytest.mark.parametrize(
+    ("sentence", "rest"),
+    [
+        ("So A beats\nB by 0.5.", " C is next."),
+        ("- **A beats B.**", "\n- C is next."),
+        ("It {ref}`says A beats B <lemma-4.2>` too.", "\n:::"),
+        ("## A beats B", "\n\nC is next."),
+    ],
+)
+def test_a_contradicted_sentence_gets_a_warning_beside_it_and_fails_a_strict_build(executed, sentence, rest):
     show.expect(np.False_, "A beats B")
-    show.expect(True, "So")
-    text = "So A beats\nB."
-    assert prose.fill(executed(text), published=True) == ["the results contradict these words: 'A beats B'"]
-    assert prose.fill(page := executed(text), published=False) == []
-    assert page.cells[0].source == f"{text}\n\n> **{messages.CONTRADICTED}:** “A beats B”"
+    assert prose.fill(executed(sentence + rest), strict=True) == [
+        "the results contradict these words: 'A beats B'"
+    ]
+    assert prose.fill(page := executed(sentence + rest), strict=False) == []
+    assert page.cells[0].source == f"{sentence} **[{messages.CONTRADICTED}: “A beats B”]**{rest}"
 
 
-def test_a_conclusion_that_does_not_hold_is_left_out_and_fails_the_published_book(executed, monkeypatch):
+def test_a_conclusion_that_does_not_hold_is_left_out_and_fails_a_strict_build(executed, monkeypatch):
     said = []
     monkeypatch.setattr(show, "say", said.append)
     show.conclude("A beats B.", holds=False)
     show.conclude("B beats C.", holds=True)
     assert said == ["B beats C."]
-    assert prose.fill(page := executed("Text."), published=False) == []
+    assert prose.fill(page := executed("Text."), strict=False) == []
     assert [output.data["text/html"] for output in page.cells[1].outputs] == ["", ""]
-    assert prose.fill(page, published=True) == ["the results contradict these words: 'A beats B.'"]
+    assert prose.fill(page, strict=True) == ["the results contradict these words: 'A beats B.'"]
 
 
 def test_a_check_cannot_outlive_its_sentence(executed):
     show.expect(True, "A beats B")
-    [problem] = prose.fill(executed("B beats A."), published=True)
+    [problem] = prose.fill(executed("B beats A."), strict=True)
     assert "no Markdown cell has the words" in problem
-
-
-def test_the_book_is_the_published_one_only_without_records_or_settings_of_the_reader(tmp_path):
-    assert build._is_published({"profile": "quick", "device": "cpu", "results_dir": str(tmp_path)})
-    assert build._is_published({"results_dir": str(locations.published_results())})
-    (tmp_path / "multilabel" / "reduced").mkdir(parents=True)
-    (tmp_path / "multilabel" / "reduced" / "yeast.jsonl").touch()
-    for own in ({"results_dir": str(tmp_path)}, {"profile": "paper"}, {"plugin_files": ["mine.py"]}):
-        assert not build._is_published(own)
 
 
 def test_fill_brings_a_rerun_notebook_up_to_date(executed, tmp_path):
@@ -104,7 +104,7 @@ def test_fill_brings_a_rerun_notebook_up_to_date(executed, tmp_path):
     nbformat.write(executed("{doc}`It <primer>` gains {{ gain }}."), path)
     assert cli.main(["fill", str(path)]) == 0
     page = nbformat.read(path, 4)
-    assert page.cells[0].source.startswith("It gains 1.\n\n> ")
+    assert page.cells[0].source.startswith("It gains 1. **[The results")
     page.cells[1].outputs[0].metadata.properlabels["values"]["gain"] = 2
     page.cells[1].outputs[1].metadata.properlabels["check"]["holds"] = True
     nbformat.write(page, path)

@@ -22,7 +22,6 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 
-from properlabels import locations
 from properlabels.book import _contents, _marks, archive, downloads, execute, prose, twins
 from properlabels.errors import BookError, InputError
 
@@ -37,6 +36,7 @@ def build(
     only: Sequence[str] = (),
     *,
     reuse: bool = False,
+    strict: bool = False,
     additions: Sequence[Callable[[Path], None]] = (),
 ) -> Path:
     """Build the book in ``source`` and return its first page.
@@ -45,6 +45,9 @@ def build(
     needs no twins, and in which references to the pages left out are not errors. With ``reuse``, a page of a
     preview keeps its last outputs if its code cells and parameters are unchanged. Each of the ``additions``
     is given the new site's folder, before that replaces the old one.
+
+    A sentence that the records overturn gets a warning on its page, since they may be a reader's. With
+    ``strict``, that is an error, and so is a twin whose numbers are out of date.
     """
     parameters = parameters or {}
     html = output / "html"
@@ -67,7 +70,7 @@ def build(
         if "results_dir" in parameters:  # every reader of records, the ledger included, then sees that folder
             environment["PROPERLABELS_RESULTS"] = parameters["results_dir"]
         executor = _executor(scratch, parameters, environment, output / "executed" if only else None, reuse)
-        copies = _write_pages(scripts, stage, executor, config, published=_is_published(parameters))
+        copies = _write_pages(scripts, stage, executor, config, strict=strict)
         _run_sphinx(stage, scratch, environment)
         downloads.ship(copies, scratch / "_build" / "html")
         if not only:
@@ -76,6 +79,23 @@ def build(
             add(scratch / "_build" / "html")
         _replace(html, scratch / "_build" / "html")
     return html / "index.html"
+
+
+def write_twins(scripts: Sequence[Path]) -> None:
+    """Rewrite the twins of some scripts. One whose prose has numbers is executed, to get them."""
+    with tempfile.TemporaryDirectory(prefix="properlabels-") as scratch:
+        executor = _executor(Path(scratch), {}, dict(os.environ), None, reuse=False)
+
+        def write(script: Path) -> None:
+            needs_values = prose.has_placeholders(twins.read(script))
+            twins.write(script, prose.computed_values(executor.run(script), []) if needs_values else {})
+
+        with _threads() as pool:
+            list(pool.map(write, scripts))
+
+
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(joblib.cpu_count(), 8))
 
 
 def _stage(
@@ -91,16 +111,6 @@ def _stage(
     (stage / "_toc.yml").write_text(yaml.safe_dump(toc), encoding="utf-8")
 
 
-def _is_published(parameters: Mapping[str, Any]) -> bool:
-    """Whether the pages show the results that their prose was written for, and no others."""
-    if parameters.get("profile", "quick") != "quick" or parameters.get("device", "cpu") != "cpu":
-        return False
-    if parameters.get("plugin_files"):
-        return False
-    own = Path(parameters.get("results_dir") or locations.own_results())
-    return own.resolve() == locations.published_results().resolve() or not any(own.glob("*/*/*.jsonl"))
-
-
 @dataclass(frozen=True)
 class _Executor:
     """Runs scripts in ``folder``. A preview keeps what they gave in ``kept``."""
@@ -112,12 +122,11 @@ class _Executor:
     reuse: bool
 
     def run(self, script: Path) -> NotebookNode:
-        text = twins.render(script)
-        if self.reuse and (notebook := self._reused(script, nbformat.reads(text, as_version=4))):
+        if self.reuse and (notebook := self._reused(script, twins.read(script))):
             return notebook
         twin, page = self.folder / "twins" / f"{script.stem}.ipynb", self.folder / f"{script.stem}.ipynb"
         twin.parent.mkdir(parents=True, exist_ok=True)
-        twin.write_text(text, encoding="utf-8")
+        nbformat.write(twins.read(script), twin)
         execute.execute(twin, page, self.parameters, self.environment)
         notebook = nbformat.read(page, as_version=4)
         if self.kept:
@@ -163,7 +172,7 @@ def _write_pages(
     executor: _Executor,
     config: Mapping[str, Any],
     *,
-    published: bool,
+    strict: bool,
 ) -> dict[str, NotebookNode]:
     """Execute every script, and return the pages' downloads. The faults of all are reported at once."""
     copies = {}
@@ -175,7 +184,10 @@ def _write_pages(
         except BookError as error:
             return [str(error)]
         print(f"executed {page} in {time.monotonic() - started:.0f} s", file=sys.stderr)
-        problems = prose.fill(notebook, published=published)
+        problems = prose.fill(notebook, strict=strict)
+        needs_twin = strict and not executor.kept  # a preview does not
+        if needs_twin and not twins.agrees(scripts[page], prose.computed_values(notebook, [])):
+            problems.append(f"its twin is outdated. Run `properlabels twins notebooks/{scripts[page].name}`.")
         prose.drop_messages(notebook)
         copies[page] = downloads.for_reader(notebook, scripts[page].stem, config)
         problems += _marks.expand(notebook)
@@ -183,7 +195,7 @@ def _write_pages(
         nbformat.write(notebook, stage / f"{page}.ipynb")
         return [f"notebooks/{scripts[page].name}: {problem}" for problem in problems]
 
-    pool = ThreadPoolExecutor(min(joblib.cpu_count(), 8))
+    pool = _threads()
     try:
         problems = [problem for found in pool.map(write, scripts) for problem in found]
     finally:

@@ -1,7 +1,7 @@
 """Put the values that a notebook computed into its Markdown cells, and hold its sentences to their checks."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from nbformat import NotebookNode
@@ -11,47 +11,56 @@ from properlabels.report.messages import CONTRADICTED, KEY, Value
 
 # The spaces keep it apart from TeX, as in \hat{{x}}.
 _PLACEHOLDER = re.compile(r"\{\{ ([A-Za-z_]\w*)(?::([^{}\s]+))? \}\}")
+_SENTENCE_END = r"(?:(?<=[.!?])\**(?=\s)|(?=\n\n)|\Z)"
 
 
-def fill(notebook: NotebookNode, *, published: bool) -> list[str]:
+def fill(notebook: NotebookNode, *, strict: bool) -> list[str]:
     """Fill the executed ``notebook`` in place, and return what is wrong with its prose.
 
-    With ``published``, a sentence whose check failed is wrong. Otherwise it gets a warning beside it. A cell
+    A sentence whose check failed gets a warning beside it, and if ``strict`` it also counts as wrong. A cell
     keeps its unfilled text in its metadata, so the notebook can be run and filled again.
     """
     problems: list[str] = []
+    values = computed_values(notebook, problems)
+    warned = _templates(notebook)
+    for check in (message["check"] for message in _messages(notebook) if "check" in message):
+        words = " ".join(check["words"].split())
+        sentence = _sentence_with(words)
+        if check.get("in_markdown", True):
+            if not any(map(sentence.search, _templates(notebook))):
+                problems.append(f"no Markdown cell has the words of this check: {words!r}")
+            if not check["holds"]:
+                notice = f" **[{CONTRADICTED}: “{plain.markdown(words)}”]**"
+                warned = [sentence.sub(lambda found: found[0] + notice, text) for text in warned]  # noqa: B023
+        if strict and not check["holds"]:
+            problems.append(f"the results contradict these words: {words!r}")
+    return list(dict.fromkeys(problems + write_values(notebook, values, warned)))
+
+
+def computed_values(notebook: NotebookNode, problems: list[str]) -> dict[str, Value]:
+    """What an executed notebook gave to ``show.values``. A name with two values is added to ``problems``."""
     values: dict[str, Value] = {}
-    checks = []
     for message in _messages(notebook):
         for name, value in message.get("values", {}).items():
             if values.setdefault(name, value) != value:
                 problems.append(f"the value {name} is given twice: {values[name]!r}, then {value!r}")
-        checks += [message["check"]] if "check" in message else []
+    return values
 
-    cells = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
-    templates = [cell.metadata.get(KEY, {}).get("template", cell.source) for cell in cells]
-    for cell, template in zip(cells, templates, strict=True):
-        cell.source = _substitute(template, values, problems)
-    for check in checks:
-        words = _one_line(check["words"])
-        forms = (words, plain.markdown(words))  # a downloaded notebook has the second
-        in_markdown = check.get("in_markdown", True)
-        found = [
-            cell
-            for cell, text in zip(cells, templates, strict=True)
-            if in_markdown and any(form in _one_line(text) for form in forms)
-        ]
-        if in_markdown and not found:
-            problems.append(f"no Markdown cell has the words of this check: {words!r}")
-        elif not check["holds"] and published:
-            problems.append(f"the results contradict these words: {words!r}")
-        elif not check["holds"]:
-            for cell in found:
-                cell.source += f"\n\n> **{CONTRADICTED}:** “{_substitute(words, values, [])}”"
-    for cell, template in zip(cells, templates, strict=True):
+
+def write_values(notebook: NotebookNode, values: Mapping[str, Value], texts: Sequence[str] = ()) -> list[str]:
+    """Put values into the Markdown cells, or into ``texts`` in their place, and return what could not be."""
+    problems: list[str] = []
+    templates = _templates(notebook)
+    for cell, template, text in zip(_markdown_cells(notebook), templates, texts or templates, strict=True):
+        cell.source = _substitute(text, values, problems)
         if cell.source != template:
             cell.metadata[KEY] = {"template": template}
-    return list(dict.fromkeys(problems))
+    return problems
+
+
+def has_placeholders(notebook: NotebookNode) -> bool:
+    """Whether its prose needs values."""
+    return any(map(_PLACEHOLDER.search, _templates(notebook)))
 
 
 def drop_messages(notebook: NotebookNode) -> None:
@@ -93,5 +102,15 @@ def _formatted(name: str, spec: str | None, values: Mapping[str, Value]) -> str:
     return re.sub("^-", "−", format(value, spec or ""))
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def _markdown_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "markdown"]
+
+
+def _templates(notebook: NotebookNode) -> list[str]:
+    return [cell.metadata.get(KEY, {}).get("template", cell.source) for cell in _markdown_cells(notebook)]
+
+
+def _sentence_with(words: str) -> re.Pattern[str]:
+    """Matches from these words to the end of their sentence. A downloaded notebook has them without MyST."""
+    forms = (r"\s+".join(map(re.escape, form.split())) for form in (words, plain.markdown(words)))
+    return re.compile(rf"(?:{'|'.join(forms)}).*?{_SENTENCE_END}", re.S)

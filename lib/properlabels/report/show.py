@@ -31,7 +31,7 @@ def values(**named: object) -> None:
 def expect(holds: object, words: str) -> None:
     """Check the sentence that has these ``words`` in a Markdown cell of this page.
 
-    If ``holds`` is false, a build from the published records fails. Any other run shows a warning.
+    If ``holds`` is false, the sentence gets a warning, and a strict build fails.
     """
     messages.send_check(holds, words)
 
@@ -39,8 +39,8 @@ def expect(holds: object, words: str) -> None:
 def conclude(text: str, *, holds: object) -> None:
     """Show a few sentences about this run's results, or leave them out if ``holds`` is false.
 
-    Unlike a Markdown cell, they are finished as soon as the notebook has run. A build from the published
-    records fails if they are left out.
+    Unlike a Markdown cell, they are finished as soon as the notebook has run. A strict build fails if
+    they are left out.
     """
     messages.send_check(holds, text, in_markdown=False)
     if holds:

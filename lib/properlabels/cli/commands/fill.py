@@ -31,7 +31,7 @@ def handle(args: argparse.Namespace) -> int:
         raise InputError(f"{args.notebook} is not a Jupyter notebook. Give the .ipynb file.") from None
     if not any(cell.get("outputs") for cell in notebook.cells):
         raise InputError(f"{args.notebook} has no outputs. Run it and save it first.")
-    problems = prose.fill(notebook, published=False)
+    problems = prose.fill(notebook, strict=False)
     downloads.make_plain(notebook)
     with atomic.replacing(args.notebook.resolve()) as stream:
         stream.write(f"{nbformat.writes(notebook)}\n".encode())

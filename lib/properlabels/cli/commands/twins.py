@@ -16,7 +16,7 @@ def register(subparsers: Subparsers) -> None:
 
 def handle(args: argparse.Namespace) -> int:
     from properlabels import locations
-    from properlabels.book import twins
+    from properlabels.book import build, twins
     from properlabels.errors import InputError
 
     scripts = args.scripts or sorted(locations.book_source().glob("notebooks/*.py"))
@@ -26,6 +26,5 @@ def handle(args: argparse.Namespace) -> int:
     if args.check:
         twins.check(scripts)
     else:
-        for script in scripts:
-            twins.write(script)
+        build.write_twins(scripts)
     return 0
