@@ -21,7 +21,9 @@ class Publication:
     """The files of a data set as its publisher serves them."""
 
     name: str
-    """The data set's name on the command line, and its folder under the data folder."""
+    """The data set's name on the command line, and the name of its folder."""
+    parent: str = ""
+    """The folder, under the data folder, that holds this one and others of its collection."""
     title: str
     page: str = ""
     files: Mapping[str, str] = field(default_factory=dict)
@@ -37,10 +39,14 @@ class Publication:
     credit: str = ""
     """Who made the data and on which terms, if a user should be told after a download."""
 
+    def folder(self, root: Path) -> Path:
+        """Where a download puts the files."""
+        return root / self.parent / self.name
+
 
 def verified(source: Publication, file: str, root: Path) -> bytes:
     """The content of one of a data set's files, from the first copy under ``root`` that is whole."""
-    name, problems = source.name, []
+    name, folder, problems = source.name, source.folder(root), []
     for path in _places(source, file, root):
         try:
             content = _content(path, file)
@@ -55,9 +61,9 @@ def verified(source: Publication, file: str, root: Path) -> bytes:
                 return whole
             problems.append(f"{path} is damaged: its SHA-256 is not the publisher's.")
     raise DataError(
-        f"{problems[0] if problems else f'{root / name / file} is missing.'} Run `properlabels data download "
-        f"{name}`, or put the files of {source.title} from {source.page} into {root / name}, or set "
-        f"--data-dir or PROPERLABELS_DATA to the folder above {name}/."
+        f"{problems[0] if problems else f'{folder / file} is missing.'} Run `properlabels data download "
+        f"{name}`, or put the files of {source.title} from {source.page} into {folder}, or set "
+        f"--data-dir or PROPERLABELS_DATA to the folder above {source.parent or name}/."
     )
 
 
@@ -80,11 +86,11 @@ def checked(source: Publication, file: str, content: bytes) -> bytes | None:
 
 
 def _places(source: Publication, file: str, root: Path) -> Iterator[Path]:
-    for folder in (source.name, *source.folders):
-        yield root / folder / file
-        yield root / folder / f"{file}.gz"
+    for folder in (source.folder(root), *(root / other for other in source.folders)):
+        yield folder / file
+        yield folder / f"{file}.gz"
         if source.name == "cifar10":
-            yield root / folder / file.removesuffix(".bin")  # the pickled edition
+            yield folder / file.removesuffix(".bin")  # the pickled edition
 
 
 def _content(path: Path, file: str) -> bytes:

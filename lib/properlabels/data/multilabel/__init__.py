@@ -17,22 +17,23 @@ __all__ = [
 ]  # fmt: skip
 
 # The test labels of VOC2012 and COCO are private, so the official validation sets are the test sets.
-_READERS: dict[str, tuple[Callable[[Path, str], Images], str, str]] = {
+IMAGE_READERS: dict[str, tuple[Callable[[Path, str], Images], str, str]] = {
     "voc2007": (lambda root, split: read_voc(root, 2007, split), "trainval", "test"),
     "voc2012": (lambda root, split: read_voc(root, 2012, split), "train", "val"),
     "coco2014": (lambda root, split: read_coco(root, 2014, split), "train", "val"),
     "coco2017": (lambda root, split: read_coco(root, 2017, split), "train", "val"),
     "wider": (read_wider, "trainval", "test"),
 }
-IMAGE_SETS = tuple(_READERS)
+"""For each image set: its reader, and the names of its training and test splits."""
+IMAGE_SETS = tuple(IMAGE_READERS)
 DATASETS = ("constructed", *IMAGE_SETS, *MULAN_SETS)
 
 
 def load_images(name: str, data_dir: Path) -> Benchmark[Images]:
     """One of ``IMAGE_SETS``, from ``data_dir/name``."""
-    if name not in _READERS:
+    if name not in IMAGE_READERS:
         raise unknown("image data set", name, IMAGE_SETS)
-    read, train, test = _READERS[name]
+    read, train, test = IMAGE_READERS[name]
     return Benchmark(read(data_dir / name, train), read(data_dir / name, test))
 
 

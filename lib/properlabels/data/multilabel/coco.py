@@ -15,7 +15,7 @@ def read_coco(root: Path, year: int, split: str, *, keep_empty: bool = False) ->
     """
     remedy = (
         f"Get train{year}.zip, val{year}.zip and annotations_trainval{year}.zip from cocodataset.org "
-        f"and unpack in {root}."
+        f"and unpack in {root}, or run `properlabels data download coco{year}`."
     )
     path = root / "annotations" / f"instances_{split}{year}.json"
     document = read_json(path, remedy)

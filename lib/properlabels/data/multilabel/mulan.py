@@ -10,14 +10,10 @@ from numpy.typing import NDArray
 
 from properlabels.data.multilabel.arff import Attribute, parse_arff
 from properlabels.data.multilabel.model import Benchmark, Labels, Vectors, damaged, hold_out
+from properlabels.data.multilabel.official import OFFICIAL
+from properlabels.data.multilabel.sources import MULAN
 
-# The labels of each set, and the rows of its published files: training then test, or one file for both.
-_PUBLISHED = {
-    "bibtex": (159, 4880, 2515), "birds": (19, 322, 323), "cal500": (174, 502), "corel5k": (374, 4500, 500),
-    "emotions": (6, 391, 202), "enron": (53, 1123, 579), "flags": (7, 129, 65), "genbase": (27, 463, 199),
-    "medical": (45, 333, 645), "scene": (6, 1211, 1196), "yeast": (14, 1500, 917),
-}  # fmt: skip
-MULAN_SETS = tuple(_PUBLISHED)
+MULAN_SETS = tuple(MULAN)
 
 
 def read_mulan(folder: Path) -> Benchmark[Vectors]:
@@ -29,6 +25,8 @@ def read_mulan(folder: Path) -> Benchmark[Vectors]:
     """
     name = folder.name
     remedy = f"Get {name} from MULAN's collection at mulan.sourceforge.net and unpack its files in {folder}."
+    if name in MULAN:
+        remedy += f" Or run `properlabels data download {name}`."
     files = {path.name.lower(): path for path in folder.glob("*")}
 
     def find(stem: str) -> Path:
@@ -52,7 +50,10 @@ def read_mulan(folder: Path) -> Benchmark[Vectors]:
 
 def _check_complete(name: str, files: dict[Path, Vectors], remedy: str) -> None:
     """Refuse a published set that has lost rows. It may be split in any way."""
-    labels, *rows = _PUBLISHED.get(name.lower(), (0,))
+    if name.lower() not in MULAN:
+        return
+    splits = OFFICIAL[name.lower()]
+    labels, rows = splits[0].labels, [split.examples for split in splits]
     found = sum(map(len, files.values()))
     if found >= sum(rows) or any(len(part.labels.names) != labels for part in files.values()):
         return

@@ -23,7 +23,10 @@ def read_voc(root: Path, year: int, split: str) -> Images:
     A class whose only objects are marked "difficult" is masked. Labels come from the per-class lists of
     ``ImageSets/Main``, or from ``Annotations`` when there are no such lists.
     """
-    remedy = f"Get {_ARCHIVES[year]} from the PASCAL VOC {year} challenge's site and unpack in {root}."
+    remedy = (
+        f"Get {_ARCHIVES[year]} from the PASCAL VOC {year} challenge's site and unpack in {root}, "
+        f"or run `properlabels data download voc{year}`."
+    )
     folder = root / "VOCdevkit" / f"VOC{year}"
     lists = folder / "ImageSets" / "Main"
     ids = [row[0] for row in _rows(lists / f"{split}.txt", remedy)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from properlabels.data.multilabel.model import Box, Images, Labels, damaged, read_json
 
+PAGE = "mmlab.ie.cuhk.edu.hk/projects/WIDERAttribute.html"
 ATTRIBUTES = (
     "Male", "longHair", "sunglass", "Hat", "Tshirt", "longSleeve", "formal", "shorts", "jeans", "longPants",
     "skirt", "faceMask", "logo", "stripe",
@@ -19,10 +20,7 @@ def read_wider(root: Path, split: str) -> Images:
 
     The JSON files may also lie in a folder ``wider_attribute_annotation``. Unspecified attributes are masked.
     """
-    remedy = (
-        "Get the images and annotations of WIDER Attribute from "
-        f"mmlab.ie.cuhk.edu.hk/projects/WIDERAttribute.html and unpack in {root}."
-    )
+    remedy = f"Get the images and annotations of WIDER Attribute from {PAGE} and unpack in {root}."
     name = f"wider_attribute_{split}.json"
     nested = root / "wider_attribute_annotation" / name
     path = nested if nested.exists() else root / name

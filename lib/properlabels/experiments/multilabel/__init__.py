@@ -1,6 +1,7 @@
 """The CMLL paper's experiments. docs/multilabel.md describes the profiles, studies and records."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from properlabels.data.multilabel import IMAGE_SETS
@@ -27,6 +28,12 @@ class Multilabel(Experiment):
     def fingerprint(self, dataset: str, context: Context) -> str:
         return sources.benchmark(dataset, context).fingerprint[:16]
 
+    def adapt(self, run: Run, selection: Selection, context: Context) -> Run:
+        if not sources.difference(run.dataset, context):
+            return run
+        name = f"{run.experiment.removesuffix('-custom')}-custom"
+        return replace(run, experiment=name, settings={**run.settings, "benchmark": False})
+
     def check(self, run: Run, context: Context) -> None:
         if (wanted := run.settings.get("train_size")) is not None:
             pool = len(sources.benchmark(run.dataset, context).train)
@@ -36,6 +43,11 @@ class Multilabel(Experiment):
                 )
 
     def check_files(self, runs: Sequence[Run], context: Context, say: Callable[[str], None]) -> None:
+        for dataset in dict.fromkeys(run.dataset for run in runs if not sources.is_of_benchmark(run)):
+            say(
+                f"The folder {dataset} is not that benchmark: {sources.difference(dataset, context)}. "
+                "Its runs are stored as custom runs, and fill none of the benchmark's tables."
+            )
         inputs = {
             (run.dataset, run.settings.get("resolution"), run.settings.get("unreadable")): run
             for run in runs

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from properlabels.data.multilabel.official import OFFICIAL
 from properlabels.experiments import _seconds
 from properlabels.experiments.base import Cost, GpuCost
 from properlabels.experiments.multilabel import protocol
@@ -10,20 +11,19 @@ from properlabels.records import Run
 from properlabels.training.multilabel.backbones import RESOLUTION
 from properlabels.training.multilabel.loop import CHECKPOINT_SECONDS
 
-# Official training and test examples, and features for the sets that come as vectors.
-_SIZES = {
-    "constructed": (5000, 10000, 10), "voc2007": (5011, 4952, 0), "voc2012": (5717, 5823, 0),
-    "coco2014": (82081, 40137, 0), "coco2017": (117266, 4952, 0), "wider": (28345, 29179, 0),
-    "bibtex": (4880, 2515, 1836), "birds": (322, 323, 271), "cal500": (335, 167, 68),
-    "corel5k": (4500, 500, 499), "emotions": (391, 202, 72), "enron": (1123, 579, 1001),
-    "flags": (129, 65, 43), "genbase": (463, 199, 1847), "medical": (333, 645, 1449),
-    "scene": (1211, 1196, 294), "yeast": (1500, 917, 103),
+_COLUMNS = {
+    "bibtex": 1836, "birds": 271, "cal500": 68, "corel5k": 499, "emotions": 72, "enron": 1001, "flags": 43,
+    "genbase": 1847, "medical": 1449, "scene": 294, "yeast": 103,
 }  # fmt: skip
+# Training examples, test examples, and features for the sets that come as vectors.
+_SIZES = {"constructed": (5000, 10000, 10)} | {
+    name: (train.examples, test.examples, _COLUMNS.get(name, 0)) for name, (train, test) in OFFICIAL.items()
+}
 _PLUGIN_SIZE = (2000, 1000, 200)  # a guess
 _FEATURES = {"resnet50": 2048, "vit_b_32": 768}
 _LABELS = 20  # typical; the last layer is a small part of any cost
 _CORE_FLOPS = 5e10
-_CORE_FLOPS_BFLOAT16 = 2.4e11  # in training, on a processor that has instructions for it
+_CORE_FLOPS_BFLOAT16 = 2.4e11  # on a processor that has instructions for it
 _WRITE_BYTES_A_SECOND = 5e8
 _BYTES_A_WEIGHT_SAVED = 20  # the weight, two moments, and its value at two chosen epochs
 _DECODING_SECONDS = 3e-3
@@ -68,8 +68,7 @@ def on_cpu(run: Run) -> Cost:
     """The seconds and memory of a run on one core."""
     settings, work = run.settings, _work(run)
     if protocol.trains_whole_network(run):
-        speed = _CORE_FLOPS_BFLOAT16 if settings.get("precision") == "bfloat16" else _CORE_FLOPS
-        seconds = 2 * work.network.multiply_adds * work.passes / speed + 1.5e-2 * work.steps
+        seconds = 2 * work.network.multiply_adds * work.passes / _core_flops(run) + 1.5e-2 * work.steps
         seconds += _checkpoint_seconds(run, seconds)
         activations = 9 * work.network.activations * settings["batch_size"]
         return Cost(seconds, 1e9 + _BYTES_A_WEIGHT_HELD * work.network.weights + activations)
@@ -82,7 +81,7 @@ def feature_seconds(run: Run, device: str) -> float:
     """The seconds to decode all images of the run's data set and pass them through its frozen backbone."""
     pool, test, _ = _SIZES[run.dataset]
     network = at_resolution(run.settings["backbone"], RESOLUTION)
-    forward = 2 * network.multiply_adds / _CORE_FLOPS if device == "cpu" else 0
+    forward = 2 * network.multiply_adds / _core_flops(run) if device == "cpu" else 0
     return (pool + test) * (_DECODING_SECONDS + forward)
 
 
@@ -126,6 +125,10 @@ def at_resolution(backbone: str, resolution: int) -> Network:
     """The work of a backbone on images with ``resolution`` pixels a side."""
     full, share = NETWORKS.get(backbone, NETWORKS["resnet50"]), (resolution / RESOLUTION) ** 2
     return Network(full.multiply_adds * share, full.activations * share, full.weights)
+
+
+def _core_flops(run: Run) -> float:
+    return _CORE_FLOPS_BFLOAT16 if run.settings.get("precision") == "bfloat16" else _CORE_FLOPS
 
 
 def _in_16_bits(run: Run) -> bool:

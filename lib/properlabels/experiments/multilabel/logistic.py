@@ -88,6 +88,9 @@ class Logistic(Experiment):
     def fingerprint(self, dataset: str, context: Context) -> str:
         return HEADLINE.fingerprint(dataset, context)
 
+    def adapt(self, run: Run, selection: Selection, context: Context) -> Run:
+        return HEADLINE.adapt(run, selection, context)
+
     def check(self, run: Run, context: Context) -> None:
         HEADLINE.check(run, context)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from properlabels import locations
-from properlabels.data.multilabel import IMAGE_SETS, Benchmark, load_images, load_vectors
+from properlabels.data.multilabel import IMAGE_SETS, Benchmark, load_images, load_vectors, official
 from properlabels.experiments.base import Context
 from properlabels.experiments.multilabel import extensions
 from properlabels.records import Run
@@ -33,6 +33,16 @@ def benchmark(dataset: str, context: Context) -> Benchmark[Any]:
 @lru_cache(maxsize=4)
 def _load(dataset: str, root: Path, stamp: object) -> Benchmark[Any]:
     return load_images(dataset, root) if dataset in IMAGE_SETS else load_vectors(dataset, root)
+
+
+def difference(dataset: str, context: Context) -> str | None:
+    """Why the folder of that name does not hold the benchmark; None if it does."""
+    return official.difference(dataset, benchmark(dataset, context)) if dataset in official.OFFICIAL else None
+
+
+def is_of_benchmark(run: Run) -> bool:
+    """Whether the run's data is what its name says, and not another folder under a benchmark's name."""
+    return "benchmark" not in run.settings
 
 
 def trains_whole_network(run: Run) -> bool:
