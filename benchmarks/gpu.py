@@ -125,7 +125,7 @@ def main() -> int:
         parser.error(str(error))
     name = "CPU" if args.device == "cpu" else torch.cuda.get_device_name(args.device)
     print(f"{name}, torch {torch.__version__}")
-    if not all([check(args.device), _multilabel_gpu.check(args.device)]):
+    if not all([check(args.device), _multilabel_gpu.check(args.device, args.small)]):
         return 1
     peak = bandwidth(args.device, 2**16 if args.small else 2**28)
     print(f"\nA plain copy moves {peak / 1e9:.0f} GB/s. The shares are counted bytes over that.")

@@ -90,17 +90,16 @@ def test_no_step_on_images_waits_for_the_device(small_voc, monkeypatch, augment)
     assert one_step == three_steps
 
 
-@pytest.mark.parametrize("name", ["small", "resnet18"])
+@pytest.mark.parametrize("name", ["small", "resnet18", "resnet50"])
 def test_the_counted_work_is_what_torch_counts(name):
     from torch.utils.flop_counter import FlopCounterMode
 
     model = backbones.build(name, 20, pretrained=False).eval()
     with FlopCounterMode(display=False) as counter, torch.no_grad():
         model(torch.zeros(1, 3, 64, 64))
-    selection = Selection(study="end-to-end", backbones=[name], methods=["bce"], seeds=[0])
-    (run,) = EXPERIMENT.grid(selection)
-    images = run.settings["epochs"] * 5011 * (3 * 0.8 + 0.2) + 3 * 4952
-    assert EXPERIMENT.gpu_cost(run).flops == pytest.approx(counter.get_total_flops() * images, rel=0.03)
+    assert 2 * cost.at_resolution(name, 64).multiply_adds == pytest.approx(
+        counter.get_total_flops(), rel=0.03
+    )
     assert cost.NETWORKS[name].weights == pytest.approx(sum(p.numel() for p in model.parameters()), rel=0.03)
 
 
