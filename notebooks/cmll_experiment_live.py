@@ -215,12 +215,13 @@ if results.teaching:
 # %% [markdown]
 # ## The paper's tables
 #
-# The paper trains ResNet-50 and ViT-B/32 whole, and prints one number a cell. Our `paper` profile follows it, and needs a GPU. "Not run"
-# is no evidence either way, and the line under each table gives the command that fills it in. CMLL is moved to the front.
+# The paper trains ResNet-50 and ViT-B/32 whole, and prints one number a cell. Our `paper` profile follows it, and needs a GPU. The line
+# under each table gives the command that adds its rows. CMLL is moved to the front. Table 1 also has our nearest runs on VOC2007, each marked
+# with its data and scale. They are no test of the printed values.
 #
-# The paper leaves three things open. It gives no number of bins, so we use 15. It does not say whether labels are pooled before binning,
-# so we pool them. It does not say whether the networks were pretrained. Its code starts them from random weights, as we do; the option
-# `pretrained=true` adds rows for the other reading.
+# The paper leaves three things open. It gives no number of bins, and does not say whether labels are pooled before binning. These tables pool
+# them in 15 bins, and [the findings](cmll_findings.ipynb) try other readings. Nor does it say whether the networks were pretrained. Its code
+# starts them from random weights, as we do; the option `pretrained=true` adds rows for the other reading.
 
 # %% tags=["hide-input"]
 show.say(
@@ -242,7 +243,7 @@ results.show(items.ITEMS.values(), unfolded=True)
 # ```
 #
 # For a small real data set, add `-p profile reduced -p datasets emotions`. For Tables 1 to 3, add `-p profile paper -p device cuda`.
-# The manual says [where their files go](../docs/multilabel.md) and [what each parameter does](../docs/batch.md).
+# The manual says [how to download the data](../docs/multilabel.md) and [what each parameter does](../docs/batch.md).
 #
 # ## Exercises
 #

@@ -8,13 +8,14 @@
 # **Answer.** It reaches its aim, and its aim is not the true probabilities.
 #
 # - The predictions' correlations come {{ closer:.0% }} closer to the labels', and the probabilities get worse.
-# - At the paper's weight, CMLL's calibration error on small models is {{ ace_heads }} times BCE's. With both losses tuned
-#   equally it is {{ ace_tuned }}, which is no clear difference.
+# - At the paper's weight, CMLL's calibration error on fixed features is {{ on_heads }} times BCE's. Where we also tuned both losses
+#   equally, it fell from {{ untuned }} to {{ tuned }}, which is no clear difference.
 # - CMLL does lower the calibration error of a network that is never stopped. Stopping BCE early gives better probabilities.
 # - On average no loss, ours included, beats BCE stopped early and then recalibrated.
+# - {{ recipe }}
 #
-# Brackets hold 95% intervals over five seeds. All our runs are much smaller than the paper's, so they can neither reproduce
-# its tables nor fail to.
+# Brackets hold 95% intervals over seeds. The runs behind these comparisons are much smaller than the paper's, so they can neither
+# reproduce its tables nor fail to.
 #
 # **You need** the [definition of CMLL](cmll_theory_loss.ipynb).
 
@@ -26,46 +27,45 @@ parameters.begin(globals())  # so that a mistyped parameter can be refused
 # %% tags=["parameters", "hide-cell"]
 results_dir = None  # a folder of your own records, shown together with the published ones
 
-# %% tags=["hide-input"]
-records = parameters.stored_records(globals())
+# %% tags=["remove-cell"]
+parameters.use_results(globals())
 
-from properlabels.claims.cmll import contrasts as cmll
-from properlabels.claims.cmll import printed
-from properlabels.claims.cmll.contrasts import BCE, PAPERS_CMLL, Entry
-from properlabels.evidence import words
-from properlabels.losses import LOSSES
-from properlabels.report import cells, effects, forest, show, style
-from properlabels.report.cmll.studies import comparison_table, hidden_label_table, mean_effect
-from properlabels.report.cmll.tables import METHOD_TITLES
+from properlabels.report import style
 
 style.use()
-heads, wide, networks = cmll.heads(records), cmll.study("wide", records), cmll.networks(records)
-
-
-def verdict(claim):
-    return effects.verdict(effects.finding(f"cmll/{claim}", records))
-
-
-def size(found, metric):
-    return cells.effect(mean_effect(found, metric))
-
-
-def direction(found, metric):
-    """1 if the first loss is clearly better on average, -1 if it is clearly worse, and otherwise 0."""
-    return effects.direction([effect for effect in found if effect.metric.name == metric])
-
-
-def where(found, side):
-    return [words.dataset_title(effect.dataset) for effect in found if effect.direction == side]
-
 
 # %% [markdown]
 # <!-- anchor: cmll-scores -->
 # ## What we ran
 #
-# We train *heads* on fixed features: a *linear* one, and a *wide* one with a hidden layer. There are seven data sets: the photographs of VOC2007, and six small
-# sets of sound, text, scenes and genes from the MULAN collection. We also train two *whole networks* on VOC2007's images, shrunk to 64 pixels. As in the
-# paper, each run is stopped at the epoch of its least validation loss. The {ref}`appendix <cmll-design>` has the details.
+# We train *heads* on fixed features: a *linear* one, and a *wide* one with a hidden layer. We also train two *whole networks*, on images
+# of 64 pixels. `Runs.of` finds the stored records of a study, and `only` narrows them.
+
+# %%
+from properlabels.evidence import Runs, contrast
+from properlabels.papers import CMLL
+from properlabels.report import effects, forest, show
+from properlabels.report.cmll import studies
+from properlabels.report.cmll.tables import origin
+
+linear = Runs.of(CMLL, "reduced")
+wide = Runs.of(CMLL, "reduced", "wide")
+whole = Runs.of(CMLL, "reduced", "end-to-end")
+heads = linear + wide
+networks = {
+    "Small network": whole.only(backbone="small"),
+    "ResNet-18": whole.only(backbone="resnet18"),
+}
+show.table(
+    studies.inventory({"Heads": heads, **networks}),
+    caption="The main runs. " + origin(heads, whole),
+    runs=[heads, whole],
+    download="cmll-runs",
+)
+
+# %% [markdown]
+# VOC2007 has photographs, and the other sets are small ones of sound, text, scenes and genes from the MULAN collection. As in the paper,
+# each run is stopped at the epoch of its least validation loss. The {ref}`appendix <cmll-design>` has the details.
 #
 # A model is *calibrated* if about 70% of the labels that it gives 0.7 are present, and likewise for every other value. To measure
 # this, sort its test predictions into 15 bins. A bin's *gap* is the distance between its mean prediction and its share of present labels.
@@ -73,175 +73,263 @@ def where(found, side):
 # - **ACE**, the paper's main calibration error, is the mean gap. **MCE** is the largest, and **ECE** weights each bin by its count. These
 #   differ tenfold between data sets, so we compare them as ratios. All labels share the bins, unless we say *by label*.
 # - The **log loss** judges the probabilities themselves. On average, only the true ones minimise it.
-# - **mAP**, mean average precision, judges how each label's examples are ranked. It is the only score for which higher is better.
+# - **mAP**, mean average precision, judges how each label's examples are ranked. Unlike the others, it is better when it is higher.
 #
 # <!-- claim: cmll/penalty-aim -->
 # ## The penalty reaches its aim
 #
-# Take two labels that share one probability, which is 0.2 for half of the inputs and 0.8 for the rest. Each label is then drawn on its
-# own. The two probabilities have a correlation of 1. The two labels have a covariance of $0.3^2$ and a variance of $0.25$, so their
-# correlation is only 0.36.
-#
-# A label is a probability plus noise, and independent noise weakens a correlation. So the true probabilities pay CMLL's penalty, and a
-# network can lower it by being wrong. [The theory](cmll_theory_properness.ipynb) proves this. To see it in real runs, we measure the
-# *correlation gap*: the mean distance, over pairs of labels, between the correlation of the predictions and that of the labels.
+# The penalty aims at the *correlation gap*: the mean distance, over pairs of labels, between the correlation of the predictions and that
+# of the labels. An *arm* is one side of a comparison, and `contrast` pairs two arms seed by seed, to give an effect for each data set.
 
-# %% tags=["hide-input"]
-aim = cmll.effects(heads, PAPERS_CMLL, BCE, ["correlation_gap", "log_loss"])
+# %%
+from properlabels.claims.cmll.contrasts import METRICS
+
+penalised = heads.arm("CMLL", "cmll")
+plain = heads.arm("BCE", "bce")
+gap = contrast(penalised, plain, METRICS["correlation_gap"])
+cost = contrast(penalised, plain, METRICS["log_loss"])
 show.figure(
-    forest.plot(aim, mean=True),
-    caption="CMLL against BCE in what its penalty aims at (left), and in the quality of its probabilities (right). "
-    "Lines are 95% intervals, and the grey band marks differences too small to matter. Heads on VOC2007 and MULAN. Profile `reduced`.",
-    alt="On most data sets CMLL has a smaller correlation gap than BCE, and a higher log loss.",
+    forest.plot(gap + cost, mean=True),
+    caption=f"CMLL against BCE on heads. {forest.HOW_TO_READ} {origin(heads)}",
+    alt="CMLL against BCE in correlation gap and log loss.",
     runs=heads,
     anchor="cmll-aim",
 )
+show.say(effects.verdicts("cmll/penalty-aim"))
 
 # %% [markdown]
-# The gap shrinks on {{ shrinks }}, though it grows on medical. The log loss rises on {{ rises }} of the 7 data sets, and falls on none.
-# That both happen together is {{ verdict_aim }}. Both also happen on both whole networks.
+# On average the gap shrinks, and the log loss rises. To see why, take two labels that share one probability, which is 0.2 for half of
+# the inputs and 0.8 for the rest. Each label is then drawn on its own. The two probabilities have a correlation of 1. The two labels have
+# a covariance of $0.3^2$ and a variance of $0.25$, so their correlation is only 0.36.
 #
-# The penalty's weight $\lambda$ sets the terms of this trade. Each step up in weight closes more of the gap, and costs more log loss.
+# A label is a probability plus noise, and independent noise weakens a correlation. So the true probabilities pay CMLL's penalty, and a
+# network can lower it by being wrong. [The theory](cmll_theory_properness.ipynb) proves this.
+#
+# The penalty's weight $\lambda$ sets the terms of this trade; the paper's is 1. From here on, `compare_losses` makes the two arms and
+# calls `contrast` for several scores, and the table averages over the data sets.
 
-# %% tags=["hide-input"]
-swept = cmll.study("lambda", records)
-tasks = {(run.dataset, run.settings["backbone"]) for run in swept.planned}
-swept += wide.where(lambda run: (run.dataset, run.settings["backbone"]) in tasks)
-TRADE = ("correlation_gap", "log_loss", "ace")
+# %%
+from properlabels.claims.cmll.contrasts import BCE, Entry, compare_losses
+
+swept = Runs.of(CMLL, "reduced", "lambda")
+swept += wide.on(swept.datasets).where(lambda run: run.settings["backbone"] != "resnet50")
+scores = ["correlation_gap", "log_loss", "ace"]
 by_weight = {
-    f"Weight {weight:g}": cmll.effects(swept, Entry("CMLL", "cmll", weight), BCE, TRADE)
-    for weight in (0.1, 0.3, 1.0, 3.0)
+    f"Weight {weight}": compare_losses(swept, Entry("CMLL", "cmll", weight), BCE, scores)
+    for weight in (0.1, 0.3, 1, 3)
 }
 show.table(
-    comparison_table(by_weight),
-    caption="CMLL against BCE at four weights; the paper's is 1. Wide heads, averaged over VOC2007 and four MULAN sets. "
-    "Profile `reduced`.",
+    studies.comparison_table(by_weight),
+    caption="CMLL against BCE on wide heads. " + origin(swept),
     runs=swept,
+    download="cmll-weights",
 )
-
-# %% tags=["remove-input"]
-gaps, costs = (cmll.effects(heads, PAPERS_CMLL, BCE, [metric]) for metric in TRADE[:2])
-show.values(
-    closer=1 - effects.mean(gaps).estimate,
-    shrinks=words.listed(where(gaps, 1)),
-    rises=len(where(costs, -1)),
-    verdict_aim=verdict("penalty-aim"),
-)
-show.expect((effects.direction(gaps), effects.direction(costs)) == (1, -1), "and the probabilities get worse")
-show.expect(where(gaps, -1) == ["medical"], "though it grows on medical")
-show.expect(not where(costs, 1), "falls on none")
-whole = [cmll.effects(runs, PAPERS_CMLL, BCE, TRADE) for runs in networks.values()]
-show.expect(
-    all((direction(found, TRADE[0]), direction(found, TRADE[1])) == (1, -1) for found in whole),
-    "Both also happen on both whole networks",
-)
-left, paid = ([size(found, metric).value for found in by_weight.values()] for metric in TRADE[:2])
-show.expect(left == sorted(left, reverse=True) and paid == sorted(paid), "Each step up in weight")
 
 # %% [markdown]
-# <!-- claim: cmll/dependence-helps, cmll/keeps-accuracy, cmll/equal-tuning, cmll/end-to-end -->
+# A larger weight closes more of the gap, and costs more log loss.
+
+# %% tags=["remove-input"]
+show.values(closer=1 - effects.mean(gap).estimate)
+show.expect((effects.direction(gap), effects.direction(cost)) == (1, -1), "and the probabilities get worse")
+means = studies.comparison_table(by_weight).map(lambda cell: cell.value)
+show.expect(
+    means.iloc[:, 0].is_monotonic_decreasing and means.iloc[:, 1].is_monotonic_increasing,
+    "A larger weight closes more of the gap",
+)
+
+# %% [markdown]
+# <!-- claim: cmll/dependence-helps, cmll/keeps-accuracy, cmll/end-to-end -->
 # ## Is it better calibrated all the same?
 #
-# Wrong probabilities can still be calibrated, because their errors may cancel within a bin. In the paper's tables, CMLL's ACE is
-# {{ printed_low:.2f }} to {{ printed_high:.2f }} times BCE's. We find no such gain.
+# Wrong probabilities can still be calibrated, because their errors may cancel within a bin. The paper prints a lower ACE for CMLL than
+# for BCE in every case. It does not say whether its labels share their bins, so we compute ACE in both ways.
 
-# %% tags=["hide-input"]
-SCORES = ("ace", "log_loss", "map")
-early = cmll.against_bce(records, *SCORES)
+# %%
+cmll = Entry("CMLL", "cmll", weight=1)
+scores = ["ace", "ace_macro", "log_loss", "map"]
+early = {name: compare_losses(runs, cmll, BCE, scores) for name, runs in {"Heads": heads, **networks}.items()}
 show.table(
-    comparison_table(early),
-    caption="CMLL against BCE, both stopped early. The weight is the paper's, except where it is tuned. Heads are averaged over "
-    "seven data sets, and tuned heads over three. The networks see VOC2007. Profile `reduced`.",
-    runs=[heads, cmll.candidates(records), cmll.study("end-to-end", records)],
+    studies.comparison_table(early),
+    caption="CMLL against BCE, both stopped early. " + origin(heads, whole),
+    runs=[heads, whole],
     download="cmll-against-bce",
     anchor="cmll-against-bce",
 )
+show.say(effects.verdicts("cmll/dependence-helps", "cmll/keeps-accuracy", "cmll/end-to-end"))
 
 # %% [markdown]
-# **At the paper's weight, CMLL's heads are worse calibrated than BCE's.** The paper's claim of a gain is {{ verdict_heads }}. How much
-# worse depends on the reading of ACE, which the paper leaves open. By label, the ratio is only {{ ace_by_label }}, and CMLL wins
-# on {{ wins_by_label }}. The claim that CMLL keeps BCE's accuracy is {{ verdict_accuracy }}.
+# **We find no such gain**, under either reading of ACE. On heads and on the small network, CMLL is the worse calibrated. Some of its
+# runs on ResNet-18 were still improving near the end, so more epochs might help it there.
 #
-# **With equal tuning, no clear difference is left.** Each loss got six candidates, and validation log loss chose among them. In
-# {{ lightest }} of {{ choices }} cases it chose CMLL's least weight, at which CMLL is nearly BCE. Five seeds cannot rule out a modest gain,
-# so the claim that tuned CMLL is better calibrated is {{ verdict_tuned }}.
-#
-# **The two whole networks differ.** On the small one CMLL is clearly worse calibrated, and on ResNet-18 the interval is too wide to say.
-# In {{ cut_off }} of ResNet-18's 5 runs CMLL was still improving near the end, so more epochs might help it. The paper's claim
-# for whole networks is {{ verdict_whole }}.
+# The means hide exceptions: on medical, CMLL has the higher mAP. And where a verdict says that a gain is *ruled out*, that data set's
+# interval may cover 1, but it excludes a gain of 10%. The {ref}`appendix <cmll-design>` shows each data set's intervals.
 
 # %% tags=["remove-input"]
-on_heads, on_tuned, on_small, on_resnet = early.values()
-by_label = cmll.effects(heads, PAPERS_CMLL, BCE, ["ace_macro"])
-theirs = [
-    printed.PRINTED[dataset, backbone, "ace", "cmll"] / value
-    for (dataset, backbone, metric, method), value in printed.PRINTED.items()
-    if (metric, method) == ("ace", "bce")
-]
-chosen = [record.run.settings["weight"] for record in cmll.tuned(records).only(method="cmll").records]
-show.values(
-    printed_low=min(theirs),
-    printed_high=max(theirs),
-    ace_heads=size(on_heads, "ace"),
-    ace_tuned=size(on_tuned, "ace"),
-    ace_by_label=effects.cell(by_label),
-    wins_by_label=words.listed(where(by_label, 1)),
-    lightest=chosen.count(0.1),
-    choices=len(chosen),
-    cut_off=len(cmll.still_improving(PAPERS_CMLL.runs(networks["ResNet-18"]), "best")),
-    verdict_heads=verdict("dependence-helps"),
-    verdict_accuracy=verdict("keeps-accuracy"),
-    verdict_tuned=verdict("equal-tuning"),
-    verdict_whole=verdict("end-to-end"),
+from properlabels.claims.cmll.contrasts import still_improving
+
+signs = {name: studies.directions(found) for name, found in early.items()}
+show.values(on_heads=effects.cell(early["Heads"]))
+show.expect(all(1 not in (s["ace"], s["ace_macro"]) for s in signs.values()), "We find no such gain")
+show.expect(signs["Heads"]["ace"] == signs["Small network"]["ace"] == -1, "CMLL is the worse calibrated")
+on_medical = compare_losses(heads.on(["medical"]), cmll, BCE, ["map"])
+show.expect(effects.direction(on_medical) == 1, "on medical, CMLL has the higher mAP")
+show.expect(bool(still_improving(cmll.runs(networks["ResNet-18"]), "best")), "were still improving")
+
+# %% [markdown]
+# <!-- claim: cmll/equal-tuning -->
+# ### With equal tuning
+#
+# The paper's weight may not suit our data. So on the cheapest data sets each loss got six candidates, and `tuned` keeps the one with the
+# least validation log loss. Both rows are of the same heads on the same data.
+
+# %%
+from properlabels.claims.cmll.contrasts import candidates, tuned
+
+chosen = tuned()
+untuned = wide.on(chosen.datasets)
+tuning = {
+    "At the paper's weight": compare_losses(untuned, "cmll", BCE, scores),
+    "Tuned equally": compare_losses(chosen, "cmll", BCE, scores),
+}
+show.table(
+    studies.comparison_table(tuning),
+    caption="CMLL against BCE on wide heads. " + origin(chosen),
+    runs=candidates(),
+    download="cmll-tuning",
 )
-signs = [direction(found, "ace") for found in early.values()]
-show.expect(1 not in signs, "We find no such gain")
-show.expect(signs[0] == -1, "CMLL's heads are worse calibrated than BCE's")
-show.expect(bool(where(by_label, 1)), "and CMLL wins")
-show.expect(signs[1] == 0, "which is no clear difference")
-show.expect(signs[2:] == [-1, 0], "On the small one CMLL is clearly worse calibrated")
+show.say(effects.verdicts("cmll/equal-tuning"))
+
+# %% [markdown]
+# **No clear difference is left.** Validation mostly chose CMLL's least weight, at which CMLL is nearly BCE.
+
+# %% tags=["remove-input"]
+before, after = tuning.values()
+weights = [record.run.settings["weight"] for record in chosen.only(method="cmll").records]
+show.values(untuned=effects.cell(before), tuned=effects.cell(after))
+show.expect(effects.direction(after) == 0, "no clear difference")
+show.expect(weights.count(0.1) > len(weights) / 2, "mostly chose CMLL's least weight")
 
 # %% [markdown]
 # ## Where it helps
 #
-# A network that trains for too long learns its examples by heart, and grows too sure of itself. The penalty slows this down. If neither
-# loss is ever stopped, CMLL has the lower ACE in all three settings.
+# A network that trains for too long learns its examples by heart, and grows too sure of itself. The penalty slows this down. To see it, we
+# score both losses at their last epoch. A *placebo* keeps the penalty, but gives the labels' correlations to the wrong pairs.
 
-# %% tags=["hide-input"]
-LONG = {"Wide heads": wide, **networks}
-late = {name: cmll.effects(runs, PAPERS_CMLL, BCE, SCORES, "last") for name, runs in LONG.items()}
+# %%
+from properlabels.claims.cmll.contrasts import PLACEBO
+
+scores = ["ace", "log_loss", "map"]
+models = {"Wide heads": wide, **networks}
+late = {name: compare_losses(runs, cmll, BCE, scores, "last") for name, runs in models.items()}
+placebo = compare_losses(networks["Small network"], PLACEBO, BCE, scores, "last")
 show.table(
-    comparison_table(late),
-    caption="CMLL against BCE at the last epoch, with no early stopping. Heads are averaged over seven data sets, and the "
-    "networks see VOC2007. Profile `reduced`.",
-    runs=[wide, cmll.study("end-to-end", records)],
+    studies.comparison_table({**late, "Small network, placebo": placebo}),
+    caption="CMLL against BCE, never stopped. " + origin(wide, whole),
+    runs=[wide, whole],
+    download="cmll-last-epoch",
 )
 
 # %% [markdown]
-# On the small network the gain is real in every score. On ResNet-18 it is in ACE alone: the log loss is the same, and the mAP is
-# {{ map_lost:.1f }} points lower. On heads, the log loss falls only on {{ heads_saved }}. In all three settings, BCE stopped early has a lower log loss than CMLL at its last epoch.
-#
-# Much of this protection needs no knowledge of the labels. A *placebo* keeps the penalty and gives the labels' correlations to the wrong
-# pairs. On the small network CMLL lowers the last epoch's log loss by {{ cmll_saves:.3f }} nats, and the placebo by {{ placebo_saves:.3f }}.
+# **If neither loss is ever stopped, CMLL has the lower ACE** in all three settings. But much of this protection needs no knowledge of the
+# labels, for the placebo also lowers the log loss. And stopping BCE early protects better:
+
+# %%
+stopped = {
+    name: compare_losses(runs, cmll, BCE, scores, "last", second_stage="best")
+    for name, runs in models.items()
+}
+show.table(
+    studies.comparison_table(stopped),
+    caption="CMLL, never stopped, against BCE stopped early. " + origin(wide, whole),
+    runs=[wide, whole],
+    download="cmll-last-against-stopped",
+)
 
 # %% tags=["remove-input"]
-small, resnet = late["the small network"], late["ResNet-18"]
-placebo = cmll.effects(networks["the small network"], cmll.PLACEBO, BCE, ["log_loss"], "last")
-cmll_saves, placebo_saves = (-size(found, "log_loss").value for found in (small, placebo))
-show.values(
-    heads_saved=words.listed(where([e for e in late["Wide heads"] if e.metric.name == "log_loss"], 1))
+show.expect(all(effects.direction(found) == 1 for found in late.values()), "CMLL has the lower ACE")
+by_cmll, by_placebo = (
+    -effects.mean([effect for effect in found if effect.metric.name == "log_loss"]).estimate
+    for found in (late["Small network"], placebo)
 )
-show.values(map_lost=-size(resnet, "map").value, cmll_saves=cmll_saves, placebo_saves=placebo_saves)
-show.expect(all(direction(found, "ace") == 1 for found in late.values()), "the lower ACE in all three")
-show.expect([direction(small, metric) for metric in SCORES] == [1, 1, 1], "the gain is real in every score")
-show.expect([direction(resnet, metric) for metric in SCORES] == [1, 0, -1], "it is in ACE alone")
-stopped = [
-    cmll.effects(runs, PAPERS_CMLL, BCE, ["log_loss"], "last", second_stage="best") for runs in LONG.values()
-]
+show.expect(by_placebo > by_cmll / 2 > 0, "much of this protection")
 show.expect(
-    all(effects.direction(found) == -1 for found in stopped), "BCE stopped early has a lower log loss"
+    all(studies.directions(found)["log_loss"] == -1 for found in stopped.values()),
+    "Stopping BCE early gives better probabilities",
 )
-show.expect(placebo_saves > cmll_saves / 2 > 0, "Much of this protection")
+
+# %% [markdown]
+# <!-- claim: cmll/tables-1-3 -->
+# <!-- anchor: cmll-recipe -->
+# ## Can the recipe reach the printed scores?
+#
+# The paper prints an mAP of 0.90 for BCE on VOC2012, and its code starts the networks untrained. The study `from-scratch` follows that
+# recipe on VOC2007, which has the same classes and nearly as many images, at half the resolution. `nearest_runs` selects it, unless the
+# `paper` profile has run. Beside it stand two of our other models.
+
+# %%
+from properlabels.claims.cmll.recipe import nearest_runs
+from properlabels.report.cmll import recipe
+
+scratch = nearest_runs()
+small = networks["Small network"]
+on_voc = {
+    "The recipe": scratch,
+    "Small, untrained": BCE.runs(small) + cmll.runs(small),
+    "Frozen, pretrained": linear.only(dataset="voc2007", backbone="resnet50"),
+}
+show.table(
+    recipe.beside_printed(on_voc, "bce"),
+    caption="BCE, beside ResNet-50 in the paper's Table 1. " + origin(*on_voc.values()),
+    runs=list(on_voc.values()),
+    download="cmll-recipe-bce",
+)
+show.say(f"{recipe.answer(scratch)} {recipe.nearest_ace(scratch)}")
+
+# %% tags=["hide-input"]
+with show.folded("The same for CMLL"):
+    show.table(
+        recipe.beside_printed(on_voc, "cmll"),
+        caption="CMLL, beside ResNet-50 in the paper's Table 1. " + origin(*on_voc.values()),
+        runs=list(on_voc.values()),
+        download="cmll-recipe-cmll",
+    )
+
+# %% [markdown]
+# The *Hamming loss* is the share of wrong answers when a probability above 0.5 means "present". The two other models suggest how to read
+# the printed column.
+#
+# - **Neither has both its mAP and its Hamming loss.** The pretrained network nearly has the printed mAP, with less than half of the
+#   Hamming loss. The small one has the printed Hamming loss, with less than half of the mAP.
+# - So the printed "mAP" may be *AUC*, the area under the ROC curve: the chance that a present label scores above an absent one. With rare
+#   labels, AUC is far above mAP. The code of one of the paper's baselines reports AUC beside the same three other scores {cite}`pal2025code`.
+# - **The printed ACE is more like ours by label** than like ours pooled. The released code also points that way, with ten bins for each label.
+#
+# We [fixed the design](../docs/multilabel.md) before the study's runs. One seed can tell an mAP of 0.4 from one of 0.9, but cannot
+# rank two losses. Nor can a run on other and smaller images settle what the authors computed. The test of their ranking is the `paper` profile,
+# which needs a GPU. The [experiment notebook](cmll_experiment_live.ipynb) has Tables 1 to 3 with the commands that fill them, and the
+# {ref}`appendix <cmll-printed>` checks the printed numbers against real labels.
+
+# %% tags=["hide-input"]
+show.say(effects.verdicts("cmll/tables-1-3"))
+
+# %% tags=["remove-input"]
+scored = recipe.beside_printed(on_voc, "bce").map(lambda cell: cell.value)
+theirs, small, frozen = (scored[name] for name in ("Printed", "Small, untrained", "Frozen, pretrained"))
+show.values(recipe=recipe.answer(scratch))
+show.expect(
+    frozen["Hamming"] < theirs["Hamming"] / 2
+    and theirs["mAP"] - frozen["mAP"] < 0.05
+    and small["mAP"] < theirs["mAP"] / 2
+    and abs(small["Hamming"] - theirs["Hamming"]) < 0.005,
+    "Neither has both",
+)
+show.expect(
+    all(
+        abs(ours["ACE by label"] - theirs["ACE"]) < abs(ours["ACE"] - theirs["ACE"])
+        for ours in (small, frozen)
+    ),
+    "more like ours by label",
+)
 
 # %% [markdown]
 # <!-- claim: cmll/recalibrated-bce -->
@@ -249,94 +337,69 @@ show.expect(placebo_saves > cmll_saves / 2 > 0, "Much of this protection")
 # ## What to do
 #
 # A new loss is worth its cost only if it beats the simplest remedy: train with BCE, stop early, and recalibrate on the validation
-# examples. On the MULAN sets, cross-validation chooses between leaving the outputs alone and *Platt scaling* {cite}`platt1999`,
-# which fits a slope and an offset. On VOC2007 we fit a slope alone {cite}`guo2017`.
-#
-# The {ref}`paper's losses <cmll-other-losses>` face this rival with their authors' settings and no recalibration, and so does our own [odds-ratio loss](cmll_theory_repair.ipynb).
+# examples. The {ref}`paper's losses <cmll-other-losses>` face this rival with their authors' settings and no recalibration, and so does
+# our own [odds-ratio loss](cmll_theory_repair.ipynb).
 
-# %% tags=["hide-input"]
-rival = cmll.recalibrated_bce(records)
-JUDGED = ("log_loss", "ece_macro", "map")
+# %%
+from properlabels.claims.cmll.contrasts import against_recalibrated, recalibrated_bce
+from properlabels.report.cmll.tables import loss_title
+
+rival = recalibrated_bce()
+scores = ["log_loss", "ece_macro", "map"]
 against_rival = {
-    METHOD_TITLES[loss]: cmll.against_recalibrated(heads, loss, rival, *JUDGED) for loss in LOSSES
+    loss_title(loss): against_recalibrated(heads, loss, rival, *scores) for loss in heads.split("method")
 }
 show.table(
-    comparison_table(against_rival),
-    caption="Each loss against BCE stopped early and then recalibrated. A loss is worse where its log loss is positive, its ratio "
-    "is above 1, or its mAP is negative. Heads, averaged over VOC2007 and MULAN. Profile `reduced`.",
+    studies.comparison_table(against_rival),
+    caption="Each loss's heads against recalibrated BCE. " + origin(heads, rival),
     runs=[heads, rival],
     download="cmll-against-recalibrated",
 )
+show.say(effects.verdicts("cmll/recalibrated-bce"))
 
 # %% [markdown]
-# On average every loss has a higher log loss than the rival, ours included, and none is clearly better in the other two scores. The few
-# wins are all on medical, where CMLL's mAP is {{ medical_map:.1f }} points higher. The claim that no loss has a usefully lower log loss on any
-# data set is {{ verdict_rival }}.
+# A loss is worse where its log loss is positive, its ratio is above 1, or its mAP is negative. On average every loss has a higher log loss
+# than the rival, ours included, and none is clearly better in the other two scores.
 #
-# So **train with BCE, stop early, and recalibrate if held-out examples say that it helps.** The first row shows that the last step adds little
-# to a network that was stopped in time. [The chapter on audits](use_audit.ipynb) shows how to take it.
+# So **train with BCE, stop early, and recalibrate if held-out examples say that it helps.** On the MULAN sets, cross-validation chose
+# between leaving the outputs alone and *Platt scaling* {cite}`platt1999`, which fits a slope and an offset. On VOC2007 we fitted a slope
+# alone {cite}`guo2017`. The first row shows how much this adds to a network that was stopped in time, and
+# [the chapter on audits](use_audit.ipynb) shows how to do it.
 
 # %% tags=["remove-input"]
-wins = [effect for found in against_rival.values() for effect in found if effect.direction == 1]
-in_map = cmll.against_recalibrated(heads.on(["medical"]), PAPERS_CMLL, rival, "map")
-show.values(verdict_rival=verdict("recalibrated-bce"), medical_map=in_map[0].estimate)
-signs = [[direction(found, metric) for metric in JUDGED] for found in against_rival.values()]
-show.expect(all(first == -1 and 1 not in rest for first, *rest in signs), "every loss has a higher log loss")
+signs = [studies.directions(found) for found in against_rival.values()]
 show.expect(
-    {effect.dataset for effect in wins} == {"medical"} and in_map[0].direction == 1, "are all on medical"
+    all(sign.get("log_loss") == -1 and 1 not in sign.values() for sign in signs),
+    "every loss has a higher log loss",
 )
-show.expect(size(against_rival["BCE"], "log_loss").high < 0.01, "the last step adds little")
 
 # %% [markdown]
 # <!-- claim: cmll/hidden-label -->
 # ### If some labels are known
 #
-# Given only the features, the true probability of one label is the same however it depends on the others. Dependence pays once another
-# label is *known*: someone has tagged a piece of music "relaxing", and we ask whether it is also "angry". So we hide each label in turn,
-# and show the rest.
-#
-# The odds-ratio loss learns one number for each pair of labels, from which Bayes' rule gives the evidence of each shown label. Those
-# numbers can also be fitted after training with BCE. The simple rival is a logistic regression for each label, on the features and the
-# other labels.
+# Dependence pays once another label is *known*: someone has tagged a piece of music "relaxing", and we ask whether it is also "angry". So we
+# hide each label in turn, and show the rest. The simple rival is a logistic regression for each label, on the features and the other labels.
 
-# %% tags=["hide-input"]
-arms = cmll.hidden_label_arms(records)
+# %%
+hidden = Runs.of(CMLL, "reduced", "hidden-label")
+regressions = Runs.of(CMLL, "reduced", "hidden-label-logistic")
+table = studies.hidden_label_table(hidden, regressions)
 show.table(
-    hidden_label_table(arms),
-    caption="Log loss on a hidden label; lower is better. BCE alone ignores the shown labels. Means of five seeds on three MULAN "
-    "sets. Profile `reduced`.",
-    runs=[arm.runs for arm in arms.values()],
+    table,
+    caption="Log loss on a hidden label; lower is better. " + origin(hidden),
+    runs=[hidden, regressions],
     download="cmll-hidden-label",
 )
+show.say(effects.verdicts("cmll/hidden-label"))
 
 # %% [markdown]
-# The claim that our loss beats this rival is {{ verdict_hidden }}. Its wide head does win on scene. But a regression on the other labels
-# alone, with no features at all, is the best on all three data sets. **To predict a hidden label, try that before our loss.**
+# BCE alone ignores the shown labels. The odds-ratio loss learns one number for each pair of labels, from which Bayes' rule gives the
+# evidence of each shown label. Those numbers can also be fitted after training with BCE. But a regression on the other labels alone, with
+# no features at all, is the best on every data set. **To predict a hidden label, try that before our loss.**
 
 # %% tags=["remove-input"]
-scores = hidden_label_table(arms).map(lambda cell: cell.value)
-on_scene = scores["scene"]
-show.values(verdict_hidden=verdict("hidden-label"), verdict_tables=verdict("tables-1-3"))
-show.expect(on_scene["The odds-ratio loss, wide head"] < on_scene["Logistic regression"], "does win on scene")
-show.expect((scores.idxmin() == "The same, on labels alone").all(), "is the best on all three data sets")
-
-# %% [markdown]
-# <!-- claim: cmll/tables-1-3 -->
-# ## What this cannot show
-#
-# The paper trains ResNet-50 and ViT-B/32 whole, for 100 epochs, on three large image sets. That needs a GPU, and the claim that it
-# gives the paper's ranking is {{ verdict_tables }}. The [experiment notebook](cmll_experiment_live.ipynb) has its Tables 1 to 3, with the
-# command that fills them.
-#
-# The authors could fairly reply that our BCE leaves little to repair. With frozen ViT-B/32 features on VOC2007 its ACE is
-# {{ our_ace:.3f }}, where they print {{ their_ace:.3f }} for VOC2012. Their BCE may be more like ours at its last epoch, which is where we too
-# see a gain. The [appendix](cmll_appendix.ipynb) tries other objections, and checks the printed numbers against VOC2012's labels.
-
-# %% tags=["remove-input"]
-our_ace = BCE.runs(heads).only(dataset="voc2007", backbone="vit_b_32", width=0).summary("ace").mean
-their_ace = printed.PRINTED["voc2012", "vit_b_32", "ace", "bce"]
-show.values(our_ace=our_ace, their_ace=their_ace)
-show.expect(our_ace < their_ace / 2, "our BCE leaves little to repair")
+best = table.map(lambda cell: cell.value).idxmin()
+show.expect((best == "The same, on labels alone").all(), "is the best on every data set")
 
 # %% [markdown]
 # ## Exercises

@@ -1,20 +1,28 @@
 """The records here are constructed, with effects planted in them, to test the tables and the verdicts."""
 
 import csv
+import json
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
+from sklearn.metrics import average_precision_score
 
-from properlabels.claims.cmll import contrasts, printed
-from properlabels.data.multilabel import read_voc
+from properlabels import claims
+from properlabels.book import parameters
+from properlabels.book.experiment import Results
+from properlabels.claims.cmll import coco, contrasts, printed
+from properlabels.claims.cmll.recipe import ACE_READINGS, MAP_READINGS, nearest_runs
+from properlabels.data.multilabel import official, read_voc
+from properlabels.data.multilabel.official import RESIZED_VOC2007
 from properlabels.evidence import Runs
-from properlabels.experiments import Selection
+from properlabels.experiments import Context, Selection, plan
 from properlabels.experiments.multilabel import EXPERIMENT, protocol
 from properlabels.papers import CMLL
 from properlabels.records import Record, Status, load
 from properlabels.report import export
-from properlabels.report.cmll import items, tables
+from properlabels.report.cmll import items, recipe, tables
 
 
 def numbered(number, records):
@@ -52,6 +60,90 @@ def test_without_records_a_table_has_only_the_papers_rows():
     table = numbered(2, [])
     assert table.loc[("ViT-B/32", "ACE", "paper"), "CMLL (released)"] == "0.0020"
     assert set(table.index.get_level_values(2)) == {"paper"}
+    assert "marked" not in items.ITEMS["Table 2"].caption(items.published([]))
+
+
+def with_scores(records, data="", **metrics):
+    return [replace(r, run=replace(r.run, data=data), metrics={**r.metrics, **metrics}) for r in records]
+
+
+def test_table_1_has_the_nearest_rows_with_their_data_and_scale():
+    frozen = with_scores(invent("reduced", lambda run: 0.1, datasets=["voc2007"]), RESIZED_VOC2007)
+    scratch = with_scores(invent("reduced", lambda run: 0.6, "from-scratch"), "official", auc=0.87)
+    column = numbered(1, frozen + scratch)["BCE"]["ResNet-50"]
+    assert column["mAP"].index.tolist() == [
+        "paper",
+        "VOC2007 at 112 pixels",
+        "resized VOC2007 with frozen features",
+    ]
+    assert column["AUC"].to_dict() == {"VOC2007 at 112 pixels": "0.8700"}
+    table, selection = items.ITEMS["Table 1"], items.published(frozen + scratch)
+    assert table.status(selection) == "not run"
+    assert "one seed" in table.caption(selection) and '"here"' not in table.caption(selection)
+    both = contrasts.study(None, frozen), contrasts.study("from-scratch", scratch)
+    assert tables.origin(*both) == "On resized VOC2007 and VOC2007. Profile `reduced`, 1 to 5 seeds."
+    assert "112" not in table.caption(items.published(frozen))
+    assert set(numbered(2, frozen + scratch).index.get_level_values(2)) == {"paper"}
+
+
+def test_a_folder_that_is_not_the_benchmark_fills_none_of_its_table(small_voc, tmp_path, capsys):
+    options = {"network": "small", "resolution": 8, "epochs": 1}
+    namespace = {"profile": "paper", "datasets": "voc2012", "methods": "bce", "seeds": 0, "options": options}
+    namespace |= {"workers": 0, "data_dir": small_voc, "results_dir": tmp_path / "runs", "published": False}
+    results = Results.of(parameters.read("multilabel", namespace), items.published)
+    assert len(results.own.finished) == 1
+    assert not items.ITEMS["Table 1"].runs(results.every).records
+    assert all("which is not that benchmark" in item.subject for item in items.of_selection(results.own))
+    assert "has 10 examples with 20 labels, and not 5717" in capsys.readouterr().err
+
+    standard = plan.make(EXPERIMENT, Selection("paper", ["voc2012"]), Context(small_voc)).runs
+    assert not Runs.of(CMLL, "paper", None, [Record(run, Status.OK) for run in standard]).records
+
+
+def test_the_resized_voc2007_is_the_benchmark_and_other_labels_are_not(real_data):
+    (run,) = plan.make(EXPERIMENT, Selection(study="from-scratch", methods=["bce"]), Context(real_data)).runs
+    assert (run.experiment, run.data) == ("multilabel-from-scratch", RESIZED_VOC2007)
+    labels = read_voc(real_data / "samples" / "voc2012_labels", 2012, "val").labels
+    _, counts = official.OFFICIAL["voc2012"]
+    assert official.split_difference(labels, counts) is None
+    assert "present labels" in official.split_difference(labels.resolve("positive"), counts)
+
+
+@pytest.mark.parametrize(
+    ("scores", "words"),
+    [
+        ((0.4, 0.86, 0.9), "as AUC and pooled AUC, but not as mAP"),
+        ((0.4, 0.85, 0.86), "as pooled AUC, but not as mAP"),
+        ((0.4, 0.8, 0.85), "stays more than 0.05 below"),
+        ((0.9, 0.99, 0.99), "as mAP, AUC and pooled AUC:"),
+    ],
+)
+def test_the_answer_on_the_recipe_follows_its_records(scores, words):
+    metrics = dict(zip(MAP_READINGS, scores, strict=True)) | dict.fromkeys(ACE_READINGS, 0.02)
+    records = with_scores(
+        invent("reduced", lambda run: 0, "from-scratch"), **metrics | {"ace_macro_10": 0.14}
+    )
+    assert words in recipe.answer(nearest_runs(records))
+    # The geometric mean of 0.1533 / 0.14 and 0.14 / 0.1265:
+    assert "**ACE by label in 10 bins**, which is off by a factor of 1.10" in recipe.nearest_ace(
+        nearest_runs(records)
+    )
+    assert "of BCE is" in recipe.nearest_ace(nearest_runs([r for r in records if r.run.method == "bce"]))
+    assert "has not been run" in recipe.answer(nearest_runs([]))
+
+
+def test_perfect_predictions_of_the_released_coco_labels_reach_the_ceiling(real_data, monkeypatch):
+    path = real_data / "samples/coco2017_subset/annotations/instances_val2017.json"
+    ids = [category["id"] for category in json.loads(path.read_text())["categories"]]
+    assert sorted(ids) == list(coco.CATEGORY_IDS)
+    targets = np.array(ids)[:, None] - 1 == np.arange(80)
+    with pytest.warns(UserWarning, match="No positive class"):
+        assert average_precision_score(targets, targets) == pytest.approx(71 / 80)
+    assert coco.ceiling(ids) == Fraction(71, 80)
+    found = claims.get("cmll/coco-ceiling").check()
+    assert (found.verdict, "14 are higher" in found.evidence) == ("refuted", True)
+    monkeypatch.setattr(coco, "CATEGORY_IDS", range(1, 81))
+    assert claims.get("cmll/coco-ceiling").check().verdict != "refuted"
 
 
 def test_cells_fill_in_only_from_their_own_protocol():

@@ -101,7 +101,7 @@ def test_a_whole_network_keeps_its_curves_and_platt_scaling_at_each_epoch(small_
     curves = record.details["curves"]
     assert curves["own_loss"] == pytest.approx(curves["log_loss"], rel=1e-4)  # BCE is the log loss
     assert {name: len(values) for name, values in curves.items()} == dict.fromkeys(
-        ["own_loss", "log_loss", "map", "ace", "ece"], 2
+        ["own_loss", "log_loss", "map", "auc", "ace", "ece"], 2
     )
     assert all("platt" in record.details[stage] for stage in scores.STAGES)
 

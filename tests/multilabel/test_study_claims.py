@@ -119,7 +119,7 @@ def test_the_regression_with_features_faces_both_heads():
 
     records = invent(HIDDEN, error, afterwards_hidden_log_loss=lambda run: 0.7)
     assert [e.estimate for e in check("hidden-label", records).effects] == pytest.approx([0.3] * 3, abs=1e-4)
-    table = export.text(hidden_label_table(contrasts.hidden_label_arms(records)))
+    table = export.text(hidden_label_table(*(contrasts.study(name, records) for name in HIDDEN)))
     assert list(table["yeast"]) == ["0.300", "0.500", "0.300", "0.500", "0.700", "0.700", "0.100", "0.200"]
 
 
@@ -135,3 +135,10 @@ def test_the_floor_is_the_mean_gap_that_chance_leaves():
     runs = contrasts.study(None, [Record(planned(None)[0], Status.OK, {}, {"best": {"bins": bins}})])
     # The mean distance of a normal variable from its mean is its standard deviation times sqrt(2 / pi).
     assert ace_floor(runs) == pytest.approx((0.01 + 0.05) / 2 * 0.798, rel=0.1)
+
+
+def test_tuning_is_compared_on_the_same_heads_and_data():
+    records = invent(TUNING, lambda run: 0.9 if (run.method, run.dataset) == ("cmll", "enron") else 0.3)
+    before, after = contrasts.with_and_without_tuning(records, "ace").values()
+    assert [e.dataset for e in before] == [e.dataset for e in after] == ["birds", "emotions", "yeast"]
+    assert [e.cells for e in before] == [e.cells for e in after]

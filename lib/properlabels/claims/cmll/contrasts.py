@@ -122,7 +122,7 @@ PLACEBO = Entry("the placebo", protocol.PLACEBO)
 LIGHTER_CMLL = tuple(Entry(f"CMLL, λ = {weight:g}", "cmll", weight) for weight in protocol.SMALLER_WEIGHTS)
 
 
-def effects(
+def compare_losses(
     runs: Runs,
     first: Entry | str,
     second: Entry | str,
@@ -145,15 +145,28 @@ def effects(
     ]
 
 
+effects = compare_losses
+
+
 def against_bce(records: Sequence[Record] | None, *metrics: str) -> dict[str, list[Effect]]:
     """CMLL against BCE in each kind of experiment, with both stopped early as in the paper."""
     found = {
-        "Heads": effects(heads(records), PAPERS_CMLL, BCE, metrics),
-        "Heads, tuned equally": effects(tuned(records), "cmll", BCE, metrics),
+        "Heads": compare_losses(heads(records), PAPERS_CMLL, BCE, metrics),
+        "Heads, tuned equally": compare_losses(tuned(records), "cmll", BCE, metrics),
     }
     for name, runs in networks(records).items():
-        found[words.capitalised(name)] = effects(runs, PAPERS_CMLL, BCE, metrics)
+        found[words.capitalised(name)] = compare_losses(runs, PAPERS_CMLL, BCE, metrics)
     return found
+
+
+def with_and_without_tuning(records: Sequence[Record] | None, *metrics: str) -> dict[str, list[Effect]]:
+    """CMLL against BCE before and after equal tuning, on the same data sets and the same wide heads."""
+    chosen = tuned(records)
+    untuned = study("wide", records).on(chosen.datasets)
+    return {
+        "At the paper's weight": compare_losses(untuned, "cmll", BCE, metrics),
+        "Tuned equally": compare_losses(chosen, "cmll", BCE, metrics),
+    }
 
 
 def recalibrated_bce(records: Sequence[Record] | None = None) -> Runs:
@@ -191,20 +204,6 @@ def printed_effect(dataset: str, method: str, rival: str, metric: str) -> float 
     return math.exp(fmean(values)) if CMLL.metrics[metric].unit == "ratio" else fmean(values)
 
 
-def epoch_ratios(runs: Runs, stage: str = "best") -> list[float]:
-    """For each pair of runs, the epoch at which CMLL stops over that at which BCE does."""
-
-    def epochs(entry: Entry) -> dict[tuple[object, ...], float]:
-        return {
-            (r.run.dataset, r.run.seed, *map(r.run.settings.get, CMLL.pooled_over)): epoch
-            for r in entry.runs(runs).finished
-            if (epoch := entry.scores(r, stage).get("epoch"))
-        }
-
-    ours, theirs = epochs(PAPERS_CMLL), epochs(BCE)
-    return [epoch / theirs[pair] for pair, epoch in ours.items() if pair in theirs]
-
-
 def still_improving(runs: Runs, stage: str) -> list[Record]:
     """The runs whose chosen epoch came so late that more training might have moved it."""
     return [
@@ -214,17 +213,13 @@ def still_improving(runs: Runs, stage: str) -> list[Record]:
     ]
 
 
-def hidden_label_arms(records: Sequence[Record] | None = None) -> dict[str, Arm]:
-    """Each way to predict a label when the others are shown, by a short name."""
-    runs = study(protocol.HIDDEN_LABEL, records)
+def hidden_label_arms(records: Sequence[Record] | None = None) -> tuple[Arm, Arm]:
+    """The odds-ratio loss and its rival, logistic regression on the features and the other labels."""
     regressions = _beside_each_head(study(logistic.STUDY, records))
-    return {
-        "bce": runs.arm("BCE", "bce"),
-        "odds_ratio": runs.arm("the odds-ratio loss", "odds_ratio"),
-        "afterwards": runs.arm("BCE, then odds ratios", "bce", "afterwards_hidden_log_loss"),
-        "logistic": regressions.arm("logistic regression", logistic.METHOD, inputs="features-and-labels"),
-        "labels_only": regressions.arm("the same, on labels alone", logistic.METHOD, inputs="labels"),
-    }
+    return (
+        study(protocol.HIDDEN_LABEL, records).arm("the odds-ratio loss", "odds_ratio"),
+        regressions.arm("logistic regression", logistic.METHOD, inputs="features-and-labels"),
+    )
 
 
 def _beside_each_head(runs: Runs) -> Runs:

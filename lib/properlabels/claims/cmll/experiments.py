@@ -23,11 +23,12 @@ _HEADS = (
     "Linear and wide heads on frozen VOC2007 features and on MULAN sets, averaged within a "
     "seed. They cannot show what the loss does to a backbone that is trained."
 )
+_CODE_READING = printed_rows.Reading("macro", bins=10)  # as in the module that the released script imports
 _IMPROPER = ("focal", "two_way", "ldace_ccl")
 
 
 def _against_baselines(runs: Runs) -> list[Effect]:
-    return [effect for rival in cmll.BASELINES for effect in cmll.effects(runs, "cmll", rival)]
+    return [effect for rival in cmll.BASELINES for effect in cmll.compare_losses(runs, "cmll", rival)]
 
 
 def _leads_end_to_end(records: _Records = None) -> Finding:
@@ -47,14 +48,14 @@ def _leads(records: _Records = None) -> Finding:
 
 def _beats_bce(records: _Records = None) -> Finding:
     runs = cmll.heads(records)
-    effects = cmll.effects(runs, "cmll", "bce")
+    effects = cmll.compare_losses(runs, "cmll", "bce")
     decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=2, large=True)
     return finding(decision, _HEADS, runs, note=_on_other_data(effects))
 
 
 def _keeps_accuracy(records: _Records = None) -> Finding:
     runs = cmll.heads(records)
-    effects = cmll.effects(runs, "cmll", "bce", ("map", "hamming"))
+    effects = cmll.compare_losses(runs, "cmll", "bce", ("map", "hamming"))
     decision = decide(effects, Expect.NO_WORSE, runs.datasets, contrasts=2)
     return finding(decision, _HEADS, runs, lead=2)
 
@@ -62,7 +63,10 @@ def _keeps_accuracy(records: _Records = None) -> Finding:
 def _improper_losses_trail(records: _Records = None) -> Finding:
     runs = cmll.heads(records)
     effects = [
-        e for name in cmll.CALIBRATION for loss in _IMPROPER for e in cmll.effects(runs, loss, "bce", [name])
+        e
+        for name in cmll.CALIBRATION
+        for loss in _IMPROPER
+        for e in cmll.compare_losses(runs, loss, "bce", [name])
     ]
     contrasts = len(_IMPROPER) * len(cmll.CALIBRATION)
     decision = decide(effects, Expect.WORSE, runs.datasets, contrasts=contrasts, large=True)
@@ -75,12 +79,15 @@ def _beats_bce_on_whole_networks(records: _Records = None) -> Finding:
         replace(effect, first=f"CMLL on {name}")
         for metric in cmll.CALIBRATION
         for name, runs in networks.items()
-        for effect in cmll.effects(runs, cmll.PAPERS_CMLL, cmll.BCE, [metric])
+        for effect in cmll.compare_losses(runs, cmll.PAPERS_CMLL, cmll.BCE, [metric])
     ]
     runs = cmll.study(END_TO_END, records)
     contrasts = len(networks) * len(cmll.CALIBRATION)
     decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=contrasts, large=True)
-    scope = "Every weight is trained, on images of 64 pixels, with the penalty at the paper's weight."
+    scope = (
+        "Every weight is trained, on images of 64 pixels, with the penalty at the paper's weight. The claim "
+        "is about every network, so one that contradicts it is enough."
+    )
     own = cmll.PAPERS_CMLL.runs(runs)
     note = (
         f"In {len(cmll.still_improving(own, 'best'))} of {len(own.finished)} runs, CMLL's best epoch fell in "
@@ -98,9 +105,9 @@ def _on_other_data(effects: list[Effect]) -> str:
 
 
 def _printed_rows_are_possible() -> Finding:
-    """Under the book's own reading of the metrics. The appendix and the tests try every other one."""
+    """Under the reading that the released code suggests. The appendix and the tests try every other one."""
     rows = printed.VOC2012_ROWS
-    unmet = {name: row for name, row in rows.items() if not printed_rows.is_met(row, printed_rows.Reading())}
+    unmet = {name: row for name, row in rows.items() if not printed_rows.is_met(row, _CODE_READING)}
     met = (
         f"Contrived predictions have every printed digit of {len(rows) - len(unmet)} of the {len(rows)} rows."
     )
@@ -137,8 +144,7 @@ CLAIMS = (
         _printed_rows_are_possible,
         _APPENDIX,
         "Correct one of the two values. CMLL's errors are the lowest whichever way they are read.",
-        reply="It is a typing slip. And Hamming losses that look too high may come from a threshold other "
-        "than one half.",
+        reply="It is a typing slip, and changes no conclusion of the paper.",
     ),
     Claim(
         "cmll/best-calibrated",
@@ -179,7 +185,7 @@ CLAIMS = (
         "CMLL is better calibrated than BCE when the whole network is trained.",
         _beats_bce_on_whole_networks,
         _FINDINGS,
-        reply="Their networks are far larger, see images of 224 pixels, and reach an mAP that ours do not "
-        "come near. Their weight was not chosen for networks like ours.",
+        reply="Their networks are far larger, and see images of 224 pixels. "
+        "Their weight was not chosen for networks like ours.",
     ),
 )

@@ -19,8 +19,8 @@ _HEADS = "Linear and wide heads on frozen VOC2007 features and on MULAN sets, av
 def _matches_correlations_at_a_cost(records: _Records = None) -> Finding:
     runs = cmll.heads(records)
     effects = [
-        *cmll.effects(runs, PAPERS_CMLL, BCE, ["correlation_gap"]),
-        *cmll.effects(runs, BCE, PAPERS_CMLL, ["log_loss"]),
+        *cmll.compare_losses(runs, PAPERS_CMLL, BCE, ["correlation_gap"]),
+        *cmll.compare_losses(runs, BCE, PAPERS_CMLL, ["log_loss"]),
     ]
     note = "The correlation gap is the mean distance between the predictions' correlations and the labels'."
     decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=2)
@@ -29,7 +29,7 @@ def _matches_correlations_at_a_cost(records: _Records = None) -> Finding:
 
 def _beats_bce_when_tuned(records: _Records = None) -> Finding:
     runs = cmll.tuned(records)
-    effects = cmll.effects(runs, "cmll", "bce")
+    effects = cmll.compare_losses(runs, "cmll", "bce")
     decision = decide(effects, Expect.BETTER, runs.datasets, contrasts=2, large=True)
     scope = "Wide heads on small MULAN sets. Validation log loss chooses among equally many tries."
     return finding(decision, scope, runs)
@@ -46,11 +46,10 @@ def _no_loss_beats_recalibration(records: _Records = None) -> Finding:
 
 
 def _odds_ratios_beat_regression(records: _Records = None) -> Finding:
-    arms = cmll.hidden_label_arms(records)
-    ours, rival = arms["odds_ratio"], arms["logistic"]
+    ours, rival = cmll.hidden_label_arms(records)
     effects = contrast(ours, rival, cmll.METRICS["hidden_log_loss"])
     decision = decide(effects, Expect.BETTER_BY_MARGIN, ours.runs.datasets)
-    scope = "Linear and wide heads on three MULAN sets. Each label is hidden in turn, and the rest are shown."
+    scope = "Linear and wide heads on MULAN sets. Each label is hidden in turn, and the rest are shown."
     return finding(decision, scope, f"{ours.runs.command}\n{rival.runs.command}")
 
 

@@ -1,42 +1,90 @@
 """The CMLL paper's three tables, and tables of the same kind for any other runs. It has no figure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from properlabels.claims.cmll import printed
 from properlabels.evidence import Runs, contrast, words
+from properlabels.experiments.multilabel import protocol, sources
 from properlabels.papers import CMLL
 from properlabels.records import Record
 from properlabels.report.cmll import tables
 from properlabels.report.items import Item, of_study
 
 _CELLS = "the mean ± twice the standard deviation over seeds, at the epoch of least validation loss"
-_FURTHER = ("distance", "ece", "log_loss", "pair_log_loss")
+_FURTHER = ("distance", "auc", "ece", "log_loss", "pair_log_loss")
+_TWIN = "voc2007"
 
 
 def published(records: Sequence[Record] | None = None) -> Runs:
     """The selection from which the book draws the items. Add your own runs to it with ``+``.
 
-    It is the printed protocol, with any records of two other readings: pretrained and frozen backbones.
+    It is the printed protocol, with any records of two other readings, pretrained and frozen backbones, and
+    of the runs on VOC2007 that come nearest to Table 1.
     """
     runs = Runs.of(CMLL, "paper", None, records)
-    pretrained = Runs.of(CMLL, "paper", None, records, options={"pretrained": True})
-    frozen = Runs.of(CMLL, "reduced", None, records, datasets=runs.datasets)
-    for reading in (pretrained, frozen):
+    on_twin: dict[str, Any] = {"datasets": [_TWIN], "methods": protocol.PRINTED_METHODS}
+    for reading in (
+        Runs.of(CMLL, "paper", None, records, options={"pretrained": True}),
+        Runs.of(CMLL, "reduced", None, records, datasets=runs.datasets),
+        Runs.of(CMLL, "paper", None, records, **on_twin),
+        Runs.of(CMLL, "reduced", protocol.FROM_SCRATCH, records, **on_twin),
+        Runs.of(CMLL, "reduced", None, records, **on_twin),
+    ):
         started = {(r.run.dataset, r.run.settings["backbone"]) for r in reading.records}
         if started:
-            runs += reading.where(lambda run: (run.dataset, run.settings["backbone"]) in started)  # noqa: B023
+            more = reading.where(lambda run: (run.dataset, run.settings["backbone"]) in started)  # noqa: B023
+            # Each reading has rows of its own, so two of them may read two copies of a data set.
+            runs = replace(runs + more, records=runs.records + more.records)
     return runs
 
 
+class _PrintedTable(Item):
+    """One of Tables 1 to 3. Its caption explains only the rows that it has."""
+
+    def status(self, selection: Runs) -> str:
+        return super().status(selection.where(lambda run: run.dataset != _TWIN))
+
+    def caption(self, selection: Runs) -> str:
+        runs = self.runs(selection)
+        here, twin = runs.where(lambda run: run.dataset != _TWIN), runs.on([_TWIN])
+        if not runs.records:
+            return f"{self.subject}, as the paper prints them. We have not run this."
+        parts = [f'{self.subject}. A row marked "paper" has the printed values.']
+        if here.records:
+            ended, planned = here.progress
+            parts += ['Those marked "here" are ours, on the same data.', words.origin(here)]
+            parts += [f"They have {ended} of their {planned} runs."] if ended < planned else []
+        else:
+            parts.append("We have no run on this data set.")
+        if twin.records:
+            parts.append("The rows on VOC2007, which has the same classes, are our nearest.")
+            for of_profile in twin.split("profile").values():
+                ran = [own for own in of_profile.split("experiment").values() if own.records]
+                parts += [f"{_twin_rows(own)} {words.origin(own)}" for own in ran]
+        return " ".join([*parts, f"Our cells are {_CELLS}."])
+
+
+def _twin_rows(runs: Runs) -> str:
+    if sources.trains_whole_network(runs.runs[0]):
+        return f"On {tables.setting_title(runs)}, the whole network is trained."
+    return f"On {tables.setting_title(runs)}, only a last layer on the pretrained network is trained."
+
+
+def _of_table(runs: Runs, dataset: str) -> Runs:
+    """A benchmark's runs, and for VOC2012 those on VOC2007. A folder that only has its name is left out."""
+    return runs.on([dataset, _TWIN] if dataset == "voc2012" else [dataset]).where(sources.is_of_benchmark)
+
+
 ITEMS = {
-    f"Table {number}": Item(
+    f"Table {number}": _PrintedTable(
         CMLL.prefix,
         f"Table {number}",
         f"Accuracy and calibration of each loss on {words.dataset_title(dataset)}",
-        partial(Runs.on, datasets=[dataset]),
+        partial(_of_table, dataset=dataset),
         partial(tables.beside_printed, dataset=dataset),
-        f'A row marked "paper" has the printed values. Any marked "here" has {_CELLS}.',
     )
     for number, dataset in printed.TABLES.items()
 }
@@ -51,7 +99,7 @@ def of_selection(runs: Runs, study: str | None = None) -> list[Item]:
     for dataset, own in runs.split("dataset").items():
         measured = {name for r in own.finished for name, value in r.metrics.items() if value is not None}
         further = [name for name in _FURTHER if name in measured]
-        title = "constructed data" if dataset == "constructed" else words.dataset_title(dataset)
+        title = tables.data_title(own)
         for name, subject, metrics in (
             (dataset, "The paper's four test scores", printed.METRICS),
             (f"{dataset}-further", "Further test scores", further),
@@ -75,13 +123,12 @@ def answers(runs: Runs) -> list[str]:
     if not all("ace" in record.metrics for record in scored.finished):
         return []
     sentences = []
-    for task, on_task in tables.by_task(scored).items():
-        where = "constructed data" if task == "constructed" else task
+    for where, on_task in tables.by_task(scored).items():
         own_settings = tables.settings_of_losses(on_task)
         for shared, alike in on_task.variants(own_settings).items():
-            for title, (loss, own) in tables.by_loss(alike).items():
-                if loss.method != "bce":
-                    arms = own.arm(title, loss.method), alike.arm("BCE", "bce")
+            for title, (method, own) in tables.by_loss(alike).items():
+                if method != "bce":
+                    arms = own.arm(title, method), alike.arm("BCE", "bce")
                     place = f"{where}, with {shared}" if shared else where
                     effects = contrast(*arms, CMLL.metrics["ace"])
                     sentences += [f"On {place}, {words.sentence(effect)}." for effect in effects]

@@ -12,20 +12,32 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from properlabels.claims.cmll.contrasts import Entry
-from properlabels.evidence import Arm, Effect, Runs, by_contrast, overall, words
+from properlabels.evidence import Effect, Runs, by_contrast, overall, words
 from properlabels.experiments.multilabel import protocol
+from properlabels.experiments.multilabel.logistic import INPUTS
 from properlabels.experiments.multilabel.scores import noise_floor
 from properlabels.records import Record
-from properlabels.report import cells, curves, effects, style
+from properlabels.report import cells, curves, style
 
 RULES = {"best": "Paper's rule", "common": "Common rule", "last": "Last epoch"}
 """The title of each stage: stopping by the loss's own validation loss, by validation log loss, or never."""
 _MARKS = {"best": "o", "common": "s", "last": "X"}
 
 
-def mean_effect(found: Sequence[Effect], metric: str) -> Effect | None:
-    """The effects in one metric, averaged over their data sets; None if there are none."""
-    return effects.mean([effect for effect in found if effect.metric.name == metric])
+def directions(found: Sequence[Effect]) -> dict[str, int]:
+    """For each metric: 1 if the first loss is clearly better on average, -1 if worse, and otherwise 0."""
+    return {group[0].metric.name: overall(group).direction for group in by_contrast(found).values()}
+
+
+def inventory(models: Mapping[str, Runs]) -> pd.DataFrame:
+    """How many data sets, losses, seeds and finished runs each named selection has."""
+    facts = {"Data sets": "dataset", "Losses": "method", "Seeds": "seed"}
+    rows = {
+        name: {title: len({getattr(r.run, fact) for r in runs.finished}) for title, fact in facts.items()}
+        | {"Runs": len(runs.finished)}
+        for name, runs in models.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def comparison_table(rows: Mapping[str, Sequence[Effect]]) -> pd.DataFrame:
@@ -47,17 +59,26 @@ def ace_floor(runs: Runs) -> float:
     return fmean(noise_floor(record.details["best"]["bins"])["ace_floor"] for record in runs.finished)
 
 
-def hidden_label_table(arms: Mapping[str, Arm]) -> pd.DataFrame:
-    """The log loss on a hidden label, with a column for each data set and a row for each arm and head."""
-    rows = {}
-    for arm in arms.values():
-        has_head = arm.runs.planned[0].method != "logistic"
-        for head, width in protocol.WIDTHS.items():
-            title = f"{arm.title}, {head.lower()}" if has_head else arm.title
-            rows[words.capitalised(title)] = {
-                dataset: cells.mean(own.summary(arm.read or "hidden_log_loss"), spread=False)
-                for dataset, own in arm.runs.only(width=width).split("dataset").items()
-            }
+def hidden_label_table(heads: Runs, regressions: Runs) -> pd.DataFrame:
+    """The log loss on a hidden label, with a column for each data set and a row for each predictor."""
+    with_head = {
+        "BCE": ("bce", "hidden_log_loss"),
+        "The odds-ratio loss": ("odds_ratio", "hidden_log_loss"),
+        "BCE, then odds ratios": ("bce", "afterwards_hidden_log_loss"),
+    }
+    ways = {
+        f"{title}, {head.lower()}": (heads.only(method=method, width=width), score)
+        for title, (method, score) in with_head.items()
+        for head, width in protocol.WIDTHS.items()
+    }
+    for title, inputs in zip(("Logistic regression", "The same, on labels alone"), INPUTS, strict=True):
+        ways[title] = regressions.only(inputs=inputs), "hidden_log_loss"
+    rows = {
+        title: {
+            name: cells.mean(own.summary(score), spread=False) for name, own in runs.split("dataset").items()
+        }
+        for title, (runs, score) in ways.items()
+    }
     return pd.DataFrame.from_dict(rows, orient="index")
 
 

@@ -1,67 +1,102 @@
 """The CMLL paper's Tables 1 to 3, and tables of our own runs in the same layout.
 
-A *task* is a data set with a backbone. A loss is named by its method, or is ``bce_platt`` or
-``bce_temperature`` for BCE recalibrated after training.
+A *task* is a data set with a backbone.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from properlabels.claims.cmll import printed
-from properlabels.claims.cmll.contrasts import BASELINES, Entry
+from properlabels.claims.cmll.contrasts import BASELINES
+from properlabels.data.multilabel.official import RESIZED_VOC2007
 from properlabels.evidence import Runs, words
-from properlabels.experiments.multilabel import protocol
+from properlabels.experiments.multilabel import protocol, sources
 from properlabels.losses import LOSSES
+from properlabels.records import Run
 from properlabels.report import cells
-from properlabels.training.multilabel.backbones import BACKBONES, LIGHT_BACKBONES
+from properlabels.training.multilabel.backbones import BACKBONES, LIGHT_BACKBONES, RESOLUTION
 
 PAPERS_LOSSES = ("cmll", *BASELINES)
 """The paper's seven losses, with CMLL moved to the front."""
 
+NOT_RECORDED = "not recorded"
+"""The cell of a score that these runs' records do not hold."""
+
 METHOD_TITLES = {name: loss.title for name, loss in LOSSES.items()} | {
     "cmll_printed": "CMLL (equation 3)",  # "printed" would be taken for the paper's own number
     protocol.PLACEBO: "Placebo",
-    "bce_temperature": "BCE + temperature",
-    "bce_platt": "BCE + Platt",
 }
 METRIC_TITLES = {
     "hamming": "Hamming",
     "map": "mAP",
+    "auc": "AUC",
+    "auc_pooled": "pooled AUC",
     "ace": "ACE",
     "mce": "MCE",
     "ece": "ECE",
-    "ace_macro": "ACE per label",
-    "mce_macro": "MCE per label",
-    "ece_macro": "ECE per label",
+    "ace_macro": "ACE by label",
+    "mce_macro": "MCE by label",
+    "ece_macro": "ECE by label",
+    "ace_macro_10": "ACE by label in 10 bins",
+    "ace_macro_10_with_empty": "ACE by label in 10 bins with the empty ones",
+    "mce_macro_10": "MCE by label in 10 bins",
+    "ece_macro_10": "ECE by label in 10 bins",
     "log_loss": "Log loss",
     "pair_log_loss": "Pair log loss",
     "distance": "Distance from truth",
 }
 
 
-def entry(loss: str) -> Entry:
-    """A loss under its title in a table. A plugin's title is its name."""
-    title = METHOD_TITLES.get(loss, loss)
-    if loss in ("bce_platt", "bce_temperature"):
-        return Entry(title, "bce", rescaled=loss.removeprefix("bce_"))
-    return Entry(title, loss)
+def loss_title(method: str) -> str:
+    """A loss's name in a table. A plugin's is its own."""
+    return METHOD_TITLES.get(method, method)
+
+
+def data_title(runs: Runs) -> str:
+    """The name of the one data set that these runs read. It tells a copy or a stand-in from the benchmark."""
+    (name,) = runs.datasets
+    if not all(map(sources.is_of_benchmark, runs.runs)):
+        return f"a folder named {name}, which is not that benchmark"
+    if any(record.run.data == RESIZED_VOC2007 for record in runs.records):
+        return "resized VOC2007"
+    return "constructed data" if name == "constructed" else words.dataset_title(name)
+
+
+def setting_title(runs: Runs) -> str:
+    """The data and the scale of runs that share both, such as "VOC2007 at 112 pixels"."""
+    return f"{data_title(runs)} {_scale(runs.runs[0])}"
+
+
+def origin(*selections: Runs) -> str:
+    """For a caption: the data sets, the profiles and the number of seeds behind some selections."""
+    ran = [runs for runs in selections if runs.records]
+    titles = {data_title(own): None for runs in ran for own in runs.split("dataset").values() if own.records}
+    if not titles:
+        return "Not run."
+    profiles = {f"`{record.run.profile}`": None for runs in ran for record in runs.records}
+    counts = sorted({len({record.run.seed for record in runs.records}) for runs in ran})
+    seeds = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
+    return (
+        f"On {words.listed(titles)}. Profile{'s' if len(profiles) > 1 else ''} {words.listed(profiles)}, "
+        f"{'one seed' if seeds == '1' else f'{seeds} seeds'}."
+    )
 
 
 def by_task(runs: Runs) -> dict[str, Runs]:
     """The runs of each task, under a title such as "VOC2007, ResNet-50"."""
     return {
-        words.dataset_title(dataset) + ("" if name == protocol.NO_BACKBONE else f", {_backbone(name)}"): own
-        for dataset, on_dataset in runs.split("dataset").items()
+        data_title(on_dataset) + ("" if name == protocol.NO_BACKBONE else f", {_backbone(name)}"): own
+        for on_dataset in runs.split("dataset").values()
         for name, own in on_dataset.split("backbone").items()
     }
 
 
-def by_loss(runs: Runs) -> dict[str, tuple[Entry, Runs]]:
-    """The runs of each loss and of each variant of it, under a title such as "BCE, epochs 3"."""
+def by_loss(runs: Runs) -> dict[str, tuple[str, Runs]]:
+    """The method and the runs of each variant of each loss, under a title such as "BCE, epochs 3"."""
     return {
-        _titled(entry(method).title, name): (entry(method), own)
+        _titled(loss_title(method), name): (method, own)
         for method, of_method in runs.split("method").items()
         for name, own in of_method.variants().items()
     }
@@ -72,11 +107,17 @@ def settings_of_losses(runs: Runs) -> set[str]:
     return {name for run in runs.runs for name in run.settings if name == "weight" or "." in name}
 
 
+def score_cell(runs: Runs, metric: str, digits: int = 4, *, spread: bool = True) -> cells.Number:
+    """A score's mean over seeds, at the epoch of least validation loss."""
+    if runs.finished and not any(metric in record.metrics for record in runs.finished):
+        return cells.number(None, "", NOT_RECORDED)
+    return cells.mean(runs.summary(lambda record: record.metrics.get(metric)), digits, spread=spread)
+
+
 def scores_by_loss(runs: Runs, metrics: Sequence[str]) -> pd.DataFrame:
     """One data set: a row for each loss and each variant of it, and a column for each metric."""
     rows = {
-        title: [_cell(own, loss, metric) for metric in metrics]
-        for title, (loss, own) in by_loss(runs).items()
+        title: [score_cell(own, metric) for metric in metrics] for title, (_, own) in by_loss(runs).items()
     }
     titles = [METRIC_TITLES[metric] for metric in metrics]
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="Loss"), titles)
@@ -85,18 +126,19 @@ def scores_by_loss(runs: Runs, metrics: Sequence[str]) -> pd.DataFrame:
 def scores_by_task(runs: Runs) -> pd.DataFrame:
     """The paper's layout: a row for each task and metric, and a column for each of its losses."""
     rows = {
-        (task, METRIC_TITLES[metric]): [_cell(own, entry(loss), metric) for loss in PAPERS_LOSSES]
+        (task, METRIC_TITLES[metric]): [score_cell(own.only(method=loss), metric) for loss in PAPERS_LOSSES]
         for task, own in by_task(runs).items()
         for metric in printed.METRICS
     }
-    return _frame(rows, [entry(loss).title for loss in PAPERS_LOSSES])
+    return _frame(rows, list(map(loss_title, PAPERS_LOSSES)))
 
 
 def beside_printed(runs: Runs, dataset: str) -> pd.DataFrame:
     """One of Tables 1 to 3. Under each of the paper's rows stands one of ours for each protocol that ran.
 
-    A plugin's loss has a column of its own, and so has each value of a loss's own parameter. Until something
-    has run, the table has the paper's rows alone.
+    A row on the table's own data set is marked "here", and any other by its data and scale. AUC follows mAP
+    where it was recorded. A plugin's loss has a column of its own, and so has each value of a loss's own
+    parameter.
     """
     of_losses = settings_of_losses(runs)
     others = {name for run in runs.runs for name in run.settings} - of_losses
@@ -104,34 +146,45 @@ def beside_printed(runs: Runs, dataset: str) -> pd.DataFrame:
     columns: dict[str, tuple[str, Runs]] = {}
     for method in dict.fromkeys([*PAPERS_LOSSES, *selected]):
         variants = selected[method].variants(others) if method in selected else {"": runs.on([])}
-        columns |= {_titled(entry(method).title, name): (method, own) for name, own in variants.items()}
+        columns |= {_titled(loss_title(method), name): (method, own) for name, own in variants.items()}
 
-    backbones, rows = runs.split("backbone"), {}
-    for backbone in dict.fromkeys([*BACKBONES, *backbones]):
-        ours = _protocols(backbones.get(backbone, runs.on([])), of_losses) if runs.records else {}
-        for metric in printed.METRICS:
+    rows = {}
+    for backbone in dict.fromkeys([*BACKBONES, *runs.split("backbone")]):
+        ours = _protocols(runs, dataset, backbone)
+        for metric in ("hamming", "map", "auc", "ace", "mce"):
             place = _backbone(backbone), METRIC_TITLES[metric]
-            if backbone in BACKBONES:
+            if backbone in BACKBONES and metric in printed.METRICS:
                 rows[*place, "paper"] = [_printed(dataset, backbone, metric, m) for m, _ in columns.values()]
             for name, members in ours.items():
-                rows[*place, name] = [
-                    _cell(own.where(members.__contains__), entry(method), metric)
-                    for method, own in columns.values()
-                ]
+                if metric in printed.METRICS or any(metric in record.metrics for record in members.finished):
+                    inside = set(members.runs).__contains__
+                    rows[*place, name] = [
+                        score_cell(own.where(inside), metric) for _, own in columns.values()
+                    ]
     return _frame(rows, list(columns))
 
 
-def _protocols(runs: Runs, of_losses: Collection[str]) -> dict[str, set[object]]:
-    """One task's runs, by their profile and by the settings that all losses share."""
-    return {
-        _titled("here" if profile == "paper" else f"here, {profile}", name): set(own.runs)
-        for profile, of_profile in runs.split("profile").items()
-        for name, own in of_profile.variants(of_losses).items()
-    }
+def _protocols(runs: Runs, dataset: str, backbone: str) -> dict[str, Runs]:
+    """One backbone's runs under the title of their row: by data, scale, and the settings of all losses."""
+    of_losses, found = settings_of_losses(runs), {}
+    here = runs.on([dataset])
+    if here.records:
+        for profile, own in here.only(backbone=backbone).split("profile").items():
+            for name, variant in own.variants(of_losses).items():
+                found[_titled("here" if profile == "paper" else f"here, {profile}", name)] = variant
+    elsewhere = runs.only(backbone=backbone).where(lambda run: run.dataset != dataset)
+    for scale in dict.fromkeys(map(_scale, elsewhere.runs)):
+        own = elsewhere.where(lambda run: _scale(run) == scale)  # noqa: B023  (called at once)
+        for name, variant in own.variants(of_losses).items():
+            if variant.records:
+                found[_titled(setting_title(variant), name)] = variant
+    return found
 
 
-def _cell(runs: Runs, loss: Entry, metric: str) -> cells.Number:
-    return cells.mean(loss.runs(runs).summary(lambda record: loss.scores(record, "best").get(metric)), 4)
+def _scale(run: Run) -> str:
+    if not sources.trains_whole_network(run):
+        return "with frozen features"
+    return f"at {run.settings.get('resolution', RESOLUTION)} pixels"
 
 
 def _printed(dataset: str, backbone: str, metric: str, loss: str) -> cells.Number:
