@@ -2,7 +2,7 @@
 
     python benchmarks/examples.py SITE [--page NAME]...
 
-SITE is a book that was built with ``--pyodide``, so its files come from this machine. Every example is run as
+SITE is a built book. It is served from this machine, with the Pyodide of `make pyodide`. Each example is
 the first of a new visitor, with other numbers, and then again with the book's. Both times include the later
 cells that depend on it. A first result over 15 seconds, or a rerun over one, gives exit status 1.
 
@@ -15,6 +15,7 @@ import json
 import re
 import shutil
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -25,6 +26,8 @@ from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser, sync_playwright
+
+from properlabels.book.examples import pages
 
 FIRST, RERUN = 15, 1
 CHANGES = json.loads((Path(__file__).parents[1] / "tests/theory/changes.json").read_text("utf-8"))
@@ -89,16 +92,21 @@ def main() -> int:
         "--page", action="append", choices=CHANGES, metavar="NAME", help="default: all with examples"
     )
     args = parser.parse_args()
-    if not (args.site / "_static/examples/pyodide").is_dir():
-        parser.error("build the book with --pyodide .venv/pyodide, after `make pyodide`")
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copytree(args.site, copy, dirs_exist_ok=True)
+        pages.serve_pyodide(Path(copy), Path(sys.prefix, "pyodide"))
+        return int(too_slow(copy, args.page or list(CHANGES)))
 
+
+def too_slow(site: str, names: list[str]) -> bool:
+    """Print the times of the examples on these pages, and say whether one is over a limit."""
     slow = False
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=args.site))
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     print(f"{'Seconds':34}{'first: wall':>12}{'CPU':>6}{'rerun: wall':>13}{'CPU':>6}")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
-        for name in args.page or CHANGES:
+        for name in names:
             address, example = f"http://127.0.0.1:{server.server_port}/notebooks/{name}.html", 0
             changes = iter(CHANGES[name])
             while times := visit(browser, address, example, changes):
@@ -108,7 +116,7 @@ def main() -> int:
                     f"{f'{name} {example}':34}{first[0]:12.1f}{first[1]:6.1f}{rerun[0]:13.2f}{rerun[1]:6.2f}"
                 )
                 slow |= min(first) > FIRST or min(rerun) > RERUN
-    return int(slow)
+    return slow
 
 
 if __name__ == "__main__":

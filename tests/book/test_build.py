@@ -59,7 +59,8 @@ def test_one_setting_gives_the_buttons_and_a_page_brings_its_downloads(source, t
     code = "import pandas as pd\nfrom properlabels.report import show\nshow.values(n=6 * 7)\n"
     prose = "It is {{ n }} in {ref}`the table <table-1>` {cite}`guo2017`."
     write(source, f"{code}show.table({table}, anchor='table-1')", prose)
-    page = build.build(source, tmp_path / "out")
+    page = build.build(source, tmp_path / "out", additions=[lambda site: (site / "added").touch()])
+    assert (page.parent / "added").exists()
     links = set(re.findall(r'href="([^"]+)', page.read_text()))
     records = "results/multilabel/reduced/yeast.jsonl"
     assert links >= {

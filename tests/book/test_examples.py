@@ -150,7 +150,7 @@ def folder(tmp_path):
 
 
 def test_a_site_gets_only_the_packages_that_it_needs(folder, tmp_path):
-    pages.serve_pyodide(tmp_path / "site", pyodide.Distribution(folder))
+    pages.serve_pyodide(tmp_path / "site", folder)
     assert {path.stem for path in tmp_path.glob("site/**/*.whl")} == {"numpy", "sympy", "its-need", "mpmath"}
 
 

@@ -23,7 +23,7 @@ def own(site, distribution, serve, tmp_path_factory):
     """A server with a copy of the site that serves Pyodide itself, as after `book --pyodide`."""
     copy = tmp_path_factory.mktemp("own") / "html"
     shutil.copytree(site, copy, ignore=shutil.ignore_patterns("lite", "results"))
-    pages.serve_pyodide(copy, distribution)
+    pages.serve_pyodide(copy, distribution.folder)
     with serve(copy) as http:
         http.folder = copy
         yield http

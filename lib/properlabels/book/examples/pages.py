@@ -42,6 +42,8 @@ def add_to_page(
     app: Sphinx, page: str, template: str, context: object, doctree: nodes.document | None
 ) -> None:
     """Put the page's cells into its head, with the script that offers to run them."""
+    if page == "notebooks/labs":
+        app.add_js_file("examples/labs.js", loading_method="defer", priority=900)
     if doctree is None or not (cells := doctree.get("example_cells")):
         return
     settings = json.dumps({"cells": cells, "megabytes": MEGABYTES}).replace("<", "\\u003c")
@@ -83,9 +85,9 @@ def write_library(app: Sphinx, error: Exception | None) -> None:
     _write_address(site, pyodide.CDN)
 
 
-def serve_pyodide(site: Path, distribution: pyodide.Distribution) -> None:
-    """Make a built site serve Pyodide itself, in place of the CDN."""
-    distribution.copy(MODULES, site / _FOLDER / "pyodide")
+def serve_pyodide(site: Path, distribution: Path) -> None:
+    """Make a built site serve Pyodide itself, from the one in the folder ``distribution``."""
+    pyodide.Distribution(distribution).copy(MODULES, site / _FOLDER / "pyodide")
     _write_address(site, "pyodide/")
 
 

@@ -66,7 +66,7 @@ def _additions(args: argparse.Namespace) -> list[Callable[[Path], None]]:
     additions: list[Callable[[Path], None]] = []
     if distribution := args.pyodide and pyodide.Distribution(args.pyodide):
         distribution.files(pages.MODULES)
-        additions.append(lambda html: pages.serve_pyodide(html, distribution))
+        additions.append(lambda html: pages.serve_pyodide(html, args.pyodide))
     if site.can_build() and (not args.only or "labs" in args.only):
         labs = [masters.read(script) for script in masters.scripts()]
         if distribution:
