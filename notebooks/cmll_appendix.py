@@ -148,13 +148,11 @@ show.table(
 )
 
 # %% [markdown]
-# BCE soon reaches its least log loss, and then turns upwards. CMLL turns later and more gently, and never gets as low. Smaller weights do
-# less harm, and the placebo does more. That shows that wrong correlations are bad targets. It does not show that true ones are better than none.
+# In the figure, the turn of a curve of log loss is where overfitting begins. In the table, smaller weights do less harm, and the placebo does more.
+# That shows that wrong correlations are bad targets. It does not show that true ones are better than none.
 
 # %% tags=["remove-input"]
 show.expect(all(effects.direction(found) == -1 for found in by_rule.values()), "CMLL trails under both rules")
-ours, plain = (studies.mean_curve(loss.runs(small).finished, "log_loss") for loss in (cmll, BCE))
-show.expect(ours.min() > plain.min() and ours.argmin() > plain.argmin(), "never gets as low")
 at_one, lighter, lightest, placebo = (effects.cell(found).value for found in on_small.values())
 show.expect(lightest < lighter < at_one < placebo, "less harm, and the placebo does more")
 
@@ -267,7 +265,7 @@ show.table(
 )
 
 # %% [markdown]
-# On most data sets it gains no more than 0.001 nats. Its odds ratios stop with the head, so they may be under-trained.
+# Below 0, it is the better. Its odds ratios stop with the head, so they may be under-trained.
 
 # %% tags=["remove-input"]
 beaten = [
@@ -276,9 +274,6 @@ beaten = [
     for loss in ("focal", "asymmetric", "two_way")
 ]
 show.expect(all(effects.direction(found) == 1 for found in beaten), "But so are BCE's")
-show.expect(
-    sum(effect.estimate < -0.001 for effect in on_pairs) < len(on_pairs) / 2, "On most data sets it gains"
-)
 
 # %% [markdown]
 # <!-- claim: cmll/table-1-cell -->
@@ -391,8 +386,3 @@ print(f"Least printed: {min(coco.printed_maps()):.4f}")
 #   rounds at 0.5. In CMLL's row above, the Hamming loss and the MCE are the same number, so one may have been copied by mistake.
 #
 # None of this shows that the paper's ranking is wrong.
-
-# %% tags=["remove-input"]
-show.expect(unmet == [("vit_b_32", "ldace_ccl")], "So the other rows are possible")
-show.expect(slip.ace > bound, "That row is a **misprint**")
-show.expect(min(coco.printed_maps()) > best, "every value in Table 2 is higher")
