@@ -1,15 +1,16 @@
 """Recalibrate real models with our methods and with their peers', and score the result on other rows.
 
     pip install -e '.[benchmarks]'
-    python benchmarks/recalibration.py [--collection report] [--seed 1] [--data-dir DIR] [--cache DIR]
+    python benchmarks/recalibration.py [--collection report] [--seed 2] [--data-dir DIR] [--cache DIR]
 
-Six kinds of classifier are trained on each data set. Each model gives three cases: up to 1000 rows to fit on,
-100 rows, and up to 1000 rows with the probabilities rounded to two decimals. A case's score is the test Brier
-score, or log loss, over that of the model left alone.
+Six kinds of classifier are trained on each data set. Each model gives five cases: up to 1000 rows to fit on;
+100 rows; probabilities rounded to two decimals; fitting rows that lack a class; and only the half of them
+with the highest first probability. A case's score is the test Brier score, or log loss, over that of the
+model left alone.
 
-The default's maps were settled on the collection ``design``, which shares no data set with ``report``. On
-``report`` with seed 0, a first rule harmed one case of 150. Its threshold was then raised, on small splits of
-both collections with seed 0. The manual reports seed 1, whose models and splits played no part in that.
+The default's maps were settled on the collection ``design``, which shares no data set with ``report``. Two of
+its rules answer harm that was seen on ``report`` with seeds 0 and 1: its threshold, and its limit to the
+range of the fitting rows. The manual reports seed 2, whose models and splits played no part in that.
 
 The data folder needs the UCI and MULAN sets. Two published networks join ``report`` if their predictions are
 in its folder ``samples``. The exit status is 1 if the default harms a case by over 2%, or loses to a peer.
@@ -129,13 +130,28 @@ def cases(collection: str, seed: int, data_dir: Path, cache: Path) -> Iterator[C
         task = "multiclass" if targets.ndim == 1 else "multilabel"
         targets = (np.eye(probs.shape[1])[targets] if targets.ndim == 1 else targets).astype(int)
         most = min(1000, len(probs) // 2)
+        first = np.arange(most)
         variants = {
-            "full": (probs, most),
-            "small": (probs, min(100, most)),
-            "rounded": (probs.round(2), most),
+            "full": (probs, first),
+            "small": (probs, first[:100]),
+            "rounded": (probs.round(2), first),
+            "lacking": (probs, first[lacking(targets[:most])]),
+            "narrow": (probs, first[narrow(probs[:most])]),
         }
-        for variant, (given, size) in variants.items():
-            yield Case(name, variant, task, given[:size], targets[:size], given[most:], targets[most:])
+        for variant, (given, rows) in variants.items():
+            if len(rows):
+                yield Case(name, variant, task, given[rows], targets[rows], given[most:], targets[most:])
+
+
+def lacking(targets: np.ndarray) -> np.ndarray:
+    """The rows without the first class or label that is present in under 60% of them."""
+    shares = targets.mean(axis=0)
+    return targets[:, np.argmax((shares > 0) & (shares < 0.6))] == 0
+
+
+def narrow(probs: np.ndarray) -> np.ndarray:
+    """The half of the rows with the highest first probability, as when only flagged cases get a label."""
+    return probs[:, 0] >= np.median(probs[:, 0])
 
 
 def ours(method: Any, case: Case) -> np.ndarray:
@@ -228,7 +244,7 @@ def table(ratios: pd.DataFrame) -> pd.DataFrame:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--collection", choices=COLLECTIONS, default="report")
-    parser.add_argument("--seed", type=int, default=1, help="draws the rows to train, fit and test on")
+    parser.add_argument("--seed", type=int, default=2, help="draws the rows to train, fit and test on")
     parser.add_argument("--data-dir", type=Path)
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "recalibration-models"))
     parser.add_argument("--csv", type=Path, help="also write every case's ratios")

@@ -87,7 +87,20 @@ def test_maps_of_format_1_still_apply(simulate):
     saved = {"format": 1, "method": "isotonic", "logits": True, "names": None}
     fitted = cal.Recalibrator.from_dict(saved | {"parameters": [{"x": [0.25, 0.75], "y": [0.0, 0.5]}]})
     assert fitted.apply([0.0, 9.0]).tolist() == [0.25, 0.5]
-    assert fitted.to_dict()["format"] == 3 and cal.Recalibrator.from_dict(fitted.to_dict()) == fitted
+    assert fitted.to_dict()["format"] == 4 and cal.Recalibrator.from_dict(fitted.to_dict()) == fitted
+
+
+def test_maps_of_format_3_still_apply():
+    saved = {
+        "format": 3,
+        "task": "multilabel",
+        "reason": "",
+        "method": "platt",
+        "logits": False,
+        "names": None,
+    }
+    fitted = cal.Recalibrator.from_dict(saved | {"parameters": [{"slope": 2, "intercept": 0, "share": 0.5}]})
+    assert fitted.apply([0.75]) == approx([(0.75 + 0.9) / 2])
 
 
 def test_maps_of_format_2_still_apply():
@@ -197,3 +210,40 @@ def test_apply_keeps_gaps_and_checks_its_input(simulate):
 def test_a_damaged_recalibrator_is_refused(simulate, damage):
     with pytest.raises(InputError, match="not a saved recalibrator"):
         cal.Recalibrator.from_dict(cal.fit_recalibrator(*simulate(50, 1), "platt").to_dict() | damage)
+
+
+@pytest.mark.parametrize("sharpen", [1, 3])
+def test_a_class_that_the_fitting_rows_lack_is_not_held_against_the_model(sharpen):
+    rng = np.random.default_rng(0)
+    truth = softmax(logits := rng.normal(0, 2, (5300, 3)), axis=1)
+    probs, classes = (
+        softmax(sharpen * logits, axis=1),
+        (truth.cumsum(axis=1) < rng.random((5300, 1))).sum(axis=1),
+    )
+    fitting = np.flatnonzero(classes[:300] != 2)
+    fitted = cal.fit_recalibrator(probs[fitting], classes[fitting], task="multiclass")
+    mended = fitted.apply(probs[300:])
+    assert "hardly show '2'" in fitted.reason and (mended.argmax(axis=1) == probs[300:].argmax(axis=1)).all()
+    if sharpen == 1:
+        assert mended.tolist() == probs[300:].tolist()
+    else:
+        assert np.square(mended - truth[300:]).mean() < np.square(probs - truth)[300:].mean() / 2
+
+
+def test_a_label_with_no_positive_is_left_alone_while_the_others_are_mended(simulate):
+    (probs, targets), (new, truth) = simulate(3000, 2, sharpen=3), simulate(3000, 2, sharpen=3, seed=1)
+    mended = cal.fit_recalibrator(probs[targets[:, 0] == 0], targets[targets[:, 0] == 0]).apply(new)
+    assert mended[:, 0].tolist() == new[:, 0].tolist()
+    assert cal.ece(mended[:, 1], truth[:, 1]) < cal.ece(new[:, 1], truth[:, 1]) / 3
+
+
+@pytest.mark.parametrize("logits", [False, True])
+def test_scores_below_all_fitting_rows_are_not_raised_to_their_level(logits):
+    rng = np.random.default_rng(0)
+    probs = rng.uniform(0.5, 1, 4000)
+    targets = rng.random(4000) < np.where(
+        probs < 0.75, 0.3, 0.95
+    )  # a step, which calls for isotonic regression
+    fitted = cal.fit_recalibrator(logit(probs) if logits else probs, targets, logits=logits)
+    assert fitted.method == "platt+isotonic"
+    assert cal.Recalibrator.from_dict(fitted.to_dict()).apply([0.001], logits=False) == approx([0.001])

@@ -7,15 +7,17 @@ share is ``G / H``. We take one standard error off ``G`` first, and do not move 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from properlabels._shared.names import quoted
 from properlabels._shared.progress import progress
 from properlabels.calibration import _fitting, _maps
 from properlabels.calibration._maps import Fit
-from properlabels.calibration.classes import Classes
+from properlabels.calibration.classes import Classes, top_columns
 from properlabels.calibration.inputs import Floats, Inputs, ratio
 
 Chosen = Literal["temperature", "platt", "platt+isotonic", "none"]
@@ -27,6 +29,8 @@ _TITLES: dict[Chosen, str] = {
     "platt+isotonic": "the mean of Platt scaling and isotonic regression",
 }
 _FOLDS = 5
+_TAIL = 0.05  # a map whose rows come this close to 0 or 1 is trusted all the way there
+_FEW = 5  # rows of an outcome
 _STANDARD_ERRORS = 3  # by which a map must beat the model; with 2, unlucky samples of 100 rows did harm
 _STANDARD_ERRORS_OF_A_LABEL = 3.5  # more, since there are many labels
 _FOLDED_ENTRIES = 2_000_000  # with more, one split says enough
@@ -42,15 +46,73 @@ class Choice(NamedTuple):
 
 
 def choose(data: Inputs | Classes) -> Choice:
+    """The default's maps. They take no lesson from a label or class that the fitting rows hardly show."""
+    unseen = _unseen(data)
+    if not unseen.any():
+        return _choose(data, list(_TITLES))
+    names = quoted([name for name, lacking in zip(data.names, unseen, strict=True) if lacking])
+    fits: Fits = [None] * len(unseen)
+    if (~unseen).sum() < (2 if isinstance(data, Classes) else 1):
+        return Choice(
+            "none", fits, f"Left the model as it is: the fitting rows hardly show both outcomes of {names}."
+        )
+    if isinstance(data, Classes):
+        # The odds between the other classes do not depend on how many rows these have. One temperature is
+        # the only map that those odds settle for every class, and it keeps each row's top class.
+        found = _choose(_among(data, ~unseen), ["temperature"])
+        remark = (
+            f"The fitting rows hardly show {names}, so only a temperature was tried, on the other classes."
+        )
+        return Choice(found.method, found.fits[:1] * len(fits), f"{found.reason} {remark}")
+    mask = None if data.mask is None else data.mask[:, ~unseen]
+    kept = tuple(name for name, lacking in zip(data.names, unseen, strict=True) if not lacking)
+    seen = replace(
+        data, scores=data.scores[:, ~unseen], targets=data.targets[:, ~unseen], mask=mask, names=kept
+    )
+    found = _choose(seen, list(_TITLES))
+    for k, fit in zip(np.flatnonzero(~unseen), found.fits, strict=True):
+        fits[k] = fit
+    return Choice(
+        found.method, fits, f"{found.reason} Left alone, for want of positives or negatives: {names}."
+    )
+
+
+def _unseen(data: Inputs | Classes) -> NDArray[np.bool_]:
+    """The labels of which an outcome never occurs, or only a few times where the model expects far more."""
+    each = data.each_class() if isinstance(data, Classes) else data
+    observed, expected, rows = np.zeros((3, len(data.names)))
+    for scores, targets, known in each.blocks():  # this checks every value, and names a bad one's row
+        known = np.ones(scores.shape, np.bool_) if known is None else known
+        observed += targets.sum(axis=0)
+        expected += (each.probabilities(scores) * known).sum(axis=0)
+        rows += known.sum(axis=0)
+    outcomes = [(observed, expected)] + (
+        [] if isinstance(data, Classes) else [(rows - observed, rows - expected)]
+    )
+    return np.any([(seen == 0) | ((seen < _FEW) & (4 * seen < due)) for seen, due in outcomes], axis=0)
+
+
+def _among(data: Classes, kept: NDArray[np.bool_]) -> Classes:
+    """The rows of the ``kept`` classes, with each prediction given that the class is one of those."""
+    truth = data.truth[:, kept] if data.soft else np.where(kept, kept.cumsum() - 1, -1)[data.truth]
+    rows = truth.any(axis=1) if data.soft else truth >= 0
+    scores, truth = data.scores[np.ix_(rows, kept)], truth[rows]
+    if data.soft:
+        truth = truth / truth.sum(axis=1, keepdims=True)
+    if not data.logits:
+        scores[~scores.any(axis=1)] = 1
+        scores /= scores.sum(axis=1, keepdims=True)
+    names = tuple(name for name, stays in zip(data.names, kept, strict=True) if stays)
+    return Classes(scores, truth, top_columns(scores), names, data.logits, np.ones(len(scores), np.bool_))
+
+
+def _choose(data: Inputs | Classes, methods: list[Chosen]) -> Choice:
     """Pick a candidate on held-out parts of the fitting rows, then fit it on them all."""
     count = len(data.names)
-    if isinstance(data, Inputs):
-        for _ in data.blocks():  # checks every value, so that an error names its row in the whole input
-            pass
     least = 0 if data.logits and not np.isinf(data.scores).any() else 1e-6
     smoothings = [total / (count if isinstance(data, Classes) else 2) for total in (least, 1e-2)]
     # For each candidate, _evidence summed over the held-out rows.
-    totals = {(method, smoothing): np.zeros((5, count + 1)) for smoothing in smoothings for method in _TITLES}
+    totals = {(method, smoothing): np.zeros((5, count + 1)) for smoothing in smoothings for method in methods}
     for training, held_out in progress(list(_splits(*data.scores.shape)), "Choosing a method"):
         seen, unseen = _rows(data, training), _rows(data, held_out)
         for (method, smoothing), total in totals.items():
@@ -94,20 +156,20 @@ def _fitted(method: Chosen, data: Inputs | Classes, smoothing: float) -> Fits:
         if method == "temperature":
             return [_fitting.class_temperature(data, smoothing)] * len(data.names)
         data = data.each_class()
-    if method == "temperature":
-        return [
-            _fitting.with_smoothing(
-                _fitting.temperature(_maps.label_logits(z, data.logits, smoothing), y), smoothing
+    fits: Fits = [] if method == "temperature" else list(_fitting.pooled_platt(data, smoothing))
+    for k, (scores, targets) in enumerate(data.columns()):
+        if method == "temperature":
+            logits = _maps.label_logits(scores, data.logits, smoothing)
+            both = 0 < targets.sum() < len(targets)
+            fits.append(
+                _fitting.with_smoothing(_fitting.temperature(logits, targets), smoothing) if both else None
             )
-            if 0 < y.sum() < len(y)
-            else None
-            for z, y in data.columns()
-        ]
-    fits = list(_fitting.pooled_platt(data, smoothing))
-    if method == "platt":
-        return fits
-    columns = zip(fits, data.columns(), strict=True)
-    return [fit and fit | _fitting.isotonic(*column, data.logits) for fit, column in columns]
+        if fit := fits[k]:
+            fit |= _fitting.isotonic(scores, targets, data.logits) if method == "platt+isotonic" else {}
+            low, high = data.probabilities(np.array([scores.min(), scores.max()])).tolist()
+            fit |= {"low": low} if low > _TAIL else {}
+            fit |= {"high": high} if high < 1 - _TAIL else {}
+    return fits
 
 
 def _evidence(fits: Fits, data: Inputs | Classes) -> Floats:

@@ -6,6 +6,7 @@ hold:
 
 - ``z``: the knots ``x`` as logits, which tell apart probabilities that round to 1;
 - ``smoothing``: added to the probability of each outcome before its logarithm is taken;
+- ``low``, ``high``: the probabilities beyond which no row was seen, and the map changes as little as it can;
 - ``share``: the part of the way from the original probability to the mapped one that the result goes.
 """
 
@@ -22,6 +23,7 @@ from properlabels.calibration.inputs import EPSILON, Floats, row_blocks, sigmoid
 Fit = dict[str, Any]
 
 _MAX_LOGIT = float(np.log((1 - EPSILON) / EPSILON))
+_OPTIONAL = {"smoothing", "low", "high", "share"}
 _KEYS = {
     "temperature": [{"temperature"}],
     "platt": [{"slope", "intercept"}],
@@ -70,6 +72,16 @@ def apply(fit: Fit | None, scores: NDArray[Any], logits: bool) -> Floats:
     """One label's probabilities after its whole map, whatever the ``share``."""
     if fit is None:
         return probabilities(scores, logits)
+    result = _curve(fit, scores, logits)
+    # Beyond the fitting rows a probability stays as it is, unless that would put it out of order.
+    for end, beyond, nearer in (("low", np.less, np.minimum), ("high", np.greater, np.maximum)):
+        if end in fit:
+            probs, edge = probabilities(scores, logits), _curve(fit, np.array([fit[end]]), logits=False)
+            result = np.where(beyond(probs, fit[end]), nearer(probs, edge), result)
+    return result
+
+
+def _curve(fit: Fit, scores: NDArray[Any], logits: bool) -> Floats:
     if "temperature" in fit:
         return sigmoid(label_logits(scores, logits, fit.get("smoothing", 0)) / fit["temperature"])
     if "slope" not in fit:
@@ -126,12 +138,12 @@ def usable(method: str, fit: Fit) -> bool:
     """Whether a saved map has the parameters of its method, each in its range."""
     arrays = {key: np.asarray(value) for key, value in dict(fit).items()}
     finite = all(x.dtype.kind in "if" and np.isfinite(x).all() for x in arrays.values())
-    if set(fit) - {"smoothing", "share"} not in _KEYS[method] or not finite:
+    if set(fit) - _OPTIONAL not in _KEYS[method] or not finite:
         return False
     knots = {key: arrays.pop(key) for key in "xyz" if key in arrays}
     if any(x.ndim for x in arrays.values()) or fit.get("temperature", 1) <= 0:
         return False
-    if not (0 <= fit.get("smoothing", 0) <= 1 and 0 <= fit.get("share", 1) <= 1):
+    if not all(0 <= fit.get(key, 0) <= 1 for key in _OPTIONAL):
         return False
     if not knots:
         return True

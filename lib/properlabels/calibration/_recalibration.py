@@ -30,6 +30,7 @@ from properlabels.calibration.inputs import (
 from properlabels.errors import InputError, unknown
 
 Method = Literal["temperature", "platt", "isotonic"]
+_FORMAT = 4
 _METHODS = ("temperature", "platt", "isotonic")
 
 
@@ -44,7 +45,8 @@ class Recalibrator:
         names: The labels, or None if the input did not name them.
         parameters: For each label, its ``temperature``, its ``slope`` and ``intercept``, or the knots ``x``
             and ``y``, with ``z`` for ``x`` as logits. None for a label that is left as it is. A map may also
-            hold its ``smoothing``, and the ``share`` of the way to its result that it goes.
+            hold its ``smoothing``, the ``low`` and ``high`` ends of the probabilities that it was fitted on,
+            and the ``share`` of the way to its result that it goes.
         task: ``"multilabel"`` or ``"multiclass"``.
         reason: What the default chose and why, as a sentence. Empty if the method was named.
     """
@@ -107,10 +109,10 @@ class Recalibrator:
         """Describe the maps in plain data that ``json.dump`` can save.
 
         Returns:
-            A dictionary in format 3, which :meth:`from_dict` reads.
+            A dictionary in format 4, which :meth:`from_dict` reads.
         """
         return {
-            "format": 3,
+            "format": _FORMAT,
             "task": self.task,
             "reason": self.reason,
             "method": self.method,
@@ -127,8 +129,8 @@ class Recalibrator:
             The :class:`Recalibrator` that was saved.
         """
         try:
-            if saved["format"] not in (1, 2, 3):
-                raise ValueError(f"its format is {saved['format']!r}, and this version reads 1 to 3")
+            if saved["format"] not in range(1, _FORMAT + 1):
+                raise ValueError(f"its format is {saved['format']!r}, and this version reads 1 to {_FORMAT}")
             task: Any = saved["task"] if saved["format"] > 1 else "multilabel"
             method, names, parameters = saved["method"], saved["names"], tuple(saved["parameters"])
             if not isinstance(saved["logits"], bool) or (names is not None and len(names) != len(parameters)):
@@ -168,7 +170,8 @@ def fit_recalibrator(
 
     By default, several maps are tried by cross-validation on these rows. The best is followed as far as the
     evidence goes, and the model is left as it is unless a map beats it by more than chance. The result's
-    ``reason`` says what was chosen.
+    ``reason`` says what was chosen. It leaves alone a label that these rows hardly show, and probabilities
+    beyond their range. If they hardly show a class, it tries only a temperature, on the other classes.
 
     Args:
         probs: Predicted probabilities, of shape (rows, labels).
