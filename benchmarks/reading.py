@@ -1,9 +1,10 @@
 """Time the reader on a large CSV file of predictions, against ``pandas.read_csv``.
 
-    python benchmarks/reading.py [--rows 400000] [--repeats 3]
+    python benchmarks/reading.py [--rows 400000] [--repeats 7]
 
-A time is the least CPU time of the repeats, summed over threads. The data is constructed, with ids and 80
-single-precision probabilities a row. At full size, more than twice pandas' time gives exit status 1.
+The two readers take turns. A time is the least CPU time of the repeats, summed over threads. The data is
+constructed, with ids and 80 single-precision probabilities a row. At full size, more than pandas' time gives
+exit status 1.
 """
 
 import argparse
@@ -23,13 +24,10 @@ from properlabels import files
 ROWS, LABELS = 400_000, 80
 
 
-def seconds(read: Callable[[Path], Any], path: Path, repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        read(path)
-        times.append(time.process_time() - start)
-    return min(times)
+def seconds(read: Callable[[Path], Any], path: Path) -> float:
+    start = time.process_time()
+    read(path)
+    return time.process_time() - start
 
 
 def main() -> int:
@@ -37,7 +35,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--rows", type=int, default=ROWS)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=7)
     args = parser.parse_args()
     values = np.random.default_rng(0).random((LABELS, args.rows), np.float32)
     columns = {"id": [f"image_{i}" for i in range(args.rows)]} | {
@@ -48,10 +46,13 @@ def main() -> int:
         pyarrow.csv.write_csv(pyarrow.table(columns), path)
         np.testing.assert_allclose(files.read_predictions(path), values.T, rtol=1e-7)
         print(f"{args.rows:,} x {LABELS}, {path.stat().st_size / 1e6:.0f} MB")
-        theirs, ours = (seconds(read, path, args.repeats) for read in (pd.read_csv, files.read_predictions))
+        readers = (pd.read_csv, files.read_predictions)
+        theirs, ours = np.min(
+            [[seconds(read, path) for read in readers] for _ in range(args.repeats)], axis=0
+        )
     print(f"pandas {pd.__version__}: {theirs:.2f} s. Ours, with pyarrow {pyarrow.__version__}: {ours:.2f} s.")
-    print(f"Ratio: {ours / theirs:.2f} (target: at most 2).")
-    return int(args.rows >= ROWS and ours > 2 * theirs)
+    print(f"Ratio: {ours / theirs:.2f} (target: at most 1).")
+    return int(args.rows >= ROWS and ours > theirs)
 
 
 if __name__ == "__main__":

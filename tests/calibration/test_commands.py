@@ -82,7 +82,7 @@ def test_the_next_commands_run(splits, capsys):
 def test_a_subgroup_that_is_off_is_named_in_the_opening(simulate):
     probs, targets = simulate(2000, 1, shift=np.repeat([[1], [-1]], 1000, axis=0))
     found = cal.audit(probs, targets, by=["north"] * 1000 + ["south"] * 1000, resamples=40)
-    assert "Subgroup north: ECE" in audit_report.text(found).split("\n\n")[0]
+    assert "Subgroup north: too high" in audit_report.text(found).split("\n\n")[0]
 
 
 def test_long_work_shows_progress_on_a_terminal_alone(splits, capsys, monkeypatch):

@@ -52,7 +52,10 @@ def test_two_models_may_order_their_classes_differently(run):
     tables = ["a,b,c" + SURE, "c,a,b/.1,.8,.1/.1,.1,.8/.8,.1,.1", "label/a/b/c"]
     accuracy = run("compare", tables, "--task=multiclass")[0]["metrics"]["accuracy"]
     assert (accuracy["a"], accuracy["b"]) == (1, 1)
-    assert "different orders" in run("compare", [*tables[:2], "label/0/1/2"], "--task=multiclass")[1]
+    assert (
+        "different orders"
+        in run("compare", [*tables[:2], "label/0/1/2"], "--task=multiclass", "--as-matched")[1]
+    )
 
 
 def test_labels_that_the_model_does_not_predict_are_left_out_and_named(run):

@@ -44,12 +44,13 @@ COUNTING = "0,1/0.2,0.7/0.4,0.1", "0,1/0,1/1,0"
         (SHUFFLED, "--match position", {"match": "position"}, [0, 1, 1]),
         (('"",cat/1,.9/2,.1', '"",cat/2,0/1,1'), "--match id", {"match": "id"}, [1, 0]),
         (("cat/.9/.1/.8", SHUFFLED[1]), "--match position", {"match": "position"}, [0, 1, 1]),
-        (SAMPLES, "--id", {"id_column": "sample"}, [1, 0]),
-        (SAMPLES, "--match position", {"match": "position"}, [0, 1]),
-        (("cat,sample/.9,s0/.1,s1", "cat,sample/0,s1/1,s0"), "--id", {"id_column": "sample"}, [1, 0]),
-        (("key,cat/s0,.9/s1,.1", "cat,name/0,s1/1,s0"), "--match position", {"match": "position"}, [0, 1]),
         (("id,cat,n/1,.9,a/2,.1,b", "id,cat,n/1,0,b/2,1,a"), "--match id", {"match": "id"}, [0, 1]),
-        (("cat/.9//.1/.8", "cat/1/0//1"), "--match position", {"match": "position"}, [1, 0, 1]),
+        (
+            ("cat,site/.9,a/.1,b/.8,a", "cat,site/1,b/0,a/1,a"),
+            "--match position",
+            {"match": "position"},
+            [1, 0, 1],
+        ),
         (HEADLESS, "--no-header", {"header": False}, [1, 0, 1]),
         (HEADLESS, "--header", {"header": True}, [0, 1]),
         (COUNTING, "--no-header", {"header": False}, [0, 0, 1]),
@@ -72,9 +73,15 @@ def test_the_flags_reach_the_reader(read):
         files.read_predictions("p.csv")
 
 
-def test_an_ignored_column_still_speaks_against_pairing_by_position(read):
-    with pytest.raises(InputError, match="--id"):
-        read("n,cat/5,.9/8,.1", "n,cat/8,0/5,1", ignore=["n"])
+def test_a_column_that_both_files_share_pairs_their_rows(read):
+    assert read("n,cat/5,.9/8,.1", "n,cat/8,0/5,1", ignore=["n"])[1]["cat"].tolist() == [1, 0]
+    assert read(*SAMPLES)[1]["cat"].tolist() == [1, 0]
+    assert read(*SAMPLES, match="position")[1]["cat"].tolist() == [0, 1]
+
+
+def test_empty_rows_in_different_places_shift_nothing(read):
+    with pytest.raises(InputError, match="row 3, column 'cat': the cell has no prediction"):
+        read("cat/.9//.1/.8", "cat/1/0//1")
 
 
 def test_shuffled_row_numbers_in_parquet(tmp_path):
@@ -104,7 +111,7 @@ def test_a_probability_just_over_one(read):
 
 def test_numbers_that_are_not_logits(read):
     rows = "/".join(f"{i},-0.5,1.5" for i in range(12))
-    with pytest.raises(InputError, match=r"column 'n'.*--id"):
+    with pytest.raises(InputError, match=r"(?s)column 'n'.*--id"):
         read(f"n,cat,dog/{rows}", "label" + "/cat" * 12, logits=True, task="multiclass")
     with pytest.warns(files.FileNote, match="was read as a logit"):
         read("p" + "/0.5" * 12, "p" + "/1" * 12, logits=True)
@@ -165,7 +172,9 @@ def test_unnamed_classes_from_pandas(read, index):
 
 def test_classes_name_the_columns(read):
     tables = "p_a,p_b/.9,.1/.2,.8", "label/cat/dog"
-    with pytest.raises(InputError, match=r"y.csv, row 2, column 'label': 'cat' is not a class.*--classes"):
+    with pytest.raises(
+        InputError, match=r"(?s)y.csv, row 2, column 'label': 'cat' is not a class.*--classes"
+    ):
         read(*tables, task="multiclass")
     assert read(*tables, task="multiclass", classes=["cat", "dog"])[1]["cat"].tolist() == [1, 0]
 

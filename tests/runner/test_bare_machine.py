@@ -16,7 +16,7 @@ from properlabels.records import origin
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
 ABSENT = """
-    loky platformdirs pooch psutil numba llvmlite distributed dask openpyxl pyarrow chardet seaborn
+    loky platformdirs pooch psutil numba llvmlite distributed dask openpyxl pyarrow seaborn
     pylatexenc bs4 IPython ipykernel jupyter_client jupyter_book nbformat jupytext papermill sphinx nbgrader
 """.split()  # noqa: SIM905
 A_BARE_MACHINE = f"""

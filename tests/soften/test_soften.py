@@ -50,7 +50,7 @@ def test_a_blank_runner_up_may_mean_unknown(run):
 
 
 def test_names_stay_as_typed(run):
-    out = run("id,label,runner_up\n1.10,NA,01\nTRUE,1,NA\n=A1,1,=B1\n")[1]
+    out = run("id,label,runner_up\n1.10,NA,01\nTRUE,1,NA\n=A1,1,=B1\n", "--classes", "01,1,=B1,NA")[1]
     assert [line.split(",")[0] for line in out.splitlines()] == ["id", "1.10", "TRUE", "'=A1"]
     assert out.splitlines()[0] == "id,01,1,'=B1,NA"
 
@@ -94,7 +94,7 @@ def test_a_weight_that_can_flip_the_class_draws_a_warning(run, row, weight, flip
 @pytest.mark.parametrize("other", ["Big Cat", "big_cat", "big cat.", "ｂig cat"])
 def test_classes_spelt_alike_are_refused_until_they_are_merged_or_kept_apart(other):
     table = {"label": ["big cat", other, "dog"], "runner_up": ["dog", "dog", None]}
-    with pytest.raises(InputError, match=r"spelt alike.*--classes"):
+    with pytest.raises(InputError, match=r"(?s)spelt alike.*--classes"):
         soften(table)
     assert soften(table, classes=["big cat", "dog"])["big cat"].tolist() == [0.9, 0.9, 0]
     assert soften(table, classes=["big cat", other, "dog"])["big cat"].tolist() == [0.9, 0, 0]
@@ -124,14 +124,14 @@ def test_a_row_with_no_label_is_left_out_and_counted(run):
     ("table", "options", "message"),
     [
         ("id,label\na,\nb,\n", [], "every label is blank"),
-        ("id,label\na,1\nb,NA\nc,2\n", [], "row 3: 'NA' stands among numbered classes"),
+        ("id,label\na,1\nb,NA\nc,2\n", [], "row 3: 'NA' is a common mark for a blank"),
         (TABLE, ["--confidence-scale", "0-100"], "no confidence is above 1 in 100"),
         ('{"id": 1, "label": "cat"}\n{"id": 2, "label": "dog"}\n', [], "a.csv is JSON"),
         ('[\n  {\n    "label": "cat"\n  }\n]\n', [], "a.csv is JSON"),
         (TABLE.replace("007,cat", "007,dog"), [], "a.csv, row 2: 'dog' is named twice"),
         (TABLE.replace("007", "7"), [], "a.csv, row 3: the id '7' is already in row 2"),
         (TABLE.replace("0.6", "60"), [], "a.csv, row 3: the confidence '60' is not a probability"),
-        (TABLE.replace("émeu,,", "émeu,NA,"), [], "a.csv, row 4: the runner-up 'NA' is never a label"),
+        (TABLE.replace("émeu,,", "émeu,NA,"), [], "a.csv, row 4: 'NA' is a common mark for a blank"),
         (TABLE.replace("label,", "first,"), [], "no column 'label'"),
         (TABLE.replace("007,cat", '007,"[""cat""]"'), [], "a.csv, row 2: '[\"cat\"]' is JSON"),
         (TABLE.replace("007,cat", '007,"{""choices"": [""cat""]}"'), [], "is JSON"),

@@ -58,13 +58,14 @@ def test_ids_under_another_heading_are_not_renumbered(run, heading):
 
 def test_a_column_that_cannot_name_the_rows_is_no_id(run):
     table = "task,batch_id,label,runner_up\npets,1,cat,dog\npets,1,dog,cat\npets,2,dog,cat\n"
-    assert list(rows(run(table)[1])) == ["1", "2", "3"]
+    assert "'batch_id' repeats itself" in run(table)[2]
+    assert list(rows(run(table, "--ignore", "batch_id", "--ignore", "task")[1])) == ["1", "2", "3"]
 
 
 def test_without_a_runner_up_column_labels_stay_hard_or_are_smoothed(run):
-    table = "id,label,second\n1,cat,dog\n2,dog,cat\n"
+    table = "id,label,notes\n1,cat,blurred\n2,dog,\n"
     _, out, err = run(table)
-    assert rows(out) == {"1": [1, 0], "2": [0, 1]} and "ignored 'second'" in err and "stay hard" in err
+    assert rows(out) == {"1": [1, 0], "2": [0, 1]} and "ignored 'notes'" in err and "stay hard" in err
     assert rows(run(table, "--blank", "uniform")[1])["1"] == [0.9, 0.1]
 
 
@@ -195,10 +196,10 @@ def test_counts_with_no_header_keep_their_first_row(run):
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (TEAM.replace("annotator", "who"), [], "--column annotator=HEADING"),
-        (TEAM.replace("id,annotator", "task,who"), [], "the id 'b7' is already in row 2"),
+        (TEAM.replace("annotator", "who"), [], "--column annotator=who"),
+        (TEAM.replace("id,annotator", "task,who"), [], "--column id=task"),
         (TEAM.replace("bob", ""), [], "row 4: the annotator is blank"),
-        ("item,image,rater,label\n1,a,x,cat\n", [], "--column id=HEADING"),
+        ("item,image,rater,label\n1,a,x,cat\n", [], "--column id=image"),
         (TEAM, ["--column", "lable=x"], "Did you mean 'label'?"),
         (TEAM, ["--column", "label=answer"], "no column 'answer'"),
         (TEAM, ["--column", "label"], "ROLE=HEADING"),
@@ -212,13 +213,13 @@ def test_counts_with_no_header_keep_their_first_row(run):
         ("label,confidence\na,3\n", ["--confidence-scale", "5-1"], "lowest and then its highest"),
         ("label,confidence\na,3\n", [], "--confidence-scale 1-5"),
         (TEAM, ["--counts"], "leave out --counts"),
-        (VOTES, [], "pass --counts"),
+        (VOTES, [], "a.csv --counts"),
         (VOTES.replace("fox", "worker"), ["--counts"], "could be a class or the annotator"),
         ("id,ann,bob\na,cat,dog\n", [], "--raters"),
         ("id,ann,bob\na,cat,dog\n", ["--counts"], "--raters"),
-        ("id,rater1,rater2\na,0,2\nb,1,1\n", ["--counts"], "Leave out --counts"),
+        ("id,rater1,rater2\na,0,2\nb,1,1\n", ["--counts"], "leave out --counts"),
         ("id,rater1,rater2\na,cat,NA\nb,dog,dog\n", [], "--missing=NA"),
-        ("text,worker,label\nhello,ann,cat\nhello,bob,dog\n", [], "--column id=HEADING"),
+        ("text,worker,label\nhello,ann,cat\nhello,bob,dog\n", [], "--column id=text"),
         (VOTES + "Total,3,1,3\n", ["--counts"], "'Total' is not the sum"),
         (VOTES.replace("0,0,2", "0,0,0"), ["--counts"], "row 3: there are no votes"),
         (VOTES.replace("3", "-3"), ["--counts"], "row 2: '-3' under 'cat' is not a number of votes"),

@@ -20,11 +20,12 @@ def quoted(names: Sequence[Any], limit: int = 5) -> str:
 
 
 def numbers_in(names: Sequence[str]) -> list[int] | None:
-    """The numbers in names that differ by nothing else, such as ``LABEL_2`` and ``LABEL_0``. Else None."""
+    """The number that each name gives its class, as ``LABEL_2`` and ``2_fox`` do. Else None."""
     parts = [re.fullmatch(r"(.*?)([0-9]{1,18})(?:\.0)?(\D*)", name) for name in names]
     numbers = [int(part[2]) for part in parts if part]
     alike = len({(part[1], part[3]) for part in parts if part}) == 1
-    return numbers if alike and len(set(numbers)) == len(names) else None
+    counted = sorted(numbers) in (list(range(len(names))), list(range(1, len(names) + 1)))
+    return numbers if names and (alike or counted) and len(set(numbers)) == len(names) else None
 
 
 def match_names(wanted: Sequence[str], found: Sequence[str], first: str, second: str) -> list[int]:

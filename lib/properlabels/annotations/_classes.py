@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
+from properlabels._shared.doubt import Doubt, joined
 from properlabels._shared.names import caseless, require_distinct
+from properlabels.annotations._table import SEPARATOR
 from properlabels.errors import InputError, unknown
 from properlabels.files.cells import MISSING, as_text
 from properlabels.files.columns import TextTable
@@ -16,8 +18,6 @@ WHOLE = re.compile(r"-?[0-9]{1,18}")
 _MAX_ENTRIES = 50_000_000
 #: A JSON or Python list or object: ["cat"], [3], {"choices": ...}. A name such as [other] is none.
 _STRUCTURE = re.compile(r"""\{\s*(["'].*)?\}|\[\s*(["'{\[].*|[\d\s.,]*)\]""", re.DOTALL)
-#: What annotation tools put between several labels. The weaker marks also occur inside names.
-_JOINS, _WEAK_JOINS = re.compile(r"[#|;]"), re.compile(r"[,/+&]")
 #: A runner-up that is never a label is suspect in this many rows, or this share of them.
 _SUSPECT_ROWS, _SUSPECT_SHARE = 20, 0.1
 
@@ -53,28 +53,49 @@ def respelt(choices: Choices, given: list[str]) -> dict[str, list[str]]:
     return {role: [spelling[cell] for cell in cells] for role, cells in choices.items()}
 
 
-def find(text: TextTable, choices: Choices, given: list[str] | None) -> list[str]:
-    """The ``given`` classes, which must cover the table; or else those that occur, sorted."""
+def find(text: TextTable, choices: Choices, given: list[str] | None, heading: str) -> list[str]:
+    """The ``given`` classes, which must cover the table; or else those that occur, sorted.
+
+    Without a list, every name must look like one class. ``heading`` is that of the labels.
+    """
     seen = set().union(*choices.values()) - {""}
-    if packed := sorted(name for name in seen - set(given or ()) if _STRUCTURE.fullmatch(name)):
-        raise InputError(
-            f"{_place(text, choices, packed[0])}: {packed[0][:60]!r} is JSON or a list, as annotation "
-            "tools export, and not the name of a class. Unpack it so that a cell holds one class. If it is "
-            "a class, list all classes with --classes."
-        )
-    if given is None:
-        names = sorted(sorted(seen), key=int) if all(map(WHOLE.fullmatch, seen)) else sorted(seen)
-        _refuse_joined(text, choices, names)
-        _refuse_words_for_none(text, choices, names)
-        _refuse_alike(text, choices, names)
-    else:
-        names = given
-        if strangers := sorted(seen - set(names)):
-            raise InputError(
-                f"{_place(text, choices, strangers[0])}: {unknown('class', strangers[0], names)} "
-                f"If it means a blank, pass --missing={strangers[0]}."
-            )
+    names = given or (sorted(sorted(seen), key=int) if all(map(WHOLE.fullmatch, seen)) else sorted(seen))
+    as_class = "If it is a class", {"classes": joined(names + sorted(seen - set(names)))}
+    if strangers := sorted(seen - set(names)):
+        cause = f"{_place(text, choices, strangers[0])}: {unknown('class', strangers[0], names)}"
+        raise Doubt(cause, ("If it means a blank", {"missing": strangers[:1]}), as_class)
     require_usable(text.file, names, len(text.rows))
+    if given is not None:
+        return names
+    if name := _packed(names):
+        kind = (
+            "is JSON or a list" if _STRUCTURE.fullmatch(name) else "looks like several labels joined together"
+        )
+        raise Doubt(
+            f"{_place(text, choices, name)}: {name[:60]!r} {kind}, and a soft label is about one class. Give "
+            "each cell one class, and put a second choice under runner_up.",
+            *(
+                []
+                if name[0] == "{"
+                else [("If each part is another rater's vote", {"raters": joined([heading])})]
+            ),
+            as_class,
+        )
+    if found := _no_answer(choices, names):
+        cause = f"{_place(text, choices, found[0])}: {found[0]!r} {found[1]}, so it may stand for no answer."
+        raise Doubt(cause, ("If it means a blank", {"missing": [found[0]]}), as_class)
+    spellings: dict[str, str] = {}
+    for name in sorted(names, key=Counter(choices["label"]).__getitem__, reverse=True):
+        spellings.setdefault(_likeness(name), name)
+    if other := next((name for name in names if spellings[_likeness(name)] != name), None):
+        raise Doubt(
+            f"{_place(text, choices, other)}: {other!r} and {spellings[_likeness(other)]!r} are spelt alike.",
+            (
+                "If they are one class",
+                {"classes": joined([x for x in names if spellings[_likeness(x)] == x])},
+            ),
+            ("If they are two", as_class[1]),
+        )
     return names
 
 
@@ -89,52 +110,47 @@ def require_usable(file: str, names: list[str], rows: int) -> None:
         )
 
 
-def _refuse_joined(text: TextTable, choices: Choices, names: list[str]) -> None:
-    """Refuse a cell that holds several labels, such as ``joy#anger``."""
-    known = set(names)
-    for name in names:
-        strong, weak = ([part.strip() for part in marks.split(name)] for marks in (_JOINS, _WEAK_JOINS))
-        if (len(strong) > 1 and all(strong)) or (len(weak) > 1 and known.issuperset(weak)):
-            raise InputError(
-                f"{_place(text, choices, name)}: {name[:60]!r} looks like several labels joined together, "
-                "and a soft label is about one class. Give each cell one class, and put a second choice "
-                "under runner_up. If it is one class, list all classes with --classes."
-            )
+def _packed(names: list[str]) -> str | None:
+    """A name that holds several: a list, or parts that are numbers or that occur elsewhere too."""
+    parts = {name: SEPARATOR.split(name) for name in names}
+    uses = Counter(chain(*parts.values()))
+    for name, own in parts.items():
+        listed = all(own) and (
+            re.search("[#|;]", name)
+            or all(uses[x] > 1 for x in own)
+            or ("," in name and all(map(str.isdigit, own)))
+        )
+        spaced = all(word in parts or word.isdigit() for word in name.split()) and " " in name
+        if _STRUCTURE.fullmatch(name) or spaced or (len(own) > 1 and listed):
+            return name
+    return None
 
 
-def _refuse_words_for_none(text: TextTable, choices: Choices, names: list[str]) -> None:
-    """Refuse what may stand for a blank: NA among numbers, or a runner-up that is never a label."""
-    words = [name for name in names if not WHOLE.fullmatch(name)]
+def _no_answer(choices: Choices, names: list[str]) -> tuple[str, str] | None:
+    """A name that stands apart from the others, as a code for no answer does, and how."""
+    numbers = sorted(int(name) for name in names if WHOLE.fullmatch(name))
     labels = {"", *choices["label"]}
-    if len(words) == 1 < len(names) and words[0].casefold() in MISSING and words[0] in labels:
-        raise blank_or_class(text, choices, words[0], "stands among numbered classes")
-    numbers = [] if words else [int(name) for name in labels if name]
     strangers = Counter(cell for cells in choices.values() for cell in cells if cell not in labels)
-    for name, count in strangers.most_common():
-        if numbers and min(numbers) < int(name) <= max(numbers) + 1:  # a code for none lies farther out
-            continue
-        frequent = count >= min(_SUSPECT_ROWS, max(2, _SUSPECT_SHARE * len(text.rows)))
-        if frequent or name.casefold() in MISSING:
-            cause = f"is never a label, and stands in {count:,} of {len(text.rows):,} rows"
-            raise blank_or_class(text, choices, name, cause, "the runner-up ")
-
-
-def blank_or_class(text: TextTable, choices: Choices, name: str, cause: str, role: str = "") -> InputError:
-    """The error for a word that may be a class or may stand for a blank."""
-    return InputError(
-        f"{_place(text, choices, name)}: {role}{name!r} {cause}. If it means a blank, pass "
-        f"--missing={name}. If it is a class, list all classes with --classes."
-    )
-
-
-def _refuse_alike(text: TextTable, choices: Choices, names: list[str]) -> None:
-    spellings: dict[str, str] = {}
+    frequent = min(_SUSPECT_ROWS, max(2, _SUSPECT_SHARE * len(choices["label"])))
     for name in names:
-        if (first := spellings.setdefault(_likeness(name), name)) != name:
-            raise InputError(
-                f"{_place(text, choices, name)}: {name!r} and {first!r} are spelt alike. List all classes "
-                "with --classes: with one of the two to merge them, or with both to keep them apart."
+        number = int(name) if WHOLE.fullmatch(name) else None
+        if name.casefold() in MISSING or all(unicodedata.category(c).startswith("P") for c in name):
+            return name, "is a common mark for a blank"
+        if number is None and len(names) - 1 == len(numbers) > 1:
+            return name, "stands among numbered classes"
+        if number is not None and (
+            number < 0 or (len(numbers) > 2 and number - numbers[-2] > 2 * (numbers[-2] - numbers[0]) + 1)
+        ):
+            return name, "lies outside the numbers of the other classes"
+        if strangers[name] >= frequent and (
+            number is None or number == numbers[0] or number > numbers[-2] + 1
+        ):
+            return (
+                name,
+                f"is never a label, and is the runner-up in {strangers[name]:,} of {len(choices['label']):,} "
+                "rows",
             )
+    return None
 
 
 def _likeness(name: str) -> str:

@@ -1,38 +1,22 @@
-"""Which column of a table plays which role."""
+"""Which column of a table plays which role, by an option or by a heading that the manual gives."""
 
 import re
 from collections.abc import Mapping, Sequence
 
+from properlabels._shared.doubt import Choice, Doubt, joined
 from properlabels._shared.names import quoted
 from properlabels.errors import InputError, unknown
-from properlabels.files.cells import keyword
+from properlabels.files.cells import UNNAMED, as_number, keyword, names_an_id, titled
 from properlabels.files.columns import TextTable
-from properlabels.files.notes import note
 
 ROLES = ("id", "annotator", "label", "runner_up", "runner_up_2", "confidence")
-_RATER_WORDS = (
-    "rater",
-    "annotator",
-    "worker",
-    "coder",
-    "judge",
-    "labeler",
-    "labeller",
-    "reader",
-    "reviewer",
-    "expert",
-    "observer",
-    "grader",
-)
-HEADINGS: tuple[str, ...] = ("id", "label", "runnerup", "runnerup1", "task", "worker", "annotator")
-HEADINGS += tuple(f"{word}{first}" for word in _RATER_WORDS for first in ("1", "01", "a"))
+HEADINGS = ("id", "label", "runnerup", "runnerup1", "rater1")
 """Keywords by which a file's header is found."""
 
 _ANNOTATOR = re.compile(r"(annotator|worker|performer|rater)(id)?")
-_ONE_RATER = re.compile(rf"({'|'.join(_RATER_WORDS)})(\d+|[a-r])")  # not the plural's s
-_ITEM = re.compile(r"(task|item|image|img|sample|example|doc|document|file)(id|name)?|uu?id")
-ANY_ID = re.compile(r"(?i:.*[\W_]id)|.*[a-z](Id|ID)")
-_NOT_AN_ITEM = re.compile(r"(annotation|assignment|annotator|worker|performer|rater|user|label|class)id")
+_ONE_RATER = re.compile(
+    r"(annotator|coder|expert|grader|judge|labell?er|observer|rater|reader|reviewer|worker)(\d+|[a-r])"
+)
 
 Roles = dict[str, int]
 """The position of each role's column."""
@@ -43,7 +27,7 @@ def role_of(heading: str) -> str | None:
     word = keyword(heading)
     if match := re.fullmatch(r"runnerup(\d*)", word):
         return "runner_up" if match[1] in {"", "1"} else f"runner_up_{match[1]}"
-    return word if word in ROLES else None
+    return word if word in ROLES else "annotator" if _ANNOTATOR.fullmatch(word) else None
 
 
 def declared(columns: Mapping[str, object] | None) -> dict[str, str]:
@@ -56,55 +40,72 @@ def declared(columns: Mapping[str, object] | None) -> dict[str, str]:
     return headings
 
 
-def find(text: TextTable, headings: Mapping[str, str], raters: Sequence[int], *, guess_id: bool) -> Roles:
-    """The declared columns, then those that spell a role, then other usual headings for annotator and id.
-
-    ``raters`` are the columns of a table that ``Table.stacked`` has turned into one row an answer.
-    """
+def find(
+    text: TextTable, headings: Mapping[str, str], taken: Sequence[int], wanted: Sequence[str] = ()
+) -> Roles:
+    """The declared columns, and those not ``taken`` that spell a role. ``wanted`` limits the roles."""
     roles = {role: position(text, heading) for role, heading in headings.items() if heading}
-    if raters:
-        roles |= {"label": raters[0], "annotator": raters[1]}
-    if len(set(roles.values())) < len(roles):
-        raise InputError("--column gives one heading two roles. Give each role a column of its own.")
-    for column, heading in enumerate(text.headings):
-        if (role := role_of(heading)) and role not in headings and column not in roles.values():
-            if role in roles:
-                raise InputError(f"{text.file} has two columns named {heading!r}. Remove one.")
-            roles[role] = column
-    if "label" not in roles:
-        raise InputError(
-            f"{text.file} has no column 'label'. It has {quoted(text.headings, 10)}. Name the column "
-            "with --column label=HEADING. If each rater has a column of labels, name them with --raters. If "
-            "each class has a column of votes, pass --counts."
-        )
+    if len({*roles.values(), *taken}) < len(roles) + len(taken):
+        raise InputError("The options give one heading two roles. Give each role a column of its own.")
+    spelt = {c: role_of(name) for c, name in enumerate(text.headings) if c not in {*taken, *roles.values()}}
+    for role in dict.fromkeys(filter(None, spelt.values())):
+        if role not in headings and (role in wanted or not wanted):
+            roles[role] = _only(text, role, [c for c in spelt if spelt[c] == role])
     if not text.rows:
         raise InputError(f"{text.file} has a header but no rows.")
-    if raters and roles.keys() - {"id", "label", "annotator"}:
-        raise InputError(
-            f"{text.file} has a column for each rater, so nothing says whose runner-up or confidence a "
-            "row holds. Leave those out, as in --column runner_up=, or give each answer a row of its own."
-        )
-    if "annotator" not in {*roles, *headings} and (people := annotator_columns(text, _free(text, roles))):
-        roles["annotator"] = people[0]
-    if "id" not in {*roles, *headings} and (guess_id or "annotator" in roles):
-        if (ids := likely_id(text, _free(text, roles), repeats="annotator" in roles)) is not None:
-            roles["id"] = ids
-        elif "annotator" in roles and not raters:
-            raise no_id(text)
     return roles
 
 
-def no_id(text: TextTable) -> InputError:
-    """The error for a table that names its annotators and not its items."""
-    return InputError(
-        f"{text.file} names annotators, but has no id that says which rows are about one item. Name it "
-        "with --column id=HEADING. If every row is an item of its own, pass --column id= with no heading."
+def _only(text: TextTable, role: str, columns: list[int]) -> int:
+    if len(columns) > 1:
+        names = [text.headings[column] for column in columns]
+        raise Doubt(
+            f"{text.file}: any of {quoted(names)} could be the {role}.", *(as_role(x, role) for x in names)
+        )
+    return columns[0]
+
+
+def as_role(heading: str, role: str) -> Choice:
+    """The option that gives a column a role."""
+    return f"If {heading!r} is the {role}", {"column": [f"{role}={heading}"]}
+
+
+def find_id(text: TextTable, free: list[int], *, shared: bool) -> Roles:
+    """The id, from a heading such as ``image_id``. Its cells may repeat only if items are ``shared``."""
+    usable = [c for c in free if shared or is_distinct(text.columns[c])]
+    found = [c for c in usable if keyword(text.headings[c]) == "task"]
+    found = found or [c for c in usable if names_an_id(text.headings[c])]
+    found = found or [c for c in usable if c == 0 and text.headings[c].casefold() in UNNAMED and not shared]
+    if shared and len(found) > 1:  # the id of an answer never repeats, and that of a project never changes
+        found = [c for c in found if 1 < len(set(text.columns[c])) < len(text.rows)] or found
+    if shared and not found:
+        raise Doubt(
+            f"{text.file} names annotators, but has no id that says which rows are about one item.",
+            *(as_role(text.title(c), "id") for c in most_varied(text, free)[:3]),
+            ("If every row is an item of its own", {"column": ["id="]}),
+        )
+    return {"id": _only(text, "id", most_varied(text, found))} if found else {}
+
+
+def most_varied(text: TextTable, columns: list[int]) -> list[int]:
+    """The columns that repeat themselves, the most varied first, and then the others."""
+    return sorted(columns, key=lambda c: (is_distinct(text.columns[c]), -len(set(text.columns[c]))))
+
+
+def no_label(text: TextTable, free: list[int]) -> Doubt:
+    """The question for a table in which no column is known to hold the labels."""
+    values = {c: set(text.columns[c]) - {""} for c in free if not names_an_id(text.headings[c])}
+    likely = sorted(
+        values, key=lambda c: (len(values[c]) == 1, is_distinct(text.columns[c]), len(values[c]), -c)
     )
-
-
-def annotator_columns(text: TextTable, free: list[int]) -> list[int]:
-    """Those of the ``free`` columns whose headings say that they name the annotator."""
-    return [column for column in free if _ANNOTATOR.fullmatch(keyword(text.headings[column]))]
+    raters = [c for c in values if values[c] & values[likely[0]] or len(text.rows) == 1]
+    choices: list[Choice] = []
+    if sum(len(own) > 1 and None not in map(as_number, own) for own in values.values()) > 1:
+        choices.append(("If each class has a column of votes", {"counts": True}))
+    if len(raters) > 1:
+        choices.append(("If each rater has a column", {"raters": joined(list(map(text.title, raters)))}))
+    cause = f"{text.file} has no column 'label'. It has {quoted(list(filter(None, text.headings)), 10)}."
+    return Doubt(cause, *choices, *(as_role(text.title(c), "label") for c in likely[:4]))
 
 
 def rater_columns(text: TextTable) -> list[int]:
@@ -115,54 +116,31 @@ def rater_columns(text: TextTable) -> list[int]:
 
 def position(text: TextTable, heading: str) -> int:
     """The column with this heading, as typed or else without regard to case and punctuation."""
-    exact = [column for column, name in enumerate(text.headings) if name == heading]
-    alike = [column for column, name in enumerate(text.headings) if keyword(name) == keyword(heading)]
-    found = exact or (alike if keyword(heading) else [])
+    names = titled(text.headings)
+    exact = [column for column, name in enumerate(names) if name == heading]
+    found = exact or [
+        column for column, name in enumerate(names) if keyword(name) == (keyword(heading) or None)
+    ]
     if len(found) != 1:
         problem = "two columns named" if found else "no column"
         raise InputError(f"{text.file} has {problem} {heading!r}. It has {quoted(text.headings, 10)}.")
     return found[0]
 
 
-def likely_id(text: TextTable, free: list[int], *, repeats: bool) -> int | None:
-    """The column that names the items under another heading than ``id``, so that they are not renumbered."""
-    words = {column: keyword(text.headings[column]) for column in free}
-    varied = [column for column in free if len(set(text.columns[column])) > 1 or len(text.rows) == 1]
-    items = [column for column in (free if repeats else varied) if _ITEM.fullmatch(words[column])]
-    others = [
-        c for c in varied if ANY_ID.fullmatch(text.headings[c]) and not _NOT_AN_ITEM.fullmatch(words[c])
+def free_columns(text: TextTable, *taken: int) -> list[int]:
+    """The columns that hold something, other than those ``taken``."""
+    return [c for c, cells in enumerate(text.columns) if c not in taken and any(cells)]
+
+
+def described(text: TextTable, roles: Roles, votes: Sequence[int] = ()) -> str:
+    """How a table is read, in a line."""
+    parts = {role: [column] for role, column in roles.items()}
+    parts |= {"votes": list(votes), "left out": free_columns(text, *roles.values(), *votes)}
+    said = [
+        f"{role.capitalize()}: {quoted(list(map(text.title, at)), 12)}." for role, at in parts.items() if at
     ]
-    if repeats:
-        found = [column for column in items if words[column] == "task"] or items or others
-        if len(found) > 1:
-            raise InputError(
-                f"{text.file}: any of {quoted([text.headings[column] for column in found])} could name "
-                "the items. Choose one with --column id=HEADING."
-            )
-    else:
-        written_by_pandas = [column for column in varied if column == 0 and words[column] in {"", "unnamed0"}]
-        distinct = [c for c in items + others + written_by_pandas if _distinct(text.columns[c])]
-        found = [column for column in distinct if column in items] or items or distinct
-    if found and words[found[0]] != "task":
-        heading = repr(text.headings[found[0]]) if text.headings[found[0]] else "the first column"
-        note(f"{text.file}: took {heading} for the id. Choose another with --column id=HEADING.")
-    return found[0] if found else None
+    return f"{text.file}, {len(text.rows):,} rows. {' '.join(said)}"
 
 
-def note_unused(text: TextTable, roles: Roles, *, index: list[str]) -> None:
-    """Name the columns that play no role, but for a frame's ``index``, and the roles that they might play."""
-    unused = [text.headings[c] or "(unnamed)" for c in _free(text, roles) if text.headings[c] not in index]
-    if unused:
-        open_roles = [role for role in ROLES if role not in roles]
-        remedy = (
-            f" To use one, pass --column ROLE=HEADING, where ROLE is among {', '.join(open_roles or ROLES)}."
-        )
-        note(f"{text.file}: ignored {quoted(unused)}.{remedy}")
-
-
-def _free(text: TextTable, roles: Roles) -> list[int]:
-    return [c for c, cells in enumerate(text.columns) if c not in roles.values() and any(cells)]
-
-
-def _distinct(cells: list[str]) -> bool:
+def is_distinct(cells: list[str]) -> bool:
     return all(cells) and len(set(cells)) == len(cells)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from properlabels.annotations._warning import warn
-from properlabels.annotations.answers import Answers, read_answers
+from properlabels.annotations.answers import Answers, Options, read_answers
 from properlabels.annotations.counts import Votes, read_votes
 from properlabels.annotations.row_labels import Array, Blank, item_means, require_blank, row_labels
 from properlabels.errors import InputError
@@ -29,6 +29,8 @@ def soften(
     drop_contradictions: bool = False,
     class_level: bool = False,
     raters: Sequence[Any] | None = None,
+    ignore: Sequence[str] = (),
+    skip: Mapping[str, Sequence[Any]] | None = None,
 ) -> pd.DataFrame:
     """Equation 1 for each row: ``weight`` goes to the label, and the rest to its runners-up in equal parts.
 
@@ -59,7 +61,10 @@ def soften(
         drop_contradictions: Leave out the rows that name a class twice, where the default is to refuse them.
         class_level: Give every row the mean runner-up of the rows with its label, in place of its own.
         raters: The headings of a table with a column of labels for each rater. Headings such as ``rater1``
-            and ``rater2`` are found without it.
+            and ``rater2`` are found without it. A single heading names a column with all of a row's votes,
+            such as ``cat,cat,dog``.
+        ignore: Columns that have no bearing on the labels.
+        skip: Rows to leave out, by a column and its values, as in ``{"status": ["Rejected"]}``.
 
     Returns:
         One row for each id and one column for each class.
@@ -73,28 +78,32 @@ def soften(
     if isinstance(weight, bool) or not isinstance(weight, int | float | np.number) or not 0 <= weight <= 1:
         raise InputError(f"weight is the label's share, a number in [0, 1]; got {weight!r}.")
     require_blank(blank)
+    options = Options(columns, classes, missing, encoding, ignore, skip)
     if counts:
-        if confidence_scale is not None or class_level or raters is not None:
+        if confidence_scale is not None or class_level or raters is not None or drop_contradictions:
             raise InputError(
                 "Counts of votes have no confidences, runners-up or raters. Leave out that option."
             )
-        votes = read_votes(table, columns=columns, classes=classes, missing=missing, encoding=encoding)
-        return _shares(votes, weight if blank == "uniform" else 1)
+        if blank == "hard" and weight != 0.9:
+            note("The weight changed nothing, since votes have no runner-up. --blank uniform smooths them.")
+        return _shares(read_votes(table, options), weight if blank == "uniform" else 1)
     answers = read_answers(
         table,
-        columns=columns,
-        classes=classes,
+        options,
         confidence_scale=confidence_scale,
         drop_contradictions=drop_contradictions,
         raters=raters,
-        missing=missing,
-        encoding=encoding,
     )
-    if answers.roles <= {"id", "label"} and blank == "hard" and not class_level:
+    weighed = np.isnan(answers.confidence) & (
+        answers.runners_up.any(axis=1) | (blank == "uniform") | class_level
+    )
+    if answers.roles <= {"id", "label"} and not weighed.any():
         note(
             f"{answers.file} has no column 'runner_up', so its labels stay hard. --blank uniform smooths "
             "them."
         )
+    elif weight != 0.9 and not weighed.any():
+        note(f"The weight changed nothing: each row of {answers.file} has a confidence, or no runner-up.")
     soft, doubtful = row_labels(answers, weight, blank, class_level=class_level)
     _warn_of_flips(answers, soft, doubtful)
     means = item_means(soft, answers.items, answers.voices)

@@ -1,123 +1,89 @@
-"""Tell the columns that hold a class's votes from those that hold something else, such as a total."""
+"""Tell from the numbers which columns hold a class's votes.
+
+A vote for one class is a vote less for the others, so a class's column falls as the sum of the others rises.
+A duration, an id or a total does not.
+"""
 
 import re
 
 import numpy as np
 from numpy.typing import NDArray
 
+from properlabels._shared.doubt import Doubt, joined
 from properlabels._shared.names import quoted
-from properlabels.annotations import _roles
-from properlabels.errors import InputError
-from properlabels.files.cells import as_number, keyword
-from properlabels.files.columns import TextTable
 from properlabels.files.notes import note
 
-TOTALS = {"total", "totalvotes", "sum", "all", "n", "votes", "count", "grandtotal"}
-_HEAD_COUNT = re.compile(
-    r"(n|no|nr|num|number|total)?(of)?(annotator|annotation|rater|rating|worker|vote|voter|judge?ment|"
-    r"response|answer|label)s?(count|total)?"
-)
-_ABOUT_THE_ITEM = re.compile(
-    r"(gold|true|truth|groundtruth|majority|consensus|correct)(label|class|vote|answer)?|"
-    r"entropy|(dis)?agreement|difficulty|index|split|fold|batch|weight|score|timestamp|duration"
-)
-_REMARKS = re.compile(r"(remark|comment|note)s?")
-_REMEDY = "List the classes with --classes"
+TOTAL = re.compile(r"(grand.?)?total.*|sum|all|count|votes|n(um|umber)?([ _].*)?", re.IGNORECASE)
+#: With fewer rows no test can succeed, and a sum may be a coincidence.
+FEW_ROWS = 10
+
+Array = NDArray[np.float64]
 
 
-def candidates(text: TextTable, roles: _roles.Roles, given: list[str] | None) -> list[int]:
-    """The columns of the ``given`` classes, or else all that hold numbers and whose headings allow it."""
-    rest = [
-        c
-        for c, cells in enumerate(text.columns)
-        if c not in roles.values() and (text.headings[c] or any(cells))
-    ]
-
-    def headings(columns: list[int]) -> str:
-        return quoted([text.headings[column] or "(unnamed)" for column in columns])
-
-    if given is not None:
-        chosen = [_roles.position(text, name) for name in given]
-        if ignored := [column for column in rest if column not in chosen]:
-            note(f"{text.file}: ignored {headings(ignored)}, as --classes does not list them.")
-        return chosen
-    if raters := _roles.rater_columns(text):
-        raise InputError(
-            f"{text.file}: {headings(raters)} look like a column for each rater, and not for each class. "
-            f"Leave out --counts. If they are classes, list them with --classes."
-        )
-    words = [column for column in rest if _is_text(text.headings[column], text.columns[column])]
-    if odd := [column for column in rest if _is_doubtful(text.headings[column], column in words)]:
-        raise InputError(
-            f"{text.file}: {headings(odd)} may hold something other than a class's votes. {_REMEDY}, or "
-            "leave out --counts if a row is one person's answer."
-        )
-    if len(words) == len(rest):
-        raise InputError(
-            f"{text.file} has no column of votes. If each rater has a column of labels, name them with "
-            "--raters in place of --counts."
-        )
-    if words:
-        note(f"{text.file}: ignored {headings(words)}, which holds words and not votes.")
-    return [column for column in rest if column not in words]
-
-
-def _is_text(heading: str, cells: list[str]) -> bool:
-    """Whether a column holds words, or is an empty column for remarks."""
-    return holds_words(cells) or (not any(cells) and bool(_REMARKS.fullmatch(keyword(heading))))
-
-
-def _is_doubtful(heading: str, text: bool) -> bool:
-    """Whether a heading suggests something other than a class. Text needs no doubt, as it is never votes."""
-    described = _ABOUT_THE_ITEM.fullmatch(keyword(heading)) or _roles.ANY_ID.fullmatch(heading)
-    return bool(not heading or _roles.role_of(heading) or (described and not text))
-
-
-def holds_words(cells: list[str]) -> bool:
-    """Whether a column has text, and no number."""
-    distinct = set(cells)
-    numbers = [cell for cell in distinct if as_number(cell) is not None]
-    return len(numbers) < len(distinct) and not any(map(str.isdigit, "".join(numbers)))
-
-
-def real_classes(file: str, names: list[str], votes: NDArray[np.float64]) -> list[int]:
-    """The positions of the classes among ``names``. A total is left out, and a doubtful column is refused."""
+def real_classes(file: str, names: list[str], votes: Array) -> list[int]:
+    """The positions of the classes among ``names``. A total is left out, and the rest is asked about."""
     kept = list(range(len(names)))
-    for k, name in enumerate(names):
-        if (
-            _names_a_total(name)
-            and len(kept) > 1
-            and np.allclose(2 * votes[:, k], votes[:, kept].sum(axis=1))
-        ):
-            note(f"{file}: ignored {name!r}, which sums the other columns.")
+    for k in np.flatnonzero(np.isclose(2 * votes, votes.sum(axis=1, keepdims=True)).all(axis=0))[:1]:
+        if len(names) > 2 and (len(votes) >= FEW_ROWS or TOTAL.fullmatch(names[k])):
+            note(f"{file}: ignored {names[k]!r}, which sums the other columns.")
             kept.remove(k)
-    votes = votes[:, kept]
-    sums, whole = votes.sum(axis=1), (votes == np.rint(votes)).all(axis=0)
-    for k, name in enumerate(names[k] for k in kept):
-        if cause := _doubt(name, k, votes, sums, whole):
-            raise InputError(f"{file}: the column {name!r} {cause}. {_REMEDY}, with or without it.")
-    return kept
+    if not (unproven := _unproven(votes[:, kept])).any():
+        return kept
+    every, likely = [names[k] for k in kept], list(kept)
+    while unproven.any() and len(likely) > 2:  # one odd column can hide the evidence for all the others
+        likely.pop(int(np.argmin(_spread_without(votes[:, likely]) + np.where(unproven, 0, np.inf))))
+        unproven = _unproven(votes[:, likely])
+    odd = [names[k] for k in kept if k not in likely] or [names[k] for k in np.array(likely)[unproven]]
+    raise Doubt(
+        f"{file}: nothing shows that {quoted(odd)} holds votes. A class gets fewer where the others get "
+        "more, "
+        "and a duration, an id or a total does not.",
+        *(
+            [("If it is no class", {"classes": joined([names[k] for k in likely])})]
+            if len(likely) < len(kept)
+            else []
+        ),
+        ("If every column is a class", {"classes": joined(every)}),
+    )
 
 
-def _names_a_total(name: str) -> bool:
-    return keyword(name) in TOTALS or bool(_HEAD_COUNT.fullmatch(keyword(name)))
+def _spread_without(votes: Array) -> Array:
+    """How much the totals vary without each column. It is below 0 for a constant, a total or a winner."""
+    rest = votes.sum(axis=1, keepdims=True) - votes
+    hopeless = (np.ptp(votes, axis=0) == 0) | (votes >= rest).all(axis=0) | _is_the_winner(votes)
+    return np.where(hopeless, -1 - votes.mean(axis=0), rest.var(axis=0))
 
 
-def _doubt(
-    name: str, k: int, votes: NDArray[np.float64], sums: NDArray[np.float64], whole: NDArray[np.bool_]
-) -> str | None:
-    """Why column ``k`` may not be a class. ``sums`` are by row, and ``whole`` marks columns of integers."""
-    (rows, count), own = votes.shape, votes[:, k]
-    others = sums - own
-    # N is also a class, beside Y, or for "neutral".
-    if _names_a_total(name) and (keyword(name) != "n" or (count > 2 and np.mean(own >= others - 1) > 0.8)):
-        return "is named like a total, but is not the sum of the other columns"
-    if count < 3:
-        return None
-    if rows > 1 and np.isclose(own, others).mean() > 0.8:
-        return "is the sum of the other columns, as a total would be"
-    if not whole[k] and whole.sum() > count / 2 and votes[:, whole].max() > 1:
-        return "holds fractions, and the others hold whole votes"
-    if rows >= 10 and np.ptp(others) == 0 and np.count_nonzero(own) > rows / 4 and np.ptp(own) > 0:
-        return "varies, although the other columns add up to the same number of votes in every row"
-    return None
+def _is_the_winner(votes: Array) -> NDArray[np.bool_]:
+    """Which columns only number the class with the most votes, from 0 or from 1."""
+    found = np.zeros(votes.shape[1], np.bool_)
+    for k in range(votes.shape[1]) if 2 < votes.shape[1] < 30 else ():
+        offsets = votes[:200, k] - np.delete(votes[:200], k, axis=1).argmax(axis=1)
+        found[k] = set(offsets) in ({0}, {1}) and np.ptp(votes[:, k]) > 0
+    return found
+
+
+def _unproven(votes: Array) -> NDArray[np.bool_]:
+    """Which columns the numbers do not show to be votes. A column of zeros changes no share, and passes."""
+    (rows, count), used = votes.shape, np.asarray(votes.any(axis=0))
+    own, total = votes - votes.mean(axis=0), votes.sum(axis=1, keepdims=True)
+    rest = total - total.mean() - own
+    covariance, spread, of_rest = ((x * y).sum(axis=0) for x, y in ((own, rest), (own, own), (rest, rest)))
+    varies = spread > 1e-12
+    if (
+        3 * count < rows
+        and count <= 100
+        and np.linalg.matrix_rank(own.T @ own, hermitian=True) < varies.sum() - 1
+    ):
+        return used  # two sets of columns each add up, as votes and their percentages do
+    if rows >= FEW_ROWS:  # the correlation with the rest must lie four standard errors below 0
+        clear = covariance**2 * (rows + 14) > 16 * spread * of_rest
+        return used & ~(varies & clear & (covariance < -spread / 4))
+    # In a few rows, a column passes if it evens the totals out, or if it has a 0 and the rest's sum varies.
+    whole = (votes % 1 == 0).all(axis=0)
+    passes = varies & (covariance <= -spread / 2) & (whole | (whole.sum() <= count / 2) | (votes.max() <= 1))
+    passes |= whole & (votes == 0).any(axis=0) & ((of_rest > 0) | (rows == 1))
+    passes |= (
+        count == 2 and (2 * votes < total).any(axis=0).all()
+    )  # each of two classes is outvoted somewhere
+    return used & (~passes | (_is_the_winner(votes) & (np.ptp(total) > 0)))

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from properlabels._shared.doubt import Doubt, showing
 from properlabels._shared.names import quoted
-from properlabels.annotations import _classes, _confidence, _roles, _table
+from properlabels.annotations import _classes, _confidence, _roles, _spare, _table
+from properlabels.annotations._table import Options
 from properlabels.annotations._warning import warn
 from properlabels.errors import InputError
-from properlabels.files.cells import MISSING
 from properlabels.files.columns import TextTable, require_ids
 from properlabels.files.notes import note
+
+__all__ = ["Answers", "Codes", "Options", "items_and_voices", "read_answers", "spare_columns"]
 
 _ROWS_NAMED = 200
 Codes = NDArray[np.intp]
@@ -51,42 +54,45 @@ class Answers:
 
 def read_answers(
     source: Any,
+    options: Options,
     *,
-    columns: Mapping[str, Any] | None,
-    classes: Sequence[Any] | None,
     confidence_scale: tuple[float, float] | None,
     drop_contradictions: bool,
     raters: Sequence[Any] | None,
-    missing: Sequence[str],
-    encoding: str | None,
 ) -> Answers:
     """Read and check a table. ``soften`` describes the arguments."""
-    headings, scale = _roles.declared(columns), _confidence.scale(confidence_scale)
+    headings, scale = _roles.declared(options.columns), _confidence.scale(confidence_scale)
+    classes, blanks = options.classes, options.blanks
     given = None if classes is None else _classes.declared(classes)
     named = None if raters is None else list(map(str, raters))
-    table = _table.load(
-        source, {*_roles.HEADINGS, *filter(None, headings.values()), *(named or ())}, encoding
+    likely = {*_roles.HEADINGS, *filter(None, headings.values()), *(named or ())}
+    table, roles = _with_roles(
+        _table.load(source, likely, options.encoding).chosen(options), headings, named, blanks
     )
-    if wide := _raters(table.text, named, headings, {*missing, *(given or ())}):
-        table = table.stacked(wide, {"", *missing})
-    roles = _roles.find(table.text, headings, wide, guess_id=table.frame is None)
-    table = _answered(table, roles, {"", *missing})
+    table = _answered(table, roles, blanks)
     text = table.text
-    _roles.note_unused(text, roles, index=[] if table.index is None else list(table.index.names))
-    if confidence_scale is not None and "confidence" not in {*roles, *headings}:
+    if confidence_scale is not None and "confidence" not in roles:
         raise InputError(
             f"{text.file} has no column 'confidence' for the scale. Name it with --column confidence=HEADING."
         )
 
     def blanked(role: str) -> list[str]:
         cells = text.columns[roles[role]] if role in roles else [""] * len(text.rows)
-        return ["" if cell in missing else cell for cell in cells]
+        return ["" if cell in blanks else cell for cell in cells]
 
-    choices = {"label": _filled(text, roles, "label")}
-    choices |= {role: blanked(role) for role in roles if role.startswith("runner_up")}
+    choices = {"label": blanked("label")} | {
+        role: blanked(role) for role in roles if role.startswith("runner_up")
+    }
     choices = _classes.respelt(choices, given or [])
-    names = _classes.find(text, choices, given)
-    items, voices = items_and_voices(table, roles)
+    with showing(_roles.described(text, roles)):
+        names = _classes.find(text, choices, given, text.headings[roles["label"]])
+        items, voices = items_and_voices(table, roles, headings)
+        # With --raters, the columns that hold answers are all named.
+        spare, rivals = spare_columns(table, roles, options), [] if named else names
+        if named:
+            spare = [c for c in spare if not set(text.columns[c]) <= {"", *names}]
+        sure = "id" in headings or ("id" in roles and _roles.role_of(text.headings[roles["id"]]) == "id")
+        _spare.require_harmless(text, roles, spare, items, rivals, id_is_sure=sure, raters=table.raters)
     labels, runners_up, repeated = _chosen(choices, names)
     confidence = _confidence.positions(text, blanked("confidence"), scale)
     kept = _consistent_rows(text, names, repeated, drop=drop_contradictions)
@@ -100,7 +106,7 @@ def read_answers(
         file=text.file,
         rows=np.array(text.rows)[kept],
         ids=table.ids(roles.get("id"), first_rows[kept_items].tolist()),
-        classes=pd.Index(list(classes)) if classes is not None else _typed(names, table, roles["label"]),
+        classes=pd.Index(list(classes)) if classes is not None else _typed(names, table, roles),
         items=items,
         voices=pd.factorize(voices[kept])[0],
         labels=labels[kept],
@@ -111,22 +117,49 @@ def read_answers(
     )
 
 
-def _raters(
-    text: TextTable, named: list[str] | None, headings: Mapping[str, str], declared: set[str]
-) -> list[int]:
-    """The columns that each hold one rater's labels, if the table is laid out so.
-
-    ``declared`` are the words that the user has called a class or a blank.
-    """
+def _with_roles(
+    table: _table.Table, headings: Mapping[str, str], named: list[str] | None, blanks: set[str]
+) -> tuple[_table.Table, _roles.Roles]:
+    """The table with one row an answer, and the column of each role."""
+    text = table.text
     if named is None:
         labelled = "label" in {*headings, *map(_roles.role_of, text.headings)}
         raters = [] if labelled else _roles.rater_columns(text)
-    elif len(raters := list(dict.fromkeys(_roles.position(text, name) for name in named))) < 2:
-        raise InputError("--raters takes two columns or more. For one, pass --column label=HEADING.")
-    for cells in (text.columns[column] for column in raters):
-        if doubtful := sorted(cell for cell in set(cells) - declared if cell and cell.casefold() in MISSING):
-            raise _classes.blank_or_class(text, {"label": cells}, doubtful[0], "is a rater's answer")
-    return raters
+    else:
+        raters = list(dict.fromkeys(_roles.position(text, name) for name in named))
+    roles = _roles.find(text, {"label": "", **headings} if raters else headings, raters)
+    with showing(_roles.described(text, roles)):
+        free = _roles.free_columns(text, *roles.values(), *raters)
+        if not raters and "label" not in roles:
+            raise _roles.no_label(text, free)
+        if raters and (others := sorted(roles.keys() - {"id"})):
+            raise Doubt(
+                f"{text.file} has a column for each rater, so nothing says whose {others[0]} a row holds.",
+                ("To leave that out", {"column": [f"{role}=" for role in others]}),
+            )
+        if "id" not in {*roles, *headings} and (table.frame is None or "annotator" in roles):
+            roles |= _roles.find_id(text, free, shared="annotator" in roles)
+    if not raters:
+        return table, roles
+    return table.stacked(raters, blanks), roles | {
+        "label": len(text.columns),
+        "annotator": len(text.columns) + 1,
+    }
+
+
+def spare_columns(table: _table.Table, roles: _roles.Roles, options: Options) -> list[int]:
+    """The columns with no role, other than a frame's index and those that an option has named."""
+    text, unused = table.text, _roles.declared(options.columns)
+    named = {
+        _roles.position(text, heading) for heading in options.skip or () if heading not in options.ignore
+    }
+    index = [] if table.index is None else list(table.index.names)
+    free = _roles.free_columns(text, *roles.values(), *named)
+    return [
+        c
+        for c in free
+        if text.headings[c] not in index and unused.get(_roles.role_of(text.headings[c]) or "") is None
+    ]
 
 
 def _answered(table: _table.Table, roles: _roles.Roles, blanks: set[str]) -> _table.Table:
@@ -157,14 +190,20 @@ def _filled(text: TextTable, roles: _roles.Roles, role: str) -> list[str]:
     return cells
 
 
-def _typed(names: list[str], table: _table.Table, label_column: int) -> pd.Index:
+def _typed(names: list[str], table: _table.Table, roles: _roles.Roles) -> pd.Index:
     """Classes that a frame held as numbers get their type back."""
-    numeric = table.frame is not None and table.frame.dtypes.iloc[label_column].kind in "iuf"
-    whole = numeric and all(map(_classes.WHOLE.fullmatch, names))
+    kinds = [] if table.frame is None else [dtype.kind for dtype in table.frame.dtypes]
+    columns = [_roles.position(table.text, name) for name in table.raters[:1] if table.raters[1:]] or [
+        roles["label"]
+    ]
+    own = kinds[columns[0] :][:1]
+    whole = not set(own).isdisjoint("iuf") and all(map(_classes.WHOLE.fullmatch, names))
     return pd.Index(names).astype(np.int64) if whole else pd.Index(names)
 
 
-def items_and_voices(table: _table.Table, roles: _roles.Roles) -> tuple[Codes, Codes]:
+def items_and_voices(
+    table: _table.Table, roles: _roles.Roles, headings: Mapping[str, str]
+) -> tuple[Codes, Codes]:
     """For each row, a number for its item and one for its item and annotator, in order of appearance."""
     text = table.text
     each_row = np.arange(len(text.rows))
@@ -174,15 +213,21 @@ def items_and_voices(table: _table.Table, roles: _roles.Roles) -> tuple[Codes, C
     if ids.is_unique:
         return each_row, each_row
     if "annotator" not in roles:
+        if "annotator" in headings:
+            return pd.factorize(ids)[0], each_row
         try:
             require_ids(ids, text.rows, text.file)
         except InputError as error:
-            raise InputError(
-                f"{error} If an item has several annotators, add a column 'annotator', or name it with "
-                "--column annotator=HEADING."
+            free = _roles.free_columns(text, *roles.values())
+            people = [c for c in free if len(set(zip(ids, text.columns[c], strict=True))) == len(ids)]
+            people.sort(key=lambda c: len(set(text.columns[c])))
+            raise Doubt(
+                f"{error} An item may have several rows if they are by different annotators.",
+                *(_roles.as_role(text.headings[c], "annotator") for c in people[:3]),
+                ("If every row is by another annotator", {"column": ["annotator="]}),
             ) from None
-    items, people = pd.factorize(ids)[0], pd.factorize(pd.Index(_filled(text, roles, "annotator")))[0]
-    voices = pd.factorize(items * len(text.rows) + people)[0]
+    items, who = pd.factorize(ids)[0], pd.factorize(pd.Index(_filled(text, roles, "annotator")))[0]
+    voices = pd.factorize(items * len(text.rows) + who)[0]
     if (again := np.flatnonzero(pd.Index(voices).duplicated())).size:
         note(
             f"{text.file}, row {text.rows[again[0]]}: an annotator answers an item again "
@@ -210,11 +255,11 @@ def _consistent_rows(text: TextTable, names: list[str], repeated: Codes, *, drop
         more = f" and {len(bad) - _ROWS_NAMED:,} more" if len(bad) > _ROWS_NAMED else ""
         summary = f"{len(bad):,} of {len(repeated):,} rows"
         if not drop or len(bad) == len(repeated):
-            remedy = "Mend them." if drop else "Mend them, or pass --drop-contradictions."
-            raise InputError(
+            raise Doubt(
                 f"{text.file}, row {text.rows[bad[0]]}: {names[repeated[bad[0]]]!r} is named twice. A "
                 f"runner-up is another class, or blank. Rows that contradict themselves ({summary}): "
-                f"{listed}{more}. {remedy}"
+                f"{listed}{more}. Mend them.",
+                *([] if drop else [("Or leave them out", {"drop_contradictions": True})]),
             )
         note(f"{text.file}: dropped {summary}, which name a class twice: {listed}{more}.")
     return repeated < 0

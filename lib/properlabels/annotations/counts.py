@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from properlabels._shared.doubt import Doubt, joined, showing
 from properlabels._shared.names import quoted, require_distinct
-from properlabels.annotations import _classes, _roles, _table, _vote_columns
-from properlabels.annotations.answers import Codes, items_and_voices
+from properlabels.annotations import _classes, _roles, _spare, _table, _vote_columns
+from properlabels.annotations.answers import Codes, Options, items_and_voices, spare_columns
 from properlabels.errors import InputError
-from properlabels.files.cells import as_number, keyword
+from properlabels.files.cells import CLASS_HEADINGS, as_number, keyword
 from properlabels.files.columns import TextTable
 from properlabels.files.notes import note
 
@@ -42,47 +43,48 @@ class Votes:
     voices: Codes | None
 
 
-def read_votes(
-    source: Any,
-    *,
-    columns: Mapping[str, Any] | None,
-    classes: Sequence[Any] | None,
-    missing: Sequence[str],
-    encoding: str | None,
-) -> Votes:
-    """Read and check the votes. A blank cell is no vote. ``soften`` describes the arguments."""
-    headings = _roles.declared(columns)
+def read_votes(source: Any, options: Options) -> Votes:
+    """Read and check the votes. A blank cell is no vote."""
+    headings = _roles.declared(options.columns)
     if others := sorted(headings.keys() - {"id", "annotator"}):
         raise InputError(
             f"With --counts, only the id and the annotator have roles; got --column {others[0]}=..."
         )
-    given = None if classes is None else _classes.declared(classes)
-    table = _table.load(source, (), encoding, counts=True)
+    given = None if options.classes is None else _classes.declared(options.classes)
+    table = _table.load(source, (), options.encoding, counts=True)
+    text, is_array = table.text, table.frame is None and os.fspath(source).endswith(".npy")
     if table.frame is None:
-        table = _table.Table(_with_header(table.text, given, is_array=os.fspath(source).endswith(".npy")))
-    elif given is not None and _is_numbered(table.text.headings) and set(given) != set(table.text.headings):
-        table = replace(table, text=replace(table.text, headings=_names_for(table.text, given)))
-    text = table.text
-    if not text.rows:
-        raise InputError(f"{text.file} has a header but no rows.")
-    roles = _find_roles(table, headings, given or [])
-    chosen = _vote_columns.candidates(text, roles, given)
-    votes = np.column_stack([_votes(text, column, missing) for column in chosen])
-    kept = _rows_with_votes(text, roles, votes)
-    table, votes = table.take(kept.tolist()), votes[kept]
-    if given is None:
-        real = _vote_columns.real_classes(text.file, [text.headings[c] for c in chosen], votes)
-        chosen, votes = [chosen[k] for k in real], votes[:, real]
-        _rows_with_votes(table.text, {}, votes)
+        text = _with_header(text, given, is_array=is_array)
+    elif (is_array := _is_numbered(text.headings)) and given is not None and set(given) != set(text.headings):
+        text = replace(text, headings=_names_for(text, given))
+    table = replace(table, text=text).chosen(options)
+    text, chosen = table.text, [_roles.position(table.text, name) for name in given or ()]
+    roles = _find_roles(table, headings, chosen)
+    spare = spare_columns(table, roles, options)
+    with showing(_roles.described(text, roles, spare)):
+        chosen = chosen or _columns_of_numbers(text, spare)
+    empty = [c for c, name in enumerate(text.headings) if name and not any(text.columns[c])]
+    spare = sorted({*spare, *empty} - set(chosen))
+    with showing(_roles.described(text, roles, chosen)):
+        votes = np.column_stack([_votes(text, column, options.missing) for column in chosen])
+        kept = _rows_with_votes(text, roles, votes)
+        table, votes = table.take(kept.tolist()), votes[kept]
+        if given is None and not is_array and (len(votes) > 1 or not _is_numbered(text.headings)):
+            real = _vote_columns.real_classes(text.file, list(map(text.title, chosen)), votes)
+            chosen, votes = [chosen[k] for k in real], votes[:, real]
+        items, voices = items_and_voices(table, roles, headings)
+        if "annotator" in roles:  # then a row is one person's answer, which may be marked
+            _spare.require_harmless(table.text, roles, spare, items, (), id_is_sure=True)
+        elif spare:
+            note(f"{text.file}: ignored {quoted(list(map(text.title, spare)))}, which is no class.")
     names = [text.headings[column] for column in chosen]
     require_distinct(names, text.file)
     _classes.require_usable(text.file, names, len(votes))
     typed = names if table.frame is None else table.frame.columns[chosen].infer_objects()
-    items, voices = items_and_voices(table, roles)
     return Votes(
         values=votes,
         ids=table.ids(roles.get("id"), np.unique(items, return_index=True)[1].tolist()),
-        classes=pd.Index(typed if classes is None else list(classes)),
+        classes=pd.Index(typed if options.classes is None else list(options.classes)),
         items=items,
         voices=voices if "annotator" in roles else None,
     )
@@ -111,47 +113,69 @@ def _with_header(text: TextTable, given: list[str] | None, *, is_array: bool) ->
             note(f"{text.file}: took the first row, {quoted(first, 3)}, for a header and not for votes.")
             return replace(text, headings=first if given is None else _names_for(text, given))
         if given is None:
-            raise InputError(
-                f"{text.file}: the first row, {quoted(first)}, could be votes or the names of classes. List "
-                "the classes with --classes. A first row that holds other values is then read as votes."
+            raise Doubt(
+                f"{text.file}: the first row, {quoted(first)}, could be votes or the names of classes.",
+                ("If it names the classes", {"classes": joined(first)}),
+                ("If it holds votes", {"classes": joined([f"class_{k}" for k in range(len(first))])}),
             )
     columns = [[cell, *cells] for cell, cells in zip(first, text.columns, strict=True)]
     rows = [text.rows[0] - 1 if text.rows else 1, *text.rows]
-    return TextTable(text.file, _names_for(text, given), columns, rows)
+    return TextTable(text.file, _names_for(text, given), columns, rows, text.gaps)
 
 
-def _find_roles(table: _table.Table, headings: Mapping[str, str], classes: list[str]) -> _roles.Roles:
+def _find_roles(table: _table.Table, headings: Mapping[str, str], classes: list[int]) -> _roles.Roles:
     """The columns of the id and of the annotator, if there are any."""
     text = table.text
-    roles = {role: _roles.position(text, heading) for role, heading in headings.items() if heading}
-    free = [c for c, name in enumerate(text.headings) if name not in classes and c not in roles.values()]
-    if "annotator" not in headings and (people := _roles.annotator_columns(text, free)):
-        heading, cells = text.headings[people[0]], text.columns[people[0]]
-        if (
-            keyword(heading) in ("worker", "performer")
-            and not classes
-            and not _vote_columns.holds_words(cells)
-        ):
-            raise InputError(
-                f"{text.file}: {heading!r} could be a class or the annotator. List the classes with "
-                f"--classes, or pass --column annotator={heading}."
+    roles = _roles.find(text, headings, classes, ("id", "annotator"))
+    if "annotator" in roles.keys() - headings.keys() and not classes:
+        name, cells = text.headings[roles["annotator"]], text.columns[roles["annotator"]]
+        if keyword(name) in ("worker", "performer") and not _holds_words(cells):
+            as_class = "If it is a class", {"column": ["annotator="]}
+            raise Doubt(
+                f"{text.file}: {name!r} could be a class or the annotator.",
+                _roles.as_role(name, "annotator"),
+                as_class,
             )
-        roles["annotator"] = people[0]
-        free.remove(people[0])
-    if "id" in headings:
+    if "id" in {*roles, *headings}:
         return roles
-    found = next((column for column in free if _roles.role_of(text.headings[column]) == "id"), None)
-    if found is None and table.index is not None and table.index.name is not None:
-        found = 0
-    if found is None:
-        found = _roles.likely_id(text, free, repeats="annotator" in roles)
+    if table.index is not None and table.index.name is not None:
+        return roles | {"id": 0}
+    free = _roles.free_columns(text, *roles.values(), *classes)
+    roles |= _roles.find_id(text, free, shared="annotator" in roles)
     first = text.columns[0]
-    if found is None and 0 in free and _vote_columns.holds_words(first) and len(set(first)) == len(first):
-        note(f"{text.file}: took {text.headings[0]!r} for the id. To change that, see --column.")
-        found = 0
-    if found is None and "annotator" in roles:
-        raise _roles.no_id(text)
-    return roles if found is None else roles | {"id": found}
+    if 0 in free and None in map(as_number, first) and _roles.is_distinct(first):  # it can only be ids
+        roles.setdefault("id", 0)
+    return roles
+
+
+def _columns_of_numbers(text: TextTable, free: list[int]) -> list[int]:
+    """Those of the ``free`` columns that could hold votes."""
+    found = [c for c in free if not _holds_words(text.columns[c])]
+    raters = _roles.rater_columns(text)
+    labels = [
+        c for c in free if keyword(text.headings[c]) in CLASS_HEADINGS and (c in found or len(found) < 2)
+    ]
+    if found and not (raters or labels):
+        return found
+    odd, every = (list(map(text.title, columns)) for columns in (raters or labels or free, found))
+    answers = {"counts": None, "raters": None if raters or labels else joined(odd)}
+    raise Doubt(
+        f"{text.file}: {quoted(odd)} may hold answers, and not counts of votes.",
+        *(
+            [("If the other columns hold the votes", {"ignore": odd})]
+            if len(set(every) - set(odd)) > 1
+            else []
+        ),
+        ("If a row holds answers, leave out --counts", answers),
+        *([("If these are all classes", {"classes": joined(every)})] if every[1:] else []),
+    )
+
+
+def _holds_words(cells: list[str]) -> bool:
+    """Whether a column has text, and no number."""
+    distinct = set(cells)
+    numbers = [cell for cell in distinct if as_number(cell) is not None]
+    return len(numbers) < len(distinct) and not any(map(str.isdigit, "".join(numbers)))
 
 
 def _rows_with_votes(text: TextTable, roles: _roles.Roles, votes: NDArray[np.float64]) -> Codes:
@@ -165,28 +189,32 @@ def _rows_with_votes(text: TextTable, roles: _roles.Roles, votes: NDArray[np.flo
         if "annotator" not in roles or not kept.any():
             raise InputError(f"{found} Remove such rows.")
         note(f"{found} Such rows are left out.")
-    for row, name in enumerate(text.columns[roles["id"]] if "id" in roles else []):
-        word = keyword(name)
-        if word in _vote_columns.TOTALS and np.allclose(2 * votes[row], votes.sum(axis=0)):
-            note(f"{text.file}: ignored the row {name!r}, which sums the other rows.")
+    names = text.columns[roles["id"]] if "id" in roles else [""] * len(votes)
+    for row in np.flatnonzero(np.isclose(2 * votes, votes.sum(axis=0)).all(axis=1))[-1:]:
+        if len(votes) >= _vote_columns.FEW_ROWS or _vote_columns.TOTAL.fullmatch(names[row]):
+            note(f"{text.file}: ignored row {text.rows[row]}, which sums the other rows.")
             kept[row] = False
-        elif "total" in word and word in _vote_columns.TOTALS and row == len(votes) - 1 > 0:
-            raise InputError(
-                f"{text.file}, row {text.rows[row]}: {name!r} is not the sum of the other rows. Remove "
-                "it, or rename it if it is an item."
-            )
+    if kept[-1] and len(votes) > 1 and keyword(names[-1]) in ("total", "grandtotal"):
+        raise Doubt(
+            f"{text.file}, row {text.rows[-1]}: {names[-1]!r} is not the sum of the other rows. Rename it if "
+            "it is an item.",
+            ("If it is none", {"skip": [f"{text.title(roles['id'])}={names[-1]}"]}),
+        )
     return np.flatnonzero(kept)
 
 
-def _votes(text: TextTable, column: int, missing: Sequence[str]) -> list[float]:
+def _votes(text: TextTable, column: int, missing: Sequence[str]) -> NDArray[np.float64]:
     cells, values = text.columns[column], {}
-    for cell in dict.fromkeys(cells):
+    codes, distinct = pd.factorize(np.array(cells, object))
+    for cell in distinct:
         value = math.nan if cell in missing else as_number(cell)
         if value is None or value < 0 or value == math.inf:
-            raise InputError(
-                f"{text.file}, row {text.rows[cells.index(cell)]}: {cell[:60]!r} under "
-                f"{text.headings[column]!r} is not a number of votes. If that column is no class, name it "
-                "with --column id=HEADING, or list the classes with --classes."
+            name = text.title(column)
+            raise Doubt(
+                f"{text.file}, row {text.rows[cells.index(cell)]}: {cell[:60]!r} under {name!r} is not a "
+                "number of votes.",
+                ("If that column is no class", {"ignore": [name]}),
+                ("If it means no votes", {"missing": [cell]}),
             )
         values[cell] = 0 if math.isnan(value) else value
     fractions = [cell for cell, value in values.items() if value % 1 or _THOUSANDS.fullmatch(cell)]
@@ -196,4 +224,4 @@ def _votes(text: TextTable, column: int, missing: Sequence[str]) -> list[float]:
             "could separate thousands or decimals. Write thousands without it, or decimals with a fourth "
             "digit."
         )
-    return [values[cell] for cell in cells]
+    return np.array(list(values.values()), np.float64)[codes]

@@ -1,6 +1,7 @@
 """A comparison of two models as plain text, or as one HTML page."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from properlabels.audit_report import _advice, _html, _text, _words
@@ -42,9 +43,15 @@ def comparison_text(
 
 
 def comparison_html(
-    comparison: Comparison, *, names: tuple[str, str] = ("A", "B"), command: str | None = None
+    comparison: Comparison,
+    *,
+    names: tuple[str, str] = ("A", "B"),
+    command: str | None = None,
+    reading: Sequence[str] = (),
 ) -> str:
-    """A whole page, with each label's ECE too. The arguments are those of :func:`comparison_text`.
+    """A whole page, with each label's ECE too. It takes the arguments of :func:`comparison_text`.
+
+    ``reading`` holds sentences on how the files were read.
 
     Returns:
         The page's HTML, as one string.
@@ -56,6 +63,7 @@ def comparison_html(
         size=_size(comparison),
         advice=_opening(comparison, command),
         notes=comparison.notes,
+        reading=reading,
         metrics=_metrics(comparison),
         noun="Class" if comparison.task == "multiclass" else "Label",
         labels=[_row(name, comparison.labels[name]) for name in _words.by_change(comparison)],

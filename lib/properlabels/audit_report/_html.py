@@ -1,6 +1,7 @@
 """The audit as one HTML page, with no script and nothing to fetch."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import jinja2
@@ -12,11 +13,16 @@ _MAX_DIAGRAMS = 120
 
 
 def html(
-    audit: Audit | MulticlassAudit, *, title: str = "Calibration audit", command: str | None = None
+    audit: Audit | MulticlassAudit,
+    *,
+    title: str = "Calibration audit",
+    command: str | None = None,
+    reading: Sequence[str] = (),
 ) -> str:
     """A whole page: what to do, every metric, diagrams of the 120 worst labels, and the worst pairs.
 
-    ``command`` is shown as the way to recalibrate, in place of Python.
+    ``command`` is shown as the way to recalibrate, in place of Python. An empty one says that the
+    predictions are recalibrated already. ``reading`` holds sentences on how the files were read.
 
     Returns:
         The page's HTML, as one string.
@@ -28,11 +34,11 @@ def html(
         audit=audit,
         advice=_advice.for_audit(audit, command),
         notes=audit.notes,
+        reading=reading,
         multiclass=isinstance(audit, MulticlassAudit),
         title=title,
         names=names,
         drawn=drawn,
-        words=_words,
         marks=_marks,
     )
 
@@ -47,7 +53,7 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["commas"] = "{:,}".format
-    return environment.get_template(template).render(values)
+    return environment.get_template(template).render(values, words=_words)
 
 
 def _marks(diagram: Diagram) -> list[dict[str, Any]]:

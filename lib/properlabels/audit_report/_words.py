@@ -164,3 +164,17 @@ _TOP_LABEL = (
     "Top label scores the probability of each row's predicted class against whether that class is right. "
     "Each class is also scored against the rest, and macro is the mean over classes."
 )
+
+#: The reports' abbreviations and terms.
+GLOSSARY = {
+    "ECE": "Expected calibration error: the gap between predicted and observed, averaged over the rows.",
+    "ACE": "Average calibration error: the same gap, averaged over the bins.",
+    "MCE": "Maximum calibration error: the largest gap of any bin.",
+    "Smooth ECE": "ECE with a smoothing kernel in place of bins.",
+    "Brier": "The mean squared error of the probabilities.",
+    "Log loss": "The mean of minus the logarithm of the probability given to what happened.",
+    "Hamming": "The fraction of labels that a threshold of one half gets wrong.",
+    "AP, mAP": "Average precision, and its mean over the labels. Higher is better, unlike the scores above.",
+    "Macro, pooled": "The mean over the labels, and all labels taken as one.",
+    "Top label": "The probability of the predicted class, against whether that class is right.",
+}

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from properlabels.calibration import _groups, _noise, _pairs, _resampling
+from properlabels.calibration import _noise, _pairs, _resampling
 from properlabels.calibration._binned import Reliability, errors, tabulate
 from properlabels.calibration._resampling import ERRORS, Ordered
 from properlabels.calibration._results import LEVEL, Audit, Diagram, Estimate, MulticlassAudit, Scores
@@ -20,6 +20,7 @@ from properlabels.calibration.classes import (
     is_multiclass,
     prepare_classes,
 )
+from properlabels.calibration.groups import group_rows, take_groups
 from properlabels.calibration.inputs import Floats, Inputs, check_whole, macro, prepare, ratio
 
 
@@ -103,12 +104,12 @@ def audit(
     """
     check_whole(pair_labels, "pair_labels", 0, _pairs.MAX_PAIR_LABELS)
     if by is not None:
-        probs, targets, by = _groups.take_groups(probs, targets, by)
+        probs, targets, by = take_groups(probs, targets, by)
     read = prepare_classes if is_multiclass(task) else prepare
     data = read(probs, targets, mask, logits=logits, names=names)
     settings = _Settings(bins, _noise.resample_count(resamples, len(data.names), seed), int(seed))
     rows = len(data.known) if isinstance(data, Classes) else len(data.scores)
-    members = {} if by is None else _groups.group_rows(by, rows)
+    members = {} if by is None else group_rows(by, rows)
     if isinstance(data, Classes):
         labelled = {name: chosen for name, chosen in members.items() if data.known[chosen].any()}
         groups = {name: _of_classes(data.rows(chosen), settings) for name, chosen in labelled.items()}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from properlabels._shared.doubt import Doubt
 from properlabels._shared.names import caseless, numbers_in, quoted
 from properlabels.calibration.inputs import IGNORE_INDEX, row_blocks
 from properlabels.errors import InputError
@@ -17,6 +18,7 @@ Numbers = NDArray[np.intp]
 
 SUM_TOLERANCE = 0.05  # lets rows through that were rounded to two decimals
 _BLANK = ("", str(IGNORE_INDEX))
+_TRUTH_WORDS = ({"false", "true"}, {"no", "yes"})
 _WHOLE = re.compile(r"(-?\d+)(\.0*)?")
 
 
@@ -91,12 +93,14 @@ def _loose_names(names: Sequence[str]) -> dict[str, int]:
         return {}
     if loose.keys() == {"0", "1"}:
         loose |= {"false": loose["0"], "true": loose["1"]}
+    elif loose.keys() in _TRUTH_WORDS:
+        loose |= {str(int(word in ("true", "yes"))): k for word, k in loose.items()}
     return loose
 
 
 def _numberings(names: Sequence[str]) -> list[dict[str, int]]:
     """The ways in which class numbers may name these columns, the likeliest first."""
-    if any(map(_WHOLE.fullmatch, names)):
+    if any(map(_WHOLE.fullmatch, names)) or set(map(caseless, names)) in _TRUTH_WORDS:
         return [_loose_names(names)]
     numbers = numbers_in(names)
     by_heading = [] if numbers is None else [{str(number): k for k, number in enumerate(numbers)}]
@@ -121,13 +125,14 @@ def _require_no_contradiction(
     ours, theirs = (int((reading == predicted)[known].sum()) for reading in (chosen, rival))
     if theirs - ours > 1.645 * np.sqrt(theirs + ours):
         from_0, from_1 = (ours, theirs) if chosen.max() > rival.max() else (theirs, ours)
-        lists = [
-            ",".join(_counting(first, count)) if count < 7 else f"{first},{first + 1},..." for first in (0, 1)
-        ]
-        raise InputError(
+        raise Doubt(
             f"{place(0)}: the classes could count from 0 or from 1. From 0 the model is right in {from_0:,} "
-            f"of {known.sum():,} rows, and from 1 in {from_1:,}. Number the predictions' columns with "
-            f"--classes {lists[0]} or --classes {lists[1]} (names= in Python)."
+            f"of {known.sum():,} rows, and from 1 in {from_1:,}. Number the predictions' columns (names= in "
+            "Python).",
+            *(
+                (f"If they count from {first}", {"classes": ",".join(_counting(first, count))})
+                for first in ((1, 0) if from_1 > from_0 else (0, 1))
+            ),
         )
 
 

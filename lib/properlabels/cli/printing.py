@@ -25,6 +25,18 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="seed of those draws (default: 0)")
 
 
+def note_idle(args: argparse.Namespace, *cases: tuple[str, bool, str]) -> None:
+    """Say which options of a report change nothing. A case is an option, whether that is so, and why."""
+    from properlabels.files.notes import note
+
+    for flag, idle, reason in (
+        *cases,
+        ("--seed", args.seed != 0 and args.resamples == 0, "nothing is drawn"),
+    ):
+        if idle:
+            note(f"{flag} changed nothing, since {reason}.")
+
+
 def print_report(report: str | dict[str, Any]) -> None:
     """Print text, or a dictionary as JSON. A name that the terminal cannot show is escaped."""
     text = report if isinstance(report, str) else json.dumps(report, indent=2, allow_nan=False)

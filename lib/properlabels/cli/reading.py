@@ -3,19 +3,22 @@
 import argparse
 import csv
 import re
-import shlex
 from typing import TYPE_CHECKING, Any
 
+from properlabels._shared.names import caseless
 from properlabels.errors import InputError
 
 if TYPE_CHECKING:
-    from properlabels.files.matrix import Options
+    from properlabels.files.matrix import Matrix, Options
 
 _SCALE = re.compile(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|to|:|,|\.\.)\s*(-?\d+(?:\.\d+)?)\s*")
 
 
 def add_text_options(parser: argparse.ArgumentParser, missing: str) -> None:
     """The options of every reader."""
+    parser.add_argument(
+        "--ignore", action="append", default=[], metavar="COLUMN", help="a column to leave out; repeatable"
+    )
     parser.add_argument(
         "--missing", action="append", default=[], metavar="MARK", help=f"{missing}; repeatable"
     )
@@ -31,11 +34,21 @@ def add_matrix_options(parser: argparse.ArgumentParser) -> None:
         choices=["multilabel", "multiclass"],
         help="multilabel (the default): a row has any number of labels; multiclass: it has one class",
     )
-    parser.add_argument("--classes", metavar="A,B,...", help="names for the predictions' columns, in order")
+    parser.add_argument(
+        "--classes",
+        metavar="A,B,...",
+        help="the classes as the labels number them, or other names for the predictions' columns; "
+        "for one column, NEGATIVE,POSITIVE",
+    )
     parser.add_argument("--logits", action="store_true", help="the predictions are logits; never guessed")
     parser.add_argument("--id", metavar="COLUMN", help="the column that names the rows (default: id)")
     parser.add_argument(
-        "--ignore", action="append", default=[], metavar="COLUMN", help="a column to leave out; repeatable"
+        "--as-matched",
+        action="store_true",
+        help="go on, although the predictions fit the labels better otherwise",
+    )
+    parser.add_argument(
+        "--blank", choices=["absent", "unknown"], help="what a blank label means, where that is in doubt"
     )
     parser.add_argument(
         "--header",
@@ -48,12 +61,6 @@ def add_matrix_options(parser: argparse.ArgumentParser) -> None:
     add_text_options(parser, "another mark for an unknown label, as in --missing=-1")
 
 
-def matrix_options(args: argparse.Namespace) -> dict[str, Any]:
-    """Those options as arguments of the readers, less ``missing`` and ``match``, which concern the labels."""
-    plain = {name: getattr(args, name) for name in ("logits", "ignore", "encoding", "header")}
-    return plain | {"id_column": args.id, "task": args.task or "multilabel", "classes": listed(args.classes)}
-
-
 def listed(option: str | None) -> list[str] | None:
     """The names in an option such as ``--classes a,b``. One that holds a comma is quoted as in CSV."""
     if option is None:
@@ -62,20 +69,29 @@ def listed(option: str | None) -> list[str] | None:
 
 
 def reader_options(args: argparse.Namespace) -> "Options":
-    """All of those options, for reading predictions with their labels."""
+    """Those options, for the readers."""
     from properlabels.files.matrix import Options
 
-    return Options(missing=args.missing, match=args.match, **matrix_options(args))
+    same = {
+        name: getattr(args, name)
+        for name in ("logits", "missing", "encoding", "header", "match", "blank", "as_matched")
+    }
+    ignore = [*args.ignore, *filter(None, [getattr(args, "by", None)])]
+    task, classes = args.task or "multilabel", listed(args.classes)
+    return Options(id_column=args.id, ignore=ignore, task=task, classes=classes, **same)
 
 
-def next_command(args: argparse.Namespace, words: list[str], *, logits: bool, ignore: list[str]) -> str:
-    """A command line that starts with ``words``, and reads its files with the options of this one."""
-    flags = ["--logits"] if logits else []
-    for name in ("task", "classes", "id", "encoding", "match"):
-        flags += [] if getattr(args, name) is None else [f"--{name}", getattr(args, name)]
-    flags += [] if args.header is None else ["--header" if args.header else "--no-header"]
-    flags += [f"--ignore={name}" for name in ignore] + [f"--missing={mark}" for mark in args.missing]
-    return shlex.join(["properlabels", *words, *flags])
+def groups_of(by: str, *tables: "Matrix") -> list[str]:
+    """Each row's subgroup, from whichever file has the column. If several have it, they must agree."""
+    found = [(x, cells) for x in tables for name, cells in x.words.items() if caseless(name) == caseless(by)]
+    if not found:
+        lacking = "neither file has a" if tables[1:] else f"{tables[0].file} has no"
+        raise InputError(f"--by: {lacking} column {by!r}.")
+    (first, groups), (last, others) = found[0], found[-1]
+    if (differ := groups != others).any():
+        i = int(differ.argmax())
+        raise InputError(f"{last.place(i)}: {by!r} is {others[i]!r}, but {groups[i]!r} in {first.place(i)}.")
+    return list(groups)
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
@@ -94,12 +110,20 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         help="the table's own heading for one of those columns, or none to leave it out; repeatable",
     )
     parser.add_argument(
+        "--skip",
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="rows to leave out, such as status=Rejected; repeatable",
+    )
+    parser.add_argument(
         "--counts", action="store_true", help="the table has a column of votes for each class"
     )
     parser.add_argument(
         "--raters",
         metavar="A,B,...",
-        help="these raters each have a column of labels (default: rater1, rater2 and the like)",
+        help="these raters each have a column of labels (default: rater1, rater2 and the like); "
+        "or one column that lists a row's votes",
     )
     parser.add_argument(
         "--confidence-scale",
@@ -130,6 +154,12 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
             raise InputError(f"--column takes ROLE=HEADING, such as label=answer; got {pair!r}.")
         if columns.setdefault(role, heading) != heading:
             raise InputError(f"--column names two headings for {role}. A second runner-up is runner_up_2.")
+    skip: dict[str, list[str]] = {}
+    for pair in args.skip:
+        heading, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--skip takes COLUMN=VALUE, such as status=Rejected; got {pair!r}.")
+        skip.setdefault(heading, []).append(value)
     scale = None
     if args.confidence_scale is not None:
         if not (ends := _SCALE.fullmatch(args.confidence_scale)):
@@ -139,10 +169,11 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
         scale = float(ends[1]), float(ends[2])
     same = {
         name: getattr(args, name)
-        for name in ("counts", "drop_contradictions", "blank", "missing", "encoding")
+        for name in ("counts", "drop_contradictions", "blank", "missing", "encoding", "ignore")
     }
     return {
         "columns": columns,
+        "skip": skip,
         "classes": listed(args.classes),
         "raters": listed(args.raters),
         "confidence_scale": scale,

@@ -2,26 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from properlabels._shared.frames import column_names
+from properlabels._shared.doubt import Choice, Doubt, showing
 from properlabels._shared.names import caseless, quoted, require_distinct
 from properlabels.calibration.classes import is_multiclass
-from properlabels.calibration.inputs import require_size
-from properlabels.calibration.targets import class_columns
+from properlabels.calibration.inputs import IGNORE_INDEX, require_size
 from properlabels.errors import InputError
 from properlabels.files import _layout, _table
 from properlabels.files._source import Source
-from properlabels.files.cells import MISSING, as_name, as_number, as_text, cell_text, keyword
+from properlabels.files.cells import MISSING, as_number, as_text, cell_text, titled
 from properlabels.files.columns import require_ids
 from properlabels.files.notes import note
-
-_CLASS_HEADINGS = {"label", "labels", "class", "target", "truth", "ytrue", "truelabel", "trueclass"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +33,8 @@ class Options:
     match: str | None = None
     task: str = "multilabel"
     classes: Sequence[str] | None = None
+    blank: Literal["absent", "unknown"] | None = None
+    as_matched: bool = False
 
     @property
     def multiclass(self) -> bool:
@@ -53,7 +51,10 @@ class Matrix:
     ids: pd.Index | None  # named as its column is
     rows: NDArray[np.int64]  # each row's number in the file
     words: dict[str, pd.Index]  # the columns that are neither ids nor values, as text
-    doubt: bool  # whether the first row may be a header
+    headings: list[str]  # of all columns, with "column 2" for one that has none
+    reading: tuple[str, ...]  # sentences that say how it was read
+    gaps: NDArray[np.int64]  # the numbers of the empty rows, if there are no ids
+    headed: bool | None  # None if the first row of values could be a header
     # A file with one column of classes keeps them as typed. Its one column of values holds their positions
     # in ``names``, or NaN, since one-hot rows would be as large as the predictions.
     typed: pd.Index | None = None
@@ -62,6 +63,15 @@ class Matrix:
     def width(self) -> int:
         """The number of labels or classes."""
         return len(self.names) if self.names else self.values.shape[1]
+
+    @property
+    def may_be_headed(self) -> bool:
+        return self.headed is None
+
+    @property
+    def titles(self) -> list[str]:
+        """The names, or else the positions from 0."""
+        return self.names or list(map(str, range(self.width)))
 
     def to_frame(self) -> pd.DataFrame:
         """The values, indexed by id. A column of classes becomes one-hot rows."""
@@ -99,123 +109,122 @@ class Matrix:
         moved = np.append(np.argsort(order), np.nan)[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
         return replace(self, values=moved, names=names)
 
+    def without_empty(self, wanted: Sequence[str] | None) -> "Matrix":
+        """The table without the columns that are wholly blank, unless they are ``wanted``."""
+        names, values = set(map(caseless, wanted or ())), self.values
+        empty = [
+            k
+            for k in np.flatnonzero(np.isnan(values[0]))
+            if self.typed is None and np.isnan(values[:, k]).all()
+        ]
+        kept = [k for k, name in enumerate(self.titles) if k not in empty or caseless(name) in names]
+        return self.take_columns(kept) if kept else self
+
+    def with_gaps(self, length: int = 0) -> "Matrix":
+        """The empty rows put back as blanks. Those at the end are put back only to reach ``length``."""
+        gaps = self.gaps[: max(length - len(self.rows), int((self.gaps < self.rows[-1]).sum()))]
+        if not len(gaps):
+            return self
+        places = np.searchsorted(self.rows, gaps)
+
+        def spread(cells: pd.Index) -> pd.Index:
+            return pd.Index(np.insert(cells.to_numpy(object), places, ""), name=cells.name)
+
+        return replace(
+            self,
+            values=np.insert(self.values, places, np.nan, axis=0),
+            rows=np.insert(self.rows, places, gaps),
+            words={name: spread(cells) for name, cells in self.words.items()},
+            typed=None if self.typed is None else spread(self.typed),
+            gaps=gaps[:0],
+        )
+
     def place(self, i: int) -> str:
         """Where a row stands in the file, for a message."""
         return f"{self.file}, row {self.rows[i]}"
 
-    def refuse(self, bad: NDArray[np.bool_], cause: str) -> None:
+    def leaving_out(self, columns: NDArray[np.bool_]) -> list[Choice]:
+        """The options that take some columns out of the values, unless that would leave none."""
+        names = [self.names[k] if self.names else f"column {k + 1}" for k in np.flatnonzero(columns)]
+        if not 0 < len(names) < self.width:
+            return []
+        found: list[Choice] = [(f"If {quoted(names)} is no label or class", {"ignore": names})]
+        cells = pd.Index(self.values[:, columns.argmax()])
+        if self.names and self.ids is None and len(names) == 1 and cells.is_unique and not (cells % 1).any():
+            found.append((f"If {names[0]!r} holds the ids", {"id": names[0]}))
+        return found
+
+    def refuse(self, bad: NDArray[np.bool_], cause: str, *choices: Choice) -> None:
         """Raise for the first entry that is ``bad``."""
         if bad.any():
             i, k = map(int, np.unravel_index(bad.argmax(), bad.shape))
             value = "the cell" if np.isnan(self.values[i, k]) else cell_text(self.values[i, k])
             column = repr(self.names[k]) if self.names else k + 1
-            raise InputError(f"{self.place(i)}, column {column}: {value} {cause}")
+            raise Doubt(f"{self.place(i)}, column {column}: {value} {cause}", *choices)
 
 
-class _Head(NamedTuple):
-    names: list[str]
-    sample: list[list[str]]  # the first cells of each column
-    headed: bool | None  # None if the first row, which is kept, may be a header
-    indexed: bool  # whether the first column is a data frame's index
-    read_body: Callable[[set[int], int], _table.Body]  # given the columns of numbers, and the last one needed
-
-
-def read(source: Source, options: Options, classes: Sequence[str] = ()) -> Matrix:
-    """The numbers in a file. With ``classes``, it may hold one column of them instead."""
+def read(source: Source, options: Options, predicted: Sequence[str] = ()) -> Matrix:
+    """The predictions in a file; or, given the names of what is ``predicted``, the labels."""
     file = source.name
-    head = _of_rows(source, options, classes) if source.frame is None else _of_frame(source.frame)
-    names = head.names
-    id_at, keep, others = _select(head, options, classes, file)
+    classes = (
+        predicted if options.multiclass else (options.classes or predicted) if len(predicted) == 1 else ()
+    )
+    head = _layout.read_head(source, options, classes)
+    names = titled(head.names)
+    id_at, keep, single, others = _layout.select(head, options, predicted, classes, file)
     require_size(source.text.lines - 1 if source.text else 1, len(keep), file)
-    single = bool(classes) and len(keep) == 1
-    numeric = {k for k in keep if not single and (names[k] or not head.headed)}
-    columns, rows = head.read_body(numeric, max([*keep, id_at or 0]))
+    numeric = {k for k in keep if not single and (head.names[k] or not head.headed)}
+    columns, rows, parsed = head.read_body(numeric, max([*keep, id_at or 0]))
     if not (keep and len(rows)):
         raise InputError(f"{file} holds no numbers. If it has a column of classes, pass --task multiclass.")
     for k in range(len(names)) if source.frame is None else ():
         unused = not any(head.sample[k]) or (head.headed and k in keep)
-        if not names[k] and unused and (filled := np.flatnonzero(_words(columns[k]))).size:
+        if not head.names[k] and unused and (filled := np.flatnonzero(_words(columns[k]) != "")).size:
             raise InputError(f"{file}, row {rows[filled[0]]}: column {k + 1} has a value but no name.")
 
-    def place(k: int, i: int) -> str:
-        return f"{file}, row {rows[i]}, column {repr(names[k]) if names[k] else k + 1}"
-
+    roles = {
+        "Ids": [] if id_at is None else [id_at],
+        "Labels" if predicted else "Predictions": keep,
+        "Left out": others,
+    }
+    said = [f"{role}: {quoted([names[k] for k in at], 12)}." for role, at in roles.items() if at]
+    reading = f"{file}, {len(rows):,} rows. {' '.join(said)}"
+    if unasked := [names[k] for k in others if head.names[k] and k not in head.ignored]:
+        note(f"{file}: left out {quoted(unasked, 20)}, as neither ids nor values.")
     labels = [names[k] for k in keep] if head.headed else None
-    typed = None
-    if single:
-        blank = (MISSING - set(map(caseless, classes))) | set(map(caseless, options.missing))
-        typed = pd.Index(["" if caseless(cell) in blank else cell for cell in _words(columns[keep[0]])])
-        positions = class_columns(list(typed), classes, partial(place, keep[0]))
-        values, labels = np.where(positions < 0, np.nan, positions)[:, None], list(classes)
-    else:
-        values = _values({k: columns[k] for k in keep}, options, place)
     require_distinct(labels or [], file)
-    ids = None if id_at is None else pd.Index(_words(columns[id_at]), name=names[id_at])
+    typed, values = None, np.full((len(rows), 1), np.nan)
+    if single:
+        blank = (MISSING - set(map(caseless, classes))) | {str(IGNORE_INDEX), *map(caseless, options.missing)}
+        typed = _words(columns[keep[0]]).rename(names[keep[0]])
+        typed = typed.where(~typed.isin([cell for cell in typed.unique() if caseless(cell) in blank]), "")
+    elif parsed is not None and parsed.shape[1] == len(keep):
+        values = parsed
+    else:
+        with showing(reading):
+            values = _values(
+                {k: columns[k] for k in keep}, options, names, lambda i: f"{file}, row {rows[i]}"
+            )
+    for mark in options.missing:
+        values[values == as_number(mark)] = IGNORE_INDEX
+    ids = None if id_at is None else _words(columns[id_at]).rename(head.names[id_at])
     if ids is not None:
         require_ids(ids, rows, file)
-    words = {names[k] or f"column {k + 1}": pd.Index(_words(columns[k])) for k in others}
-    return Matrix(file, values, labels, ids, rows, words, head.headed is None, typed)
+    # Labels that the model does not predict may be many, and only a column of distinct cells can pair rows.
+    texts = [
+        k
+        for k in others
+        if not predicted or k in head.ignored or head.is_text(k) or _layout.is_distinct(head.sample[k])
+    ]
+    words = {names[k]: _words(columns[k]).rename(names[k]) for k in texts}
+    gaps = _table.empty_rows(source, head.above, rows, len(names)) if ids is None else rows[:0]
+    return Matrix(file, values, labels, ids, rows, words, names, (reading,), gaps, head.headed, typed)
 
 
-def _of_rows(source: Source, options: Options, classes: Sequence[str]) -> _Head:
-    head, bounded = _table.take_head(source), not (options.logits or classes)
-    words = set(map(caseless, classes)), set(map(caseless, options.missing))
-    start, headed = _layout.find_header(head, options.id_column or "id", bounded, *words)
-    headed = options.header if headed is None or options.header else headed
-    names = [name if headed else "" for name in _table.headings(source, head, start)]
-    begun = head[start + 1 :] if headed else head[start:]
-    sample = [[row.cell(k) for row in begun] for k in range(len(names))]
-    return _Head(names, sample, headed, False, partial(_table.read_body, source, begun, names))
-
-
-def _of_frame(frame: pd.DataFrame) -> _Head:
-    given = column_names(frame)
-    names = [as_name(name) for name in given or [""] * frame.shape[1]]
-    columns = [column.array for _, column in frame.items()]
-    if indexed := frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
-        names, columns = [str(frame.index.name or ""), *names], [frame.index.array, *columns]
-    sample = [[x or "NA" for x in as_text(column[: min(200, 200_000 // len(names))])] for column in columns]
-    return _Head(names, sample, given is not None, indexed, lambda *_: (columns, np.arange(len(frame)) + 1))
-
-
-def _select(
-    head: _Head, options: Options, classes: Sequence[str], file: str
-) -> tuple[int | None, list[int], list[int]]:
-    """The id column, the columns of values, and the others that hold something."""
-    names, sample = head.names, head.sample
-    known, missing = set(map(caseless, classes)), set(map(caseless, options.missing))
-    used = [k for k, name in enumerate(names) if name or any(sample[k])]
-    aside = set(map(caseless, options.ignore))
-    kinds = {k: {_layout.kind(cell, known, missing) for cell in sample[k]} - {""} for k in used}
-    live = [k for k in used if caseless(names[k]) not in aside]
-    id_at = _layout.find_id(names, {k: sample[k] for k in live}, options.id_column, file)
-    if len(live) > 1:
-        first = live[0]
-        numbered = (head.indexed and first == 0) or (
-            head.headed and caseless(names[first]) in _layout.UNNAMED
-        )
-        if id_at is None and (numbered or (kinds[first] == {"word"} and _layout.is_distinct(sample[first]))):
-            id_at = first
-        elif numbered and id_at != first:  # pandas' row numbers, beside real ids
-            used.remove(live.pop(0))
-    live = [k for k in live if k != id_at]
-    keep = [k for k in live if not kinds[k] or kinds[k] - {"word", "class"}]
-    if classes:
-        titled = [k for k in live if keyword(names[k]) in _CLASS_HEADINGS - known]
-        single = live if len(live) == 1 else titled or [k for k in live if "class" in kinds[k]]
-        keep = [k for k in keep if k not in titled]
-        if len(keep) != len(classes) and len(single) == 1:
-            keep = single
-        elif live and len(keep) < 2:
-            columns = quoted([names[k] for k in live])
-            raise InputError(f"{file}: which of {columns} holds the classes? Pass --ignore for the others.")
-    values = set(keep)
-    if keep and (extra := [names[k] or f"column {k + 1}" for k in live if k not in values]):
-        note(f"{file}: ignored {quoted(extra)}, which is not a label.")
-    return id_at, keep, [k for k in used if k != id_at and k not in values]
-
-
-def _values(columns: dict[int, Any], options: Options, place: Callable[[int, int], str]) -> NDArray[Any]:
+def _values(
+    columns: dict[int, Any], options: Options, names: list[str], row: Callable[[int], str]
+) -> NDArray[Any]:
+    """The columns as one matrix. A blank is NaN, and a word given as ``missing`` is ``IGNORE_INDEX``."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -227,17 +236,15 @@ def _values(columns: dict[int, Any], options: Options, place: Callable[[int, int
             values[:, at] = column
         else:
             texts[k] = column if hasattr(column, "to_pylist") else pa.array(as_text(column))
-            values[:, at] = _table.numbers(texts[k], set(map(caseless, options.missing)), partial(place, k))
+            values[:, at] = _table.numbers(texts[k], set(map(caseless, options.missing)), names[k], row)
     for k, cells in texts.items() if options.logits else ():
         if cells.type != "double" and pc.any(pc.match_substring(cells, ",")).as_py():
             i = pc.index(pc.match_substring_regex(cells, r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"), True).as_py()
             if i >= 0 and any(pc.any(pc.match_substring(x, ".")).as_py() for x in texts.values()):
                 raise InputError(
-                    f"{place(k, i)}: {cells[i].as_py()!r} is ambiguous, since other cells have a decimal "
-                    "point. Use one decimal mark, and no thousands separator."
+                    f"{row(i)}, column {names[k]!r}: {cells[i].as_py()!r} is ambiguous, since other cells "
+                    "have a decimal point. Use one decimal mark, and no thousands separator."
                 )
-    for mark in options.missing:
-        values[values == as_number(mark)] = np.nan
     return values
 
 
@@ -245,7 +252,9 @@ def _holds_numbers(column: Any) -> bool:
     return isinstance(column, pd.arrays.NumpyExtensionArray) and column.dtype.kind in "biuf"
 
 
-def _words(column: Any) -> list[str]:
-    if hasattr(column, "to_pylist"):
-        return _table.words(column)
-    return [cell.strip() for cell in as_text(column)]
+def _words(column: Any) -> pd.Index:
+    return (
+        _table.words(column)
+        if hasattr(column, "to_pylist")
+        else pd.Index([x.strip() for x in as_text(column)])
+    )

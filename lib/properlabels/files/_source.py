@@ -1,6 +1,7 @@
 """Open a file of any supported format, judged by its content, as rows of text or as a typed table."""
 
 import io
+import mmap
 import os
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
@@ -66,7 +67,7 @@ def open_table(
         raise InputError(f"{name}: {error.strerror}.") from None
     with opened, _damage(name):
         stream: IO[bytes] = opened if opened.seekable() else io.BytesIO(opened.read(MAX_BYTES + 1))
-        _require_small(stream.seek(0, os.SEEK_END), name)
+        _require_small(size := stream.seek(0, os.SEEK_END), name)
         stream.seek(0)
         magic = stream.read(8)
         stream.seek(0)
@@ -81,7 +82,9 @@ def open_table(
             return Source(name, frame=_array(stream, name))
         if magic.startswith(b"PAR1"):
             return Source(name, frame=_parquet(stream, name))
-        text = _text.Text(stream.read(), name, encoding, headings or ("id", "label"))
+        large = stream is opened and size > 2**24  # copying it would take a sixth of the time
+        raw = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) if large else stream.read()
+        text = _text.Text(raw, name, encoding, headings or ("id", "label"))
         return Source(name, _filled(text.rows(), name), text=text)
 
 

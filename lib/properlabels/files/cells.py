@@ -20,6 +20,14 @@ MISSING = frozenset(
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar"], 1.0)
 _TRUTH |= dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"], 0.0)
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+))(?:e([+-]?\d{1,4}))? ?(%?)")
+_ITEM = "(task|item|image|img|sample|example|doc|document|file)[ _]?(id|name|path)?"
+_ID = re.compile(rf"(?i:(.*[\W_])?id|uu?id|index|{_ITEM})|.*[a-z]ID|.+Id")
+#: The keywords that the manual gives for a column of true classes.
+CLASS_HEADINGS = frozenset(
+    ["label", "labels", "class", "target", "truth", "gold", "ytrue", "truelabel", "trueclass"]
+)
+#: The headings that pandas and R give to their row numbers.
+UNNAMED = ("", "unnamed: 0")
 PADDING = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 
 
@@ -52,6 +60,16 @@ def keyword(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.casefold())
 
 
+def names_an_id(heading: str) -> bool:
+    """Whether a heading is one that the manual gives for ids, such as ``image_id`` or ``filename``."""
+    return _ID.fullmatch(heading) is not None
+
+
+def titled(headings: Iterable[str]) -> list[str]:
+    """The headings, with a name such as "column 2" for each blank one."""
+    return [name or f"column {k + 1}" for k, name in enumerate(headings)]
+
+
 def cell_text(value: Any) -> str:
     """A typed value, from a workbook or a data frame, as it would stand in a CSV file."""
     if value is None:
@@ -65,4 +83,6 @@ def cell_text(value: Any) -> str:
 
 def as_text(values: Iterable[Any]) -> list[str]:
     """Typed values as text, blank where they are missing."""
+    if isinstance(values, pd.Index | pd.Series) and isinstance(values.dtype, pd.StringDtype):
+        return list(values.to_numpy(object, na_value=""))
     return ["" if value is pd.NA or value is pd.NaT else cell_text(value) for value in values]

@@ -24,6 +24,12 @@ class TextTable:
     headings: list[str]
     columns: list[list[str]]
     rows: list[int]  # each row's number in the file
+    gaps: Sequence[int] = ()  # the numbers of the empty rows among them
+    above: Sequence[Sequence[str]] = ()  # the rows above the header
+
+    def title(self, column: int) -> str:
+        """A column's heading, or else a name such as "column 2"."""
+        return self.headings[column] or f"column {column + 1}"
 
 
 def from_frame(frame: pd.DataFrame, file: str, first_row: int = 0) -> TextTable:
@@ -41,47 +47,52 @@ def read_columns(
     encoding: str | None,
     *,
     prefer: tuple[str, ...] = ("annotations",),
+    likely: Collection[str] = (),
 ) -> TextTable:
-    """A table as text, under the first row to hold most of the ``required`` headings.
+    """A table as text, under the first row to hold most of the ``required`` or ``likely`` headings.
 
-    With none required, only titles of one cell are passed over. ``prefer`` names the sheet to take.
+    If none is found, only titles of one cell are passed over. ``prefer`` names the sheet to take.
     """
-    source = open_table(path, encoding, prefer, set(map(keyword, required)))
+    wanted = set(map(keyword, [*required, *likely]))
+    source = open_table(path, encoding, prefer, wanted)
     if source.frame is not None:
         if not isinstance(source.frame.columns, pd.RangeIndex):
             return from_frame(source.frame, source.name, first_row=1)
         source.rows = (Row(i + 1, as_text(row)) for i, row in enumerate(source.frame.to_numpy()))
     head = _table.take_head(source)
-    start = _find_header(head, required, source.name)
+    start = _find_header(head, wanted, required, source.name)
     names = _table.headings(source, head, start)
-    cells, rows = _table.read_body(source, head[start + 1 :], names)
+    cells, rows, _ = _table.read_body(source, head[start + 1 :], names)
     _require_few(len(rows), source.name)
-    return TextTable(source.name, names, list(map(_table.words, cells)), rows.tolist())
+    gaps = _table.empty_rows(source, head[start].number, rows, len(names)).tolist()
+    columns = [_table.words(column).to_numpy(object).tolist() for column in cells]
+    return TextTable(source.name, names, columns, rows.tolist(), gaps, [row.cells for row in head[:start]])
 
 
 def require_ids(ids: pd.Index, rows: Sequence[int] | NDArray[np.int64], file: str) -> None:
     """Refuse an id that is blank or repeated."""
     if (blank := np.flatnonzero(ids == "")).size:
         raise InputError(f"{file}, row {rows[blank[0]]}: the id is blank.")
-    if (again := np.flatnonzero(ids.duplicated())).size:
+    if len(ids.array.unique()) < len(ids):  # which is faster than looking for the repeats
+        again = np.flatnonzero(ids.duplicated())
         first = rows[np.flatnonzero(ids == ids[again[0]])[0]]
         raise InputError(f"{file}, row {rows[again[0]]}: the id {ids[again[0]]!r} is already in row {first}.")
 
 
-def _find_header(head: list[Row], required: Collection[str], file: str) -> int:
-    if not required:
-        widths = [sum(bool(as_name(cell)) for cell in row.cells) for row in head]
-        if widths[-1] > 1 and len(head) > 2 and widths[-2] > 1:
-            return next(i for i, width in enumerate(widths) if width > 1)
-        return next((i for i in range(len(head) - 1) if widths[i] > 1 or widths[i + 1] == 1), 0)
-    wanted = {keyword(heading) for heading in required}
-    matches = [len({keyword(cell) for cell in row.cells} & wanted) for row in head]
-    if not any(matches):
+def _find_header(head: list[Row], wanted: set[str], required: Collection[str], file: str) -> int:
+    matches = [len(set(map(keyword, row.cells)) & wanted) for row in head]
+    widths = [sum(bool(as_name(cell)) for cell in row.cells) for row in head]
+    best = matches.index(max(matches))
+    if required and not any(matches):
         raise InputError(
             f"{file} has no header with any of the columns {quoted(sorted(required), 8)}. "
             f"Row {head[0].number} holds {quoted(head[0].cells)}."
         )
-    return matches.index(max(matches))
+    if any(matches):
+        return best
+    if widths[-1] > 1 and len(head) > 2 and widths[-2] > 1:
+        return next(i for i, width in enumerate(widths) if width > 1)
+    return next((i for i in range(len(head) - 1) if widths[i] > 1 or widths[i + 1] == 1), 0)
 
 
 def _require_few(rows: int, file: str) -> None:

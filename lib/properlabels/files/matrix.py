@@ -3,32 +3,24 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from properlabels.calibration.classes import Task, require_classes, require_sums_of_one, top_columns
-from properlabels.calibration.inputs import IGNORE_INDEX, OVERSHOOT, range_advice, require_logits, row_blocks
-from properlabels.calibration.targets import class_columns, vote_totals
+from properlabels._shared.doubt import showing
+from properlabels._shared.names import caseless, quoted
+from properlabels.calibration.classes import Task
 from properlabels.errors import InputError, unknown
-from properlabels.files import _grid, _matching
+from properlabels.files import _evidence, _grid, _labels, _predictions, _rows
 from properlabels.files._grid import Matrix, Options
+from properlabels.files._layout import is_numbering
 from properlabels.files._source import open_table
-from properlabels.files._table import NO_LABEL
 from properlabels.files.notes import note
 
-_PREDICTIONS = ("predictions", "preds", "probs", "probabilities", "logits", "scores")
-_Y_PREDICTIONS = ("ypred", "yprob", "yscore")
 _LABELS = ("labels", "targets", "truth", "y", "ytrue")
 
-__all__ = [
-    "Matrix",
-    "Options",
-    "read_comparison",
-    "read_pair",
-    "read_predictions",
-    "read_predictions_and_labels",
-]
+__all__ = ["Matrix", "Options", "read_alone", "read_comparison", "read_pair", "require_used"]
 
 PathLike = str | os.PathLike[str]
 
@@ -50,7 +42,8 @@ def read_predictions(
         A data frame with one column a label.
     """
     options = Options(logits, id_column, ignore, (), encoding, header, None, task, classes)
-    return _checked(_matching.settled(_open(path, options), None), options).to_frame()
+    require_used(options, scores := read_alone(path, options))
+    return scores.to_frame()
 
 
 def read_predictions_and_labels(
@@ -66,6 +59,8 @@ def read_predictions_and_labels(
     match: str | None = None,
     task: Task = "multilabel",
     classes: Sequence[str] | None = None,
+    blank: Literal["absent", "unknown"] | None = None,
+    as_matched: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Two checked frames with the same rows and columns, in the order of ``predictions``.
 
@@ -81,45 +76,60 @@ def read_predictions_and_labels(
         header: Whether a first row of numbers is a header. By default a doubtful one is refused.
         match: ``"id"`` or ``"position"``, for files that leave in doubt how their rows pair up.
         task: ``"multilabel"`` or ``"multiclass"``.
-        classes: Names for the columns of ``predictions``, in order.
+        classes: The classes in the order in which the labels number them. Other names than the headings of
+            ``predictions`` replace those. For one column, the negative class and then the positive one.
+        blank: What a blank label means. By default it is unknown, unless a label is never written as 0.
+        as_matched: Keep the matching of the columns, even if the predictions fit another far better.
 
     Returns:
         The predictions and the labels, as two data frames.
     """
-    options = Options(logits, id_column, ignore, missing, encoding, header, match, task, classes)
+    options = Options(
+        logits, id_column, ignore, missing, encoding, header, match, task, classes, blank, as_matched
+    )
     scores, truth = read_pair(predictions, labels, options)
+    require_used(options, scores, truth)
     return scores.to_frame(), truth.to_frame()
 
 
-def read_pair(predictions: PathLike, labels: PathLike, options: Options) -> tuple[Matrix, Matrix]:
-    """Checked predictions, and their labels in the same order."""
-    if options.match not in (None, "id", "position"):
-        raise unknown("way to match rows", options.match, ["id", "position"])
-    scores = _open(predictions, replace(options, missing=()))
-    classes = scores.names or list(map(str, range(scores.values.shape[1])))
-    source = open_table(labels, options.encoding, _LABELS)
-    truth = _grid.read(source, replace(options, logits=False), classes if options.multiclass else ())
-    scores = _checked(_matching.settled(scores, truth), options)
-    truth = _matching.settled(truth, scores)
-    if not options.multiclass:
-        truth = _matching.only_predicted(truth, scores)
-    scores, truth = _matching.paired(scores, truth, options.match)
-    truth.values[truth.values == IGNORE_INDEX] = np.nan
-    known = ~np.isnan(truth.values)
-    if truth.typed is not None:
-        if not (options.classes and options.classes[0].isdigit()):  # which settles how they are numbered
-            class_columns(list(truth.typed), classes, truth.place, lambda: top_columns(scores.values))
-    elif options.multiclass:
-        vote_totals(truth.values, truth.place)
-    else:
-        truth.refuse(
-            known & (truth.values != 0) & (truth.values != 1),
-            "is not a label. Labels are 0 or 1, or blank if unknown, and are never rounded. If -1 means "
-            "unknown, pass --missing=-1; if it means absent, recode it as 0. For votes, pass --task "
-            f"multiclass. The predictions come first, then the labels. {NO_LABEL}",
-        )
-    scores.refuse(known & np.isnan(scores.values), "has no prediction, but its label is known.")
-    return scores, truth
+def read_alone(path: PathLike, options: Options) -> Matrix:
+    """Checked predictions. Without ids, an empty row keeps its place."""
+    scores = _predictions.read(path, options)
+    with showing(*scores.reading):
+        scores = _predictions.checked(_rows.settled(scores, None), options)
+        _predictions.require_one_class(scores, None, options)
+    return scores.with_gaps()
+
+
+def read_pair(
+    predictions: PathLike, labels: PathLike, options: Options, *, rival: bool = False
+) -> tuple[Matrix, Matrix]:
+    """Checked predictions, and their labels in the same order. ``rival`` marks one of two compared models."""
+    for name, known in (("match", ["id", "position"]), ("blank", ["absent", "unknown"])):
+        if getattr(options, name) not in (None, *known):
+            raise unknown(f"value of {name}", getattr(options, name), known)
+    scores = _predictions.read(predictions, options)
+    with showing(*scores.reading):
+        scores = scores if scores.may_be_headed else _predictions.checked(scores, options)
+        source = open_table(labels, options.encoding, _LABELS)
+        truth = _grid.read(source, replace(options, logits=False), scores.titles)
+    with showing(*scores.reading, *truth.reading):
+        if scores.may_be_headed:
+            scores = _predictions.checked(_rows.settled(scores, truth), options)
+        scores, truth = _rows.paired(scores, _rows.settled(truth, scores), options.match)
+        headings = scores.titles
+        scores, truth, own = _labels.matched(scores, truth, options)
+        named = not is_numbering(own) and set(map(caseless, own)) <= set(map(caseless, headings))
+        if np.isnan(scores.values.min()):
+            lacking = np.isnan(scores.values) & ~np.isnan(truth.values)
+            scores.refuse(lacking, "has no prediction, but its label is known.")
+        _predictions.require_one_class(scores, truth, options)
+        if not options.as_matched:
+            _evidence.require_agreement(scores, truth, own, options, named=named, rival=rival)
+    how = "by name" if named else f"in order: {quoted(headings, 12)} with {quoted(own, 12)}"
+    if not named and len(own) > 1 and truth.typed is None and not is_numbering(scores.titles):
+        note(f"{scores.file} and {truth.file} do not name the same columns. They are matched {how}.")
+    return scores, replace(truth, reading=(*truth.reading, f"Columns are matched {how}."))
 
 
 def read_comparison(
@@ -127,45 +137,28 @@ def read_comparison(
 ) -> tuple[Matrix, Matrix, Matrix]:
     """Two models' predictions and their labels. Every two of the three files must agree on one order."""
     (first, truth), (second, truth_of_second) = (
-        read_pair(path, labels, replace(options, logits=kind))
+        read_pair(path, labels, replace(options, logits=kind), rival=True)
         for path, kind in zip((a, b), logits, strict=True)
     )
-    first, second = _matching.paired(first, second, options.match)
-    truth, truth_of_second = _matching.paired(truth, truth_of_second, options.match)
-    if not np.array_equal(truth.values, truth_of_second.values, equal_nan=True):
+    with showing(*first.reading, *second.reading, *truth.reading):
+        first, moved, _ = _labels.same_columns(*_rows.paired(first, second, options.match), options)
+        truth, other, _ = _labels.same_columns(*_rows.paired(truth, truth_of_second, options.match), options)
+    if not np.array_equal(truth.values, other.values, equal_nan=True):
         raise InputError(
             f"{a} and {b} have their rows or columns in different orders, and {labels} does not say which it "
             "follows. Give it ids and a header of names."
         )
-    return first, second, truth
+    return first, replace(moved, reading=second.reading), truth
 
 
-def _open(path: PathLike, options: Options) -> Matrix:
-    scores = _grid.read(open_table(path, options.encoding, _PREDICTIONS + _Y_PREDICTIONS), options)
-    count = scores.values.shape[1]
-    if options.multiclass:
-        require_classes(count, scores.file)
-    if options.classes is None or set(options.classes) == set(scores.names or []):
-        return scores
-    if len(set(options.classes)) != count or len(options.classes) != count:
-        raise InputError(f"--classes needs {count} different names, one for each column of {scores.file}.")
-    return replace(scores, names=list(options.classes))
-
-
-def _checked(scores: Matrix, options: Options) -> Matrix:
-    values = scores.values
-    if options.logits:
-        require_logits(values, scores.file)
-        whole = np.all(
-            [(values[rows] == np.rint(values[rows])).all(axis=0) for rows in row_blocks(values.shape)], axis=0
-        )
-        if len(values) >= 10 and whole.any() and not whole.all():
-            scores.refuse(whole[None] & (values != values[0]), f"is in a column of whole numbers. {NO_LABEL}")
-        if 10 < values.size < 200 and not ((values < 0) | (values > 1)).any():
-            note(f"Every value in {scores.file} lies in [0, 1], but was read as a logit.")
-        return scores
-    if (outside := (values < -OVERSHOOT) | (values > 1 + OVERSHOOT)).any():
-        scores.refuse(outside, f"is not a probability. {range_advice(values, '--logits')} {NO_LABEL}")
-    if options.multiclass:
-        require_sums_of_one(values, scores.place)
-    return replace(scores, values=values.clip(0, 1, out=values))
+def require_used(options: Options, *tables: Matrix) -> None:
+    """Speak up about an option that applies to none of a command's files."""
+    headings = {caseless(name) for table in tables for name in table.headings}
+    if options.id_column is not None and caseless(options.id_column) not in headings:
+        raise unknown("id column", options.id_column, sorted(headings)[:20])
+    if absent := [name for name in options.ignore if caseless(name) not in headings]:
+        note(f"--ignore changed nothing for {quoted(absent)}: no file has such a column.")
+    if options.blank and options.multiclass and any(table.typed is not None for table in tables):
+        note("--blank changed nothing: in a column of classes, a blank is always unknown.")
+    if options.header is False and all(table.headed for table in tables):
+        note("--no-header changed nothing: every file starts with names, which cannot be values.")

@@ -33,7 +33,7 @@ def write_table(
     package's readers remove. The other formats have typed cells, and hold every name exactly.
 
     Args:
-        frame: The table.
+        frame: The table. A column of text is kept, except in npy and npz.
         path: Its suffix chooses the format. None writes CSV, in UTF-8, to standard output.
         verbatim: Adds no apostrophes, for a file that no spreadsheet will open.
     """
@@ -51,9 +51,19 @@ def write_table(
 
 def _write(frame: pd.DataFrame, stream: BinaryIO, suffix: str, verbatim: bool) -> None:
     counted = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
+    words = [
+        k
+        for k, dtype in enumerate(frame.dtypes)
+        if dtype.kind == "O" and pd.api.types.infer_dtype(frame.iloc[:, k]) == "string"
+    ]
+    texts = {str(frame.columns[k]): as_text(frame.iloc[:, k]) for k in words}
+    frame = frame.drop(columns=frame.columns[words]) if words else frame
     ids, names = [] if counted else as_text(frame.index), as_text(frame.columns)
     values = frame.to_numpy(np.float64)
+    every = [*names, *ids, *texts, *(cell for cells in texts.values() for cell in set(cells))]
     table = pd.DataFrame(values, None if counted else pd.Index(ids, name="id"), names, copy=False)
+    for name, cells in texts.items():
+        table[name] = cells if verbatim or suffix in (".xlsx", ".parquet") else list(map(guarded, cells))
     if suffix == ".npy":
         np.save(stream, values)
     elif suffix == ".npz":
@@ -62,16 +72,16 @@ def _write(frame: pd.DataFrame, stream: BinaryIO, suffix: str, verbatim: bool) -
     elif suffix == ".parquet":
         table.reset_index(drop=counted).to_parquet(stream, index=False)
     elif suffix == ".xlsx":
-        _workbook(stream, table.reset_index(drop=counted, allow_duplicates=True), names + ids)
+        _workbook(stream, table.reset_index(drop=counted, allow_duplicates=True), every)
     else:
-        if not verbatim and (risky := list(filter(needs_guard, names + ids))):
+        if not verbatim and (risky := list(filter(needs_guard, every))):
             note(
                 f"A spreadsheet would run {quoted(risky, 3)} as a formula, so an apostrophe is put in front. "
                 "For the exact text, write an .xlsx or .parquet file with --output, or pass --verbatim."
             )
             table = table.rename(index=None if counted else guarded, columns=guarded)
         # Only the line terminator is quoted by default, and a spreadsheet also ends a row at a return.
-        quoting = csv.QUOTE_ALL if "\r" in "".join(names + ids) else csv.QUOTE_MINIMAL
+        quoting = csv.QUOTE_ALL if "\r" in "".join(every) else csv.QUOTE_MINIMAL
         delimiter, step = "\t" if suffix == ".tsv" else ",", max(1, _CELLS_AT_ONCE // max(1, len(names)))
         for start in progress(range(0, max(1, len(table)), step), "Writing"):
             text = table.iloc[start : start + step].to_csv(

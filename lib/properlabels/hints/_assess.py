@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from properlabels.annotations.answers import Answers, read_answers
+from properlabels.annotations.answers import Answers, Options, read_answers
 from properlabels.annotations.counts import Votes, read_votes
 from properlabels.annotations.row_labels import Array, Blank, first_rows, require_blank
 from properlabels.errors import InputError
@@ -43,6 +43,8 @@ def assess(
     confidence_scale: tuple[float, float] | None = None,
     drop_contradictions: bool = False,
     raters: Sequence[Any] | None = None,
+    ignore: Sequence[str] = (),
+    skip: Mapping[str, Sequence[Any]] | None = None,
 ) -> Assessment:
     """Is the second choice worth asking for, and at which lambda?
 
@@ -62,23 +64,20 @@ def assess(
     1.0
     """
     require_blank(blank)
-    reading: dict[str, Any] = {
-        "columns": columns,
-        "classes": classes,
-        "missing": missing,
-        "encoding": encoding,
-    }
+    options = Options(columns, classes, missing, encoding, ignore, skip)
     if counts:
-        if confidence_scale is not None or raters is not None:
-            raise InputError("Counts of votes have no confidences or raters. Leave out that option.")
-        answers = _one_row_a_vote(read_votes(table, **reading))
+        if confidence_scale is not None or raters is not None or drop_contradictions:
+            raise InputError(
+                "Counts of votes have no confidences, runners-up or raters. Leave out that option."
+            )
+        answers = _one_row_a_vote(read_votes(table, options))
     else:
         answers = read_answers(
             table,
+            options,
             confidence_scale=confidence_scale,
             drop_contradictions=drop_contradictions,
             raters=raters,
-            **reading,
         )
     annotators = np.bincount(answers.items[first_rows(answers.voices)])
     if (shared := int((annotators > 1).sum())) < 2:

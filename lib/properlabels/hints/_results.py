@@ -78,13 +78,16 @@ class Assessment:
         """For an undecided case, about how many more items with several annotators would decide it.
 
         If the difference seen so far is the true one, that many decide it four times in five. It is None
-        for any other verdict, and for a difference that lies exactly on the bar.
+        for any other verdict, and for a difference that lies exactly on the bar. Below 30 items it is the
+        number that is missing to 30.
         """
         if self.verdict != "undecided":
             return None
         gap, bar = self._deciding_difference()
         # 1.43 is (1.96 + 0.84) / 1.96, and an interval narrows with the square root of the items.
         reach, distance = 1.43 * (gap.high - gap.low) / 2, abs(gap.difference - bar)
+        if self.items < FEWEST_ITEMS:  # so few say nothing about the difference
+            return FEWEST_ITEMS - self.items
         if reach and not distance:
             return None
         needed = math.ceil(self.items * (reach / distance) ** 2) if reach else 0
@@ -138,6 +141,12 @@ class Assessment:
         if self.verdict == "no-runner-up":
             return "No row has a runner-up, so the second choice cannot be judged."
         if self.verdict == "undecided":
+            if self.items < FEWEST_ITEMS:
+                return (
+                    f"Undecided. It needs at least {FEWEST_ITEMS} items with several annotators, and this "
+                    "table "
+                    f"has {self.items}."
+                )
             more = self.more_items
             if more is None or more > 100 * self.items:
                 return f"Undecided, and too close to the bar for more items to settle. {self._evidence()}"

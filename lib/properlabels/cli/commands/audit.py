@@ -1,22 +1,26 @@
 """``properlabels audit``: the calibration of saved predictions, label by label."""
 
 import argparse
-from dataclasses import replace
+import itertools
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from properlabels._shared.names import caseless
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.printing import add_report_options, plain_warnings, print_report
+from properlabels.cli.printing import add_report_options, note_idle, print_report
 from properlabels.cli.reading import (
     add_matrix_options,
-    next_command,
+    groups_of,
     reader_options,
 )
+from properlabels.cli.rerun import next_command, set_handler
 from properlabels.errors import InputError
 
 if TYPE_CHECKING:
     from properlabels.files.matrix import Matrix
+
+_PAIR_LABELS = 256
 
 
 def register(subparsers: Subparsers) -> None:
@@ -37,62 +41,62 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--top", type=int, metavar="N", help="print only the N worst labels in the table")
     add_report_options(parser)
     parser.add_argument(
-        "--pair-labels", type=int, default=256, metavar="K", help="labels checked in pairs (default: 256)"
+        "--pair-labels",
+        type=int,
+        default=_PAIR_LABELS,
+        metavar="K",
+        help="labels checked in pairs (default: 256)",
     )
     add_matrix_options(parser)
-    parser.set_defaults(handler=_run)
+    set_handler(parser, _run, ["predictions", "labels"])
 
 
-def _groups(by: str, *tables: "Matrix") -> list[str]:
-    """Each row's subgroup, from whichever file has the column. If both have it, they must agree."""
-    found = [(x, cells) for x in tables for name, cells in x.words.items() if caseless(name) == caseless(by)]
-    if not found:
-        raise InputError(f"--by: neither file has a column {by!r}.")
-    (first, groups), (last, others) = found[0], found[-1]
-    if (differ := groups != others).any():
-        i = int(differ.argmax())
-        raise InputError(f"{last.place(i)}: {by!r} is {others[i]!r}, but {groups[i]!r} in {first.place(i)}.")
-    return list(groups)
-
-
-@plain_warnings
 def _run(args: argparse.Namespace) -> int:
     from properlabels import audit_report, calibration
     from properlabels._shared.paths import require_writable, write_bytes
-    from properlabels.files.matrix import read_pair
+    from properlabels.files.matrix import read_pair, require_used
 
     if args.top is not None and args.top < 0:
         raise InputError(f"--top must be 0 or more; got {args.top}.")
-    require_writable([args.html], [args.predictions, args.labels])
-    options = replace(
-        reader_options(args), ignore=args.ignore if args.by is None else [*args.ignore, args.by]
+    note_idle(
+        args,
+        ("--top", args.top is not None and args.json, "--json prints every label"),
+        (
+            "--pair-labels",
+            args.pair_labels != _PAIR_LABELS and args.task == "multiclass",
+            "classes are not paired",
+        ),
     )
-    probs, targets = read_pair(args.predictions, args.labels, options)
+    require_writable([args.html], [args.predictions, args.labels])
+    probs, targets = read_pair(args.predictions, args.labels, options := reader_options(args))
+    groups = None if args.by is None else groups_of(args.by, probs, targets)
+    require_used(options, probs, targets)
     result = calibration.audit(
         probs.to_frame(),
         targets.to_targets(),
         args.bins,
         task=args.task,
         logits=args.logits,
-        by=None if args.by is None else _groups(args.by, probs, targets),
+        by=groups,
         resamples=args.resamples,
         seed=args.seed,
         pair_labels=args.pair_labels,
     )
-    words = [
-        "recalibrate",
-        args.predictions,
-        "--fit",
-        "VAL_PREDICTIONS",
-        "VAL_LABELS",
-        "--output",
-        "mended.csv",
-    ]
-    command = next_command(args, words, logits=args.logits, ignore=list(options.ignore))
+    command = _recalibrating(args, probs, targets)
     if args.html is not None:
-        title = f"Calibration of {Path(args.predictions).name}"
-        write_bytes(
-            args.html, audit_report.html(result, title=title, command=command).encode(errors="replace")
-        )
+        title, reading = f"Calibration of {Path(args.predictions).name}", (*probs.reading, *targets.reading)
+        page = audit_report.html(result, title=title, command=command, reading=reading)
+        write_bytes(args.html, page.encode(errors="replace"))
     print_report(result.to_dict() if args.json else audit_report.text(result, top=args.top, command=command))
     return 0
+
+
+def _recalibrating(args: argparse.Namespace, probs: "Matrix", targets: "Matrix") -> str:
+    """The command that recalibrates these predictions, or "" if their name says that it wrote them."""
+    if re.fullmatch(r"mended(-\d+)?", Path(args.predictions).stem):
+        return ""
+    names = (f"mended{f'-{k}' if k > 1 else ''}.csv" for k in itertools.count(1))
+    output = next(name for name in names if not Path(name).exists())
+    words = ["recalibrate", args.predictions, "--fit", "VAL_PREDICTIONS", "VAL_LABELS", "--output", output]
+    elsewhere = args.by is not None and caseless(args.by) not in map(caseless, probs.words)
+    return next_command(args, words, [probs, targets], by=args.by, by_from=args.labels if elsewhere else None)

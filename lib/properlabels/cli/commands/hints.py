@@ -4,11 +4,11 @@ import argparse
 import json
 
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.printing import plain_warnings
 from properlabels.cli.reading import (
     add_table_options,
     table_options,
 )
+from properlabels.cli.rerun import set_handler
 
 
 def register(subparsers: Subparsers) -> None:
@@ -21,10 +21,9 @@ def register(subparsers: Subparsers) -> None:
     )
     add_table_options(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.set_defaults(handler=_run)
+    set_handler(parser, _run, ["annotations"])
 
 
-@plain_warnings
 def _run(args: argparse.Namespace) -> int:
     from properlabels.hints import assess
 

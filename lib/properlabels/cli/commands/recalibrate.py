@@ -3,22 +3,25 @@
 import argparse
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from properlabels._shared.names import quoted
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.printing import add_output_options, plain_warnings
-from properlabels.cli.reading import (
-    add_matrix_options,
-    matrix_options,
-    reader_options,
-)
+from properlabels.cli.printing import add_output_options
+from properlabels.cli.reading import add_matrix_options, groups_of, reader_options
+from properlabels.cli.rerun import set_handler
 from properlabels.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from properlabels.calibration import Recalibrator
+    from properlabels.files.matrix import Matrix
+
+Maps = dict[str | None, "Recalibrator"]
+"""The maps of each subgroup, or under None those of all rows."""
 
 
 def register(subparsers: Subparsers) -> None:
@@ -42,72 +45,180 @@ def register(subparsers: Subparsers) -> None:
         help="(default: chosen by cross-validation on the held-out rows; may leave the model as it is)",
     )
     parser.add_argument("--save", metavar="FILE", help="write the fitted maps as JSON")
+    parser.add_argument(
+        "--by",
+        metavar="COLUMN",
+        help="fit maps for each subgroup that this column names, and keep the column",
+    )
+    parser.add_argument(
+        "--by-from", metavar="LABELS", help="the labels of PREDICTIONS, if only they have that column"
+    )
     add_matrix_options(parser)
     add_output_options(parser)
-    parser.set_defaults(handler=_run)
+    set_handler(parser, _run, ["predictions"])
 
 
-@plain_warnings
 def _run(args: argparse.Namespace) -> int:
-    from properlabels import calibration, files
-    from properlabels._shared.names import quoted
     from properlabels._shared.paths import require_writable, write_bytes
-    from properlabels.files.matrix import read_pair
-    from properlabels.files.notes import note
-    from properlabels.files.writing import table_suffix
+    from properlabels.files.matrix import read_alone, read_pair, require_used
+    from properlabels.files.writing import table_suffix, write_table
 
-    if args.predictions is None and (args.save is None or args.output):
-        raise InputError("Give the PREDICTIONS to recalibrate, or keep the fitted maps with --save.")
-    if args.load and args.method:
-        raise InputError("--method goes with --fit: saved maps have their method already.")
-    require_writable([args.output, args.save], [args.predictions, args.load, *(args.fit or [])])
+    _check_options(args)
+    require_writable([args.output, args.save], [args.predictions, args.load, args.by_from, *(args.fit or [])])
     if args.output:
         table_suffix(args.output)
-    options = matrix_options(args)
-    if args.load:
-        fitted = _load(args.load, args.logits, args.task)
-        options["task"] = fitted.task
-    probs = None if args.predictions is None else files.read_predictions(args.predictions, **options)
-    if args.fit:
-        held_out, targets = read_pair(args.fit[0], args.fit[1], reader_options(args))
-        fitted = calibration.fit_recalibrator(
-            held_out.to_frame(), targets.to_targets(), args.method, logits=args.logits, task=args.task
+    maps = _load(args) if args.load else {}
+    options = reader_options(args)
+    held_out = read_pair(args.fit[0], args.fit[1], options) if args.fit else ()
+    new: tuple[Matrix, ...] = ()
+    if args.predictions is not None:
+        new = (
+            read_pair(args.predictions, args.by_from, options)
+            if args.by_from
+            else (read_alone(args.predictions, options),)
         )
-        if probs is not None:
-            _warn_of_overlap(probs, held_out.to_frame(), args.predictions)
-        del held_out, targets  # the result needs their memory
-        if fitted.reason:
-            note(fitted.reason)
-    if fitted.skipped:
-        warnings.warn(
-            f"Left as they are, for want of a positive or a negative to fit on: {quoted(fitted.skipped)}.",
-            stacklevel=1,
-        )
-    try:
-        result = None if probs is None else fitted.apply(probs, logits=args.logits)
-    except InputError as error:
-        raise InputError(f"{args.predictions}: {error}") from None
+    groups = groups_of(args.by, *new) if args.by and new else None
+    if held_out:
+        maps = _fit(args, *held_out)
+    require_used(options, *held_out, *new)
+    applied = _checked(args, maps, held_out, new[0], groups) if held_out and new else maps
+    del held_out  # the result needs its memory
+    result = _apply(args, applied, new[0], groups) if new else None
     if args.save:
-        write_bytes(args.save, json.dumps(fitted.to_dict(), indent=1).encode())
+        saved = {name: fitted.to_dict() for name, fitted in maps.items()}
+        whole = saved.get(None) or {
+            "format": next(iter(saved.values()))["format"],
+            "by": args.by,
+            "groups": saved,
+        }
+        write_bytes(args.save, json.dumps(whole, indent=1).encode())
     if result is not None:
-        files.write_table(result, args.output, verbatim=args.verbatim)
+        write_table(result, args.output, verbatim=args.verbatim)
     return 0
 
 
-def _load(path: str, logits: bool, task: str | None) -> "Recalibrator":
+def _check_options(args: argparse.Namespace) -> None:
+    if args.predictions is None and (args.save is None or args.output or args.by_from):
+        raise InputError("Give the PREDICTIONS to recalibrate, or keep the fitted maps with --save.")
+    if args.load and args.method:
+        raise InputError("--method goes with --fit: saved maps have their method already.")
+    if args.load and not args.by_from and (args.missing or args.match or args.blank):
+        warnings.warn("--missing, --match and --blank change nothing here: no labels are read.", stacklevel=1)
+    if args.by_from and not (args.by or args.load):
+        raise InputError("--by-from says where the column of --by is. Pass both.")
+
+
+def _members(groups: list[str] | None) -> dict[str | None, Any]:
+    """The rows of each subgroup, or under None all rows."""
+    from properlabels.calibration.groups import group_rows
+
+    return {None: slice(None)} if groups is None else dict(group_rows(groups, len(groups)).items())
+
+
+def _fit(args: argparse.Namespace, probs: "Matrix", targets: "Matrix") -> Maps:
+    import numpy as np
+
+    from properlabels.calibration import fit_recalibrator
+    from properlabels.files.notes import note
+
+    maps: Maps = {}
+    for group, rows in _members(groups_of(args.by, probs, targets) if args.by else None).items():
+        own, about = targets.take(rows), "" if group is None else f"{args.by} {group!r}: "
+        if group is not None and np.isnan(own.values).all():
+            continue
+        maps[group] = fitted = fit_recalibrator(
+            probs.take(rows).to_frame(), own.to_targets(), args.method, logits=args.logits, task=args.task
+        )
+        if fitted.reason:
+            note(about + fitted.reason)
+        elif fitted.skipped:
+            cause = "for want of a positive or a negative to fit on"
+            warnings.warn(f"{about}Left as they are, {cause}: {quoted(fitted.skipped)}.", stacklevel=1)
+    if not maps:
+        raise InputError(f"{targets.file} has no known label.")
+    return maps
+
+
+def _checked(
+    args: argparse.Namespace,
+    maps: Maps,
+    held_out: tuple["Matrix", ...],
+    new: "Matrix",
+    groups: list[str] | None,
+) -> Maps:
+    """The maps to apply. The default applies none to predictions that have been through them already."""
+    from properlabels.calibration.association import already_mapped, probabilities
+
+    _warn_of_overlap(new.to_frame(), held_out[0].to_frame(), new.file)
+    fitting = _members(groups_of(args.by, *held_out) if args.by else None)
+    for group, rows in _members(groups).items():
+        if group in maps and maps[group].method != "none" and new.width == held_out[0].width:
+            before, ours = (
+                part.take(at).to_frame() for part, at in ((held_out[0], fitting[group]), (new, rows))
+            )
+            if set(ours.columns) == set(before.columns):
+                ours = ours[before.columns]
+            raw, given = (
+                probabilities(x.to_numpy(), args.logits, args.task == "multiclass") for x in (before, ours)
+            )
+            if already_mapped(given, raw, maps[group].apply(raw, logits=False)):
+                outcome = "It is mapped again, as --method asks" if args.method else "It is left as it is"
+                warnings.warn(
+                    f"{new.file} looks recalibrated already: its values are spread like those of "
+                    f"{held_out[0].file} "
+                    f"after the maps, and not before. {outcome}.",
+                    stacklevel=1,
+                )
+                return maps if args.method else {name: _unchanged(fitted) for name, fitted in maps.items()}
+    return maps
+
+
+def _unchanged(fitted: "Recalibrator") -> "Recalibrator":
+    return replace(fitted, method="none", parameters=(None,) * len(fitted.parameters))
+
+
+def _apply(args: argparse.Namespace, maps: Maps, new: "Matrix", groups: list[str] | None) -> "pd.DataFrame":
+    """The recalibrated predictions, with each row's subgroup."""
+    frame, members = new.to_frame(), _members(groups)
+    if strangers := [group for group in members if group not in maps]:
+        warnings.warn(
+            f"Left as they are, for want of rows to fit on: {args.by} {quoted(strangers)}.", stacklevel=1
+        )
+    try:
+        if groups is None:
+            return maps[None].apply(frame, logits=args.logits)
+        result = frame.astype(float)
+        for group, rows in members.items():
+            fitted = maps.get(group) or _unchanged(next(iter(maps.values())))
+            result.loc[rows] = fitted.apply(frame[rows], logits=args.logits).to_numpy()
+    except InputError as error:
+        raise InputError(f"{new.file}: {error}") from None
+    result[args.by] = groups
+    return result
+
+
+def _load(args: argparse.Namespace) -> Maps:
+    """Saved maps. Their task and their column of subgroups are put in ``args``."""
     from properlabels.calibration import Recalibrator
 
     try:
-        fitted = Recalibrator.from_dict(json.loads(Path(path).read_bytes()))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} must be as --save wrote it. {error}") from None
-    if task not in (None, fitted.task):
-        raise InputError(f"{path} was fitted for --task {fitted.task}.")
-    if fitted.logits and not logits:
+        saved = json.loads(Path(args.load).read_bytes())
+        grouped = isinstance(saved, dict) and "groups" in saved
+        by, parts = (str(saved["by"]), dict(saved["groups"])) if grouped else (None, {None: saved})
+        maps: Maps = {name: Recalibrator.from_dict(part) for name, part in parts.items()}
+        first, *_ = maps.values()
+    except (LookupError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{args.load} must be as --save wrote it. {error}") from None
+    if args.task not in (None, first.task):
+        raise InputError(f"{args.load} was fitted for --task {first.task}.")
+    if by is None and (args.by or args.by_from):
+        raise InputError(f"{args.load} was fitted on all rows together. Fit it again with --by.")
+    if first.logits and not args.logits:
         warnings.warn(
-            f"{path} was fitted on logits, but without --logits these are probabilities.", stacklevel=1
+            f"{args.load} was fitted on logits, but without --logits these are probabilities.", stacklevel=1
         )
-    return fitted
+    args.task, args.by = first.task, args.by or by
+    return maps
 
 
 def _warn_of_overlap(probs: "pd.DataFrame", held_out: "pd.DataFrame", name: str) -> None:

@@ -3,11 +3,12 @@
 import argparse
 
 from properlabels.cli.commands import Subparsers
-from properlabels.cli.printing import add_output_options, plain_warnings
+from properlabels.cli.printing import add_output_options
 from properlabels.cli.reading import (
     add_table_options,
     table_options,
 )
+from properlabels.cli.rerun import set_handler
 
 
 def register(subparsers: Subparsers) -> None:
@@ -29,10 +30,9 @@ def register(subparsers: Subparsers) -> None:
     )
     add_table_options(parser)
     add_output_options(parser)
-    parser.set_defaults(handler=_run)
+    set_handler(parser, _run, ["annotations"])
 
 
-@plain_warnings
 def _run(args: argparse.Namespace) -> int:
     from properlabels._shared.paths import require_writable
     from properlabels.annotations import soften
