@@ -22,11 +22,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 sys.path.insert(0, str(Path(__file__).resolve().parent))
 
 import _multilabel_gpu
+import _plain as plain
 
 from properlabels.errors import InputError
 from properlabels.experiments.soft_labels.cost import STEP_BYTES
 from properlabels.training import devices, mlp
-from properlabels.training.mlp import plain, stacked
+from properlabels.training.mlp import stacked
 
 # Inputs, classes, hidden layers, and the heights of stack to time.
 SHAPES = {

@@ -122,7 +122,7 @@ def support(row):
 
 
 uci, heads = Runs.of(SOFT, "paper").on(["har", "letter", "optdigits", "pendigits"]), cmll.heads()
-over_ls, calibration = soft.gains(uci, "t1oc", "ls"), cmll.effects(heads, "cmll", "bce")
+over_ls, calibration = soft.gains(uci, "t1oc", "ls"), cmll.compare_losses(heads, "cmll", "bce")
 printed_ratio = max(
     cmll.printed_effect(name, "cmll", "bce", "ace") for name in ("voc2012", "coco2014", "wider")
 )

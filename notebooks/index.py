@@ -24,16 +24,17 @@
 # :::
 #
 # :::{grid-item-card} Do label correlations help?
-# **The paper** {cite:p}`cmll2025` adds a penalty on label correlations to the usual loss. It says that the result, CMLL, is better calibrated: its 70% comes true 70% of the time.
+# **The paper** {cite:p}`cmll2025` proposes *CMLL*: the usual loss plus a penalty on label correlations. It says that this is better calibrated, so that its 70% comes true 70% of the time.
 #
 # **We found: not in our runs.**
 #
 # - CMLL {ref}`reaches its aim <claim-cmll-penalty-aim>`, of making predictions correlate more as the labels do. That aim is not the true
 #   probabilities, so the {ref}`main theorem is false <claim-cmll-theorem-1>`.
-# - On small models, its calibration error is {{ at_their_weight }} times that of the usual loss. With both tuned equally it is {{ tuned }}, no clear difference.
-#   The paper has {{ least:.2f }} to {{ most:.2f }}, by data set.
+# - On fixed features, its calibration error is {{ on_heads }} times that of the usual loss. The paper has {{ least:.2f }} to {{ most:.2f }}.
+#   Equal tuning leaves no clear difference.
+# - Its printed scores on COCO are {ref}`above what its released code allows <claim-cmll-coco-ceiling>`.
 #
-# **How sure?** The theorem has an exact counterexample. But our runs are far smaller than the paper's, which we have not rerun.
+# **How sure?** The theorem has an exact counterexample. But these runs are far smaller than the paper's. Its own tables are {ref}`{{ tables }} <cmll-recipe>`.
 # :::
 # ::::
 
@@ -67,8 +68,18 @@ gains = {
 }
 rerun = gaps.by_cell(recovered)
 both = gaps.in_both(rerun, gaps.by_cell(written))
-titles = ("Fixed features", "The same, both tuned", "A small network", "ResNet-18")
-ratios = dict(zip(titles, map(effects.mean, cmll.against_bce(None, "ace").values()), strict=True))
+on_heads = cmll.compare_losses(cmll.heads(), "cmll", "bce", ["ace"])
+untuned, tuned = cmll.with_and_without_tuning(None, "ace").values()
+small, resnet = (
+    cmll.compare_losses(runs, cmll.PAPERS_CMLL, cmll.BCE, ["ace"]) for runs in cmll.networks().values()
+)
+ratios = {
+    "Fixed features": effects.mean(on_heads),
+    "Some of those, untuned": effects.mean(untuned),
+    "The same, both tuned": effects.mean(tuned),
+    "A small network": effects.mean(small),
+    "ResNet-18": effects.mean(resnet),
+}
 printed_ratios = [
     cmll.printed_effect(name, "cmll", "bce", "ace") for name in ("voc2012", "coco2014", "wider")
 ]
@@ -81,8 +92,8 @@ show.values(
     written_gap=both.other_gap.abs().mean(),
     cells=len(rerun),
     printed_cells=len(printed.CELLS),
-    at_their_weight=figures(ratios["Fixed features"]),
-    tuned=figures(ratios["The same, both tuned"]),
+    on_heads=figures(ratios["Fixed features"]),
+    tables=effects.finding("cmll/tables-1-3").verdict.words,
     least=min(printed_ratios),
     most=max(printed_ratios),
 )
@@ -98,7 +109,7 @@ show.expect(effects.direction(correlations) == effects.direction(log_loss) == 1,
 for claim_id, verdict, sentence in (
     ("soft/theorem-4.6", "holds", "main theorem holds"),
     ("cmll/theorem-1", "refuted", "main theorem is false"),
-    ("cmll/tables-1-3", "not-run", "which we have not rerun"),
+    ("cmll/coco-ceiling", "refuted", "above what its released code allows"),
 ):
     show.expect(effects.finding(claim_id).verdict == verdict, sentence)
 
@@ -120,7 +131,7 @@ def panel(ax, rows, no_effect, colour):
     ax.grid(axis="y", visible=False)
 
 
-fig, (top, bottom) = plt.subplots(2, figsize=(5.6, 3.7), height_ratios=(3, 5), gridspec_kw={"hspace": 0.1})
+fig, (top, bottom) = plt.subplots(2, figsize=(5.6, 3.9), height_ratios=(3, 6), gridspec_kw={"hspace": 0.1})
 panel(top, gains, 0, style.BLUE)
 top.set(title="The runner-up, on tabular data", xlabel="Points of accuracy gained (right is better)")
 panel(bottom, {"The paper's data sets": None} | ratios, 1, style.RED)
@@ -136,7 +147,7 @@ show.figure(
     caption="Dots are ours, with 95% intervals over random seeds, and diamonds are the papers'. The vertical line is no effect. The upper panel has the "
     "inferred settings (profile `recovered`), and an SVM is a support vector machine. The lower has smaller runs than its paper (`reduced`).",
     alt="The accuracy that a runner-up gains in three comparisons, and the ratio of CMLL's calibration error to that of "
-    "cross-entropy in four kinds of run, each beside the printed values.",
+    "cross-entropy in five kinds of run, each beside the printed values.",
     runs=[uci.where(lambda run: run.method in ("hard", "ls", "t1oc")), svm]
     + [
         runs.where(lambda run: run.method in ("bce", "cmll"))

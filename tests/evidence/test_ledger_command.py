@@ -56,7 +56,7 @@ def test_the_ledger_is_whole_and_agrees_with_an_independent_reanalysis(entries):
 
     gains = across_datasets(soft.gains(soft.runs_of("paper", protocol.UCI), "t1oc", "ls"))
     assert (gains.low, gains.high) == pytest.approx((-0.28, 2.02), abs=0.006)
-    ratio = across_datasets(cmll.effects(cmll.heads(), "cmll", "bce", ["ace"]))
+    ratio = across_datasets(cmll.compare_losses(cmll.heads(), "cmll", "bce", ["ace"]))
     assert (ratio.estimate, ratio.low, ratio.high) == pytest.approx((1.24, 1.06, 1.44), abs=0.006)
 
 

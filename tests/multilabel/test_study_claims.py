@@ -125,7 +125,9 @@ def test_the_regression_with_features_faces_both_heads():
 
 def test_a_comparison_with_no_runs_says_so():
     records = invent(HEADS, lambda run: 0.6 if run.method == "cmll" else 0.3)
-    table = export.text(comparison_table(contrasts.against_bce(records, "ace")))["ACE, ratio"]
+    models = {"Heads": contrasts.heads(records), **contrasts.networks(records)}
+    found = {name: contrasts.compare_losses(runs, "cmll", "bce", ["ace"]) for name, runs in models.items()}
+    table = export.text(comparison_table(found))["ACE, ratio"]
     assert table["Heads"].startswith("2.00")
     assert table["ResNet-18"] == "not run"
 

@@ -2,9 +2,12 @@
 
 import os
 import platform
+import runpy
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numba
 import numpy as np
@@ -13,7 +16,9 @@ import torch
 
 from properlabels.errors import InputError
 from properlabels.training import devices, mlp
-from properlabels.training.mlp import adam, compiling, dense, fused, numpy_dense, plain, simd, stacked
+from properlabels.training.mlp import adam, compiling, dense, fused, numpy_dense, simd, stacked
+
+plain = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "_plain.py"))
 
 
 def make_task(seed=0, rows=45, columns=7, classes=4, dtype=np.float64):

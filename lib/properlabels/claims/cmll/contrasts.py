@@ -13,7 +13,7 @@ from statistics import fmean
 from typing import Any
 
 from properlabels.claims.cmll import printed
-from properlabels.evidence import Arm, Effect, Runs, contrast, words
+from properlabels.evidence import Arm, Effect, Runs, contrast
 from properlabels.evidence.effects import compared
 from properlabels.experiments.multilabel import logistic, protocol
 from properlabels.experiments.multilabel.scores import STAGES
@@ -143,20 +143,6 @@ def compare_losses(
             ours.arm(runs, name, stage), theirs.arm(runs, name, second_stage or stage), METRICS[name]
         )
     ]
-
-
-effects = compare_losses
-
-
-def against_bce(records: Sequence[Record] | None, *metrics: str) -> dict[str, list[Effect]]:
-    """CMLL against BCE in each kind of experiment, with both stopped early as in the paper."""
-    found = {
-        "Heads": compare_losses(heads(records), PAPERS_CMLL, BCE, metrics),
-        "Heads, tuned equally": compare_losses(tuned(records), "cmll", BCE, metrics),
-    }
-    for name, runs in networks(records).items():
-        found[words.capitalised(name)] = compare_losses(runs, PAPERS_CMLL, BCE, metrics)
-    return found
 
 
 def with_and_without_tuning(records: Sequence[Record] | None, *metrics: str) -> dict[str, list[Effect]]:
