@@ -8,7 +8,7 @@ INSTALLED := .venv/.installed
 install: $(INSTALLED)
 
 book: $(INSTALLED)
-	$(BIN)/properlabels book $(if $(PYODIDE),--pyodide "$(PYODIDE)")
+	$(BIN)/properlabels book $(BOOK_FLAGS) $(if $(PYODIDE),--pyodide "$(PYODIDE)")
 
 # The browser tests' own copy of Pyodide, from npm and PyPI.
 pyodide: .venv/pyodide
@@ -16,6 +16,7 @@ pyodide: .venv/pyodide
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
+test-browser: BOOK_FLAGS += --strict
 test-browser: book pyodide
 	PROPERLABELS_SITE=_build/html $(BIN)/pytest tests/browser
 

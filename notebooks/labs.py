@@ -5,9 +5,15 @@
 # alone. You fill gaps in the code, a check under each gap tells you whether it looks right, and written questions ask what
 # the results mean.
 #
-# **You need** some Python and a first course in probability. You need not have read the papers or the book. The labs run
-# offline on a laptop, in any order, and use neither this book's library nor torch. Install the packages NumPy, SciPy, SymPy,
-# scikit-learn and Matplotlib, with JupyterLab to open the notebooks:
+# **You need** some Python and a first course in probability. You need not have read the papers or the book. The labs can be done
+# in any order, and use neither this book's library nor torch.
+#
+# **In your browser,** there is nothing to install. A lab opens in JupyterLite, which fetches Python and its packages: some tens of
+# megabytes, the first time. Your work is saved as you type, but only in that browser, and not in a private window. To keep it or hand it
+# in, choose *File*, then *Download*.
+#
+# **On a laptop,** the labs run offline. Download one, and install the packages NumPy, SciPy, SymPy, scikit-learn and Matplotlib, with
+# JupyterLab to open it:
 #
 # <!-- not run: installs packages and starts a server -->
 # ```sh
@@ -20,10 +26,11 @@
 
 # %% tags=["remove-input"]
 import base64
+import os
 
 from IPython.display import HTML, display
 
-from properlabels.labs import handouts, masters
+from properlabels.labs import handouts, masters, site
 from properlabels.report import show
 
 labs = {script.stem.split("_")[0]: masters.read(script) for script in masters.scripts()}
@@ -38,13 +45,16 @@ for name, lab in labs.items():
 
 
 def offer(name):
-    """A link that holds the student copy itself, so that it works offline."""
+    """A link into the book's JupyterLite, and one that holds the student copy itself and works offline."""
     if not masters.has_nbgrader():
         show.say("The download needs the `labs` extra. Make the notebook with `properlabels labs build`.")
         return
     lab = labs[name]
     data = base64.b64encode(handouts.as_bytes(handouts.student(lab, 0))).decode()
     link = f'<a download="{lab.name}.ipynb" href="data:application/x-ipynb+json;base64,{data}">'
+    if os.environ.get("PROPERLABELS_BUILDING_BOOK") and site.can_build():
+        address = f"../{site.IN_BOOK}/{site.address(lab)}"
+        display(HTML(f'<p><a class="opens-lab" href="{address}">Open lab {name[3:]} in your browser</a></p>'))
     display(HTML(f"<p>{link}Download {lab.name}.ipynb</a></p>"))
 
 
@@ -109,6 +119,6 @@ offer("lab4")
 # <!-- anchor: labs-for-instructors -->
 # ## For instructors
 #
-# The downloads above use seed 0. {doc}`The guide to teaching </docs/teaching>` shows how to give your class its own numbers, grade its
+# The labs above use seed 0. {doc}`The guide to teaching </docs/teaching>` shows how to give your class its own numbers and site, grade its
 # notebooks, and hand back marks and feedback. The solutions are public in the book's source, so vary the labs if the marks count.
 # The 90 minutes are an estimate, not yet tried on a class.

@@ -100,7 +100,7 @@ def test_a_fault_fails_the_build_and_leaves_the_last_book(source, tmp_path, faul
     (html / ".buildinfo").touch()
     write(source, **fault)
     with pytest.raises(BookError, match=message):
-        build.build(source, tmp_path / "out")
+        build.build(source, tmp_path / "out", strict=True)
     assert [path.name for path in html.iterdir()] == [".buildinfo"]
 
 

@@ -5,9 +5,12 @@
 function countDownloads() {
   const fetchUncounted = self.fetch;
   let bytes = 0;
+  let reported = 0;
   const counter = () => new WritableStream({
     write(chunk) {
       bytes += chunk.length;
+      if (bytes - reported < 200_000) return; // each report makes the page repaint
+      reported = bytes;
       postMessage({ bytes });
     },
   });

@@ -25,6 +25,11 @@ def register(subparsers: Subparsers) -> None:
         help="with --only: keep a page's outputs if only its prose has changed",
     )
     parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="fail if the records overturn a sentence, or a twin has outdated numbers",
+    )
+    parser.add_argument(
         "--pyodide",
         type=Path,
         metavar="DIR",
@@ -53,7 +58,10 @@ def handle(args: argparse.Namespace) -> int:
         _prepare(parameters)
     output = Path(_absolute(args.output))
     source = locations.book_source()
-    print(build.build(source, output, parameters, args.only, reuse=args.reuse, additions=additions))
+    first_page = build.build(
+        source, output, parameters, args.only, reuse=args.reuse, strict=args.strict, additions=additions
+    )
+    print(first_page)
     return 0
 
 

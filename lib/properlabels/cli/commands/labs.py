@@ -8,7 +8,7 @@ from pathlib import Path
 
 from properlabels.cli.commands import Subparsers
 from properlabels.cli.printing import plain_warnings
-from properlabels.errors import unknown
+from properlabels.errors import InputError, unknown
 
 
 def register(subparsers: Subparsers) -> None:
@@ -19,8 +19,18 @@ def register(subparsers: Subparsers) -> None:
     build = actions.add_parser("build", help="write the student copies")
     build.add_argument("--output", type=Path, required=True, metavar="DIR")
     build.add_argument("--seed", type=seed, default=0, metavar="S", help="the class seed (default: 0)")
-    build.add_argument(
+    instead = build.add_mutually_exclusive_group()
+    instead.add_argument(
         "--solutions", action="store_true", help="write the instructor's copies instead, with all answers"
+    )
+    instead.add_argument(
+        "--site", action="store_true", help="write a JupyterLite site, in which students work in a browser"
+    )
+    build.add_argument(
+        "--pyodide",
+        type=Path,
+        metavar="DIR",
+        help="a Pyodide distribution for the site to serve (default: students use Pyodide's CDN)",
     )
     build.set_defaults(handler=_build)
 
@@ -99,20 +109,28 @@ def _whole_number(low: int, high: int) -> Callable[[str], int]:
 
 
 def _build(args: argparse.Namespace) -> int:
-    from properlabels.labs import handouts, masters, submissions
+    from properlabels._shared.pyodide import Distribution
+    from properlabels.labs import handouts, masters, site, submissions
 
+    if args.pyodide and not args.site:
+        raise InputError("--pyodide needs --site.")
     masters.require_nbgrader()
     labs = [masters.read(script) for script in masters.scripts(args.masters)]
-    copy, suffix = (handouts.solved, "_solutions") if args.solutions else (handouts.student, "")
-    files = {f"{lab.name}{suffix}.ipynb": handouts.as_bytes(copy(lab, args.seed)) for lab in labs}
-    handouts.write_new(args.output, files)
+    if args.site:
+        site.write(args.output, labs, args.seed, args.pyodide and Distribution(args.pyodide))
+    else:
+        copy, suffix = (handouts.solved, "_solutions") if args.solutions else (handouts.student, "")
+        files = {f"{lab.name}{suffix}.ipynb": handouts.as_bytes(copy(lab, args.seed)) for lab in labs}
+        handouts.write_new(args.output, files)
     try:
         if not args.solutions:
             submissions.remember_seed(args.seed)
     except OSError as error:
         print(f"The seed could not be noted ({error.strerror}). Give it to 'labs grade'.", file=sys.stderr)
     kind = "instructor's" if args.solutions else "student"
-    print(f"Wrote {len(files)} {kind} copies with seed {args.seed} to {args.output}")
+    print(f"Wrote {len(labs)} {kind} copies with seed {args.seed} to {args.output}")
+    if args.site:
+        print("Put that folder on a web server: a browser cannot run the site from disk.")
     return 0
 
 
