@@ -189,6 +189,16 @@ def test_words_in_any_script_are_kept_from_any_computed_cell(course, released, s
         assert all(f"{name}: {text.strip()}" in notes for name, text in typed.items())
 
 
+def test_a_title_above_a_csv_file_s_headings_stays(course, capsys):
+    course.hand_in("s001.ipynb")
+    course.grade()
+    course.marks.write_bytes("春学期,Иванова\n".encode() + course.marks.read_bytes())
+    for _ in range(2):
+        course.grade()
+        assert course.marks.read_text("utf-8").startswith('"春学期","Иванова"\n"student"')
+    assert "In row 3: Type q1_mark." in capsys.readouterr().out
+
+
 def test_a_row_added_to_a_csv_file_stays(course):
     course.hand_in("s001.ipynb")
     course.grade()

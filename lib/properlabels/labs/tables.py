@@ -18,8 +18,11 @@ _LONGEST = 32_000  # what a spreadsheet's cell holds
 
 
 class Table(NamedTuple):
+    """A table as text, with any title rows ``above`` its headings."""
+
     headings: list[str]
     rows: dict[int, list[str]]  # by their numbers in the file
+    above: Sequence[Sequence[str]] = ()
 
 
 def read(path: Path, headings: Collection[str], encoding: str | None, prefer: tuple[str, ...] = ()) -> Table:
@@ -30,12 +33,12 @@ def read(path: Path, headings: Collection[str], encoding: str | None, prefer: tu
     """
     file = split(path)[0]
     legacy = file.is_file() and not is_utf8(file.read_bytes())
-    records = read_columns(path, headings, encoding if legacy else None, prefer=prefer)
+    table = read_columns(path, headings, encoding if legacy else None, prefer=prefer)
     rows = (
         [cell.replace("\r\n", "\n").replace("\r", "\n") for cell in row]
-        for row in zip(*records.columns, strict=True)
+        for row in zip(*table.columns, strict=True)
     )
-    return Table(records.headings, dict(zip(records.rows, rows, strict=True)))
+    return Table(table.headings, dict(zip(table.rows, rows, strict=True)), table.above)
 
 
 def is_utf8(content: bytes) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from properlabels import atomic
 from properlabels._shared.paths import write_bytes
 from properlabels.errors import InputError
+from properlabels.files.cells import as_name
 from properlabels.labs import tables
 from properlabels.labs.gradebook import _columns
 from properlabels.labs.gradebook._workbook import Workbook
@@ -115,7 +116,10 @@ class Sheet:
 
     def _as_csv(self, rows: Sequence[Row], ours: Sequence[str]) -> bytes:
         names = [*ours, *self._own_columns(), _columns.FINGERPRINT]
-        table: list[Sequence[tables.Value]] = [names]
+        table: list[Sequence[tables.Value]] = [
+            *([as_name(cell) for cell in title] for title in self._table.above),
+            names,
+        ]
         for row in rows:
             cells = _with_fingerprint(row)
             table.append([_columns.value(name, cells.get(name, "")) for name in names])
