@@ -26,7 +26,6 @@
 
 # %% tags=["remove-input"]
 import base64
-import os
 
 from IPython.display import HTML, display
 
@@ -45,17 +44,15 @@ for name, lab in labs.items():
 
 
 def offer(name):
-    """A link into the book's JupyterLite, and one that holds the student copy itself and works offline."""
+    """A link that holds the student copy itself, so that it works offline. The site adds one to JupyterLite."""
     if not masters.has_nbgrader():
         show.say("The download needs the `labs` extra. Make the notebook with `properlabels labs build`.")
         return
     lab = labs[name]
     data = base64.b64encode(handouts.as_bytes(handouts.student(lab, 0))).decode()
     link = f'<a download="{lab.name}.ipynb" href="data:application/x-ipynb+json;base64,{data}">'
-    if os.environ.get("PROPERLABELS_BUILDING_BOOK") and site.can_build():
-        address = f"../{site.IN_BOOK}/{site.address(lab)}"
-        display(HTML(f'<p><a class="opens-lab" href="{address}">Open lab {name[3:]} in your browser</a></p>'))
-    display(HTML(f"<p>{link}Download {lab.name}.ipynb</a></p>"))
+    opens = f' data-opens="../{site.IN_BOOK}/{site.address(lab)}"' if site.can_build() else ""
+    display(HTML(f'<p class="lab-links"{opens}>{link}Download {lab.name}.ipynb</a></p>'))
 
 
 # %% [markdown]

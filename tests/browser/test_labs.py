@@ -59,7 +59,7 @@ def test_each_lab_opens_from_the_book(site, labs, for_lab_1, serve, window, tmp_
     with serve(tmp_path) as http, window(server=http.address) as page:
         for lab in labs:
             page.goto(f"{http.address}html/notebooks/labs.html")
-            page.locator(f"a.opens-lab[href*={lab.name}]").click()
+            page.locator(f"a[href*={lab.name}]", has_text="in your browser").click()
             page.locator(".jp-Notebook h1:visible", has_text=lab.title).wait_for()
 
 
@@ -67,7 +67,7 @@ def test_from_disk_the_labs_page_says_why_they_cannot_open(site, labs, window):
     with window() as page:
         page.goto((site / "notebooks" / "labs.html").as_uri())
         assert page.get_by_text("opened from disk").count() == len(labs)
-        assert page.locator("a.opens-lab").count() == 0
+        assert page.locator("a[href*='lite/']").count() == 0
 
 
 def menu(page, name, item):

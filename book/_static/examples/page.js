@@ -91,7 +91,7 @@
     if (rerun.some(failed)) parts.push(` ${rerun.filter(failed).length} failed, with the error under the cell.`);
     if ([...cells.values()].some((cell) => cell.source !== cell.published)) parts.push(" The text keeps the book's numbers.");
     const contradicted = others.flatMap((result) => result.contradicted);
-    if (contradicted.length) parts.push(" With yours, its checks of these words fail:", create("ul", {}, ...contradicted.map(quote)));
+    if (contradicted.length) parts.push(" With yours, these words of it fail their checks:", create("ul", {}, ...contradicted.map(quote)));
     say(...parts);
     typeset(words);
   }

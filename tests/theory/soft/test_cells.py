@@ -65,3 +65,11 @@ def test_coin_tails():
     # In two tosses the supremum is 1 with chance 1/4 and otherwise 0. The inequality is strict.
     assert coins.supremum_miss(2, 0.7) == Fraction(1, 4)
     assert coins.supremum_miss(2, Fraction(3, 4)) == 0
+
+
+@pytest.mark.parametrize("count", [1, 10])
+@pytest.mark.parametrize("n", [1, 1000, 10**5])
+def test_rademacher_complexity_against_scipys_binomial(count, n):
+    k = np.arange(1, n + 1)
+    expected = count * binom.pmf(k, n, 1 / count) @ (k * binom.pmf((k - 1) // 2, k - 1, 0.5)) / (2 * n)
+    assert cells.ratings(count).rademacher(n) == pytest.approx(expected, rel=1e-7)

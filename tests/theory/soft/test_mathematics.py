@@ -127,3 +127,18 @@ def test_comparisons_count_nan_and_unequal_infinities_as_failures():
     left, right = [np.inf, np.inf, np.nan, 1], [np.inf, 1, np.nan, 2]
     assert cases.equal(left, right, edge) == cases.Comparison(cases=4, edge=1, infinite=2, failures=3)
     assert cases.at_most(left, right, edge).failures == 2
+
+
+@pytest.mark.parametrize(
+    ("parts", "k", "message"),
+    [
+        ((3, 1), 2, "k must be from 1 to 1"),
+        ((3, 1), 0, "k must be from 1 to 1"),
+        ((1, 2, 3), 1, "must be sorted"),
+        ((3, -1), 1, "cannot be negative"),
+        ((0, 0), 1, "all zero"),
+    ],
+)
+def test_an_example_that_means_nothing_is_refused(parts, k, message):
+    with pytest.raises(InputError, match=message):
+        exact.expected_label(exact.proportions(*parts), k, weight=0.5)

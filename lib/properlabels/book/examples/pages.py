@@ -41,9 +41,10 @@ def _kind(cell: NotebookNode) -> str:
 def add_to_page(
     app: Sphinx, page: str, template: str, context: object, doctree: nodes.document | None
 ) -> None:
-    """Put the page's cells into its head, with the script that offers to run them."""
+    """Put the page's cells into its head, with the script that offers to run them or to open the labs."""
     if page == "notebooks/labs":
         app.add_js_file("examples/labs.js", loading_method="defer", priority=900)
+        app.add_css_file("examples/examples.css", priority=900)
     if doctree is None or not (cells := doctree.get("example_cells")):
         return
     settings = json.dumps({"cells": cells, "megabytes": MEGABYTES}).replace("<", "\\u003c")

@@ -1,6 +1,7 @@
 """Exact arithmetic for derivations and witnesses. The hard label is the first class unless one is named."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import sympy as sp
 
@@ -30,6 +31,8 @@ def proportions(*weights: sp.Expr | int) -> list[sp.Expr]:
     >>> proportions(2, 1, 1)
     [1/2, 1/4, 1/4]
     """
+    if any(sp.sympify(weight).is_negative for weight in weights) or sum(weights) == 0:
+        raise InputError(f"Proportions cannot be negative, or all zero; got {weights}.")
     return [sp.sympify(weight) / sum(weights) for weight in weights]
 
 
@@ -56,6 +59,10 @@ def risk(p: Distribution, loss: Sequence[sp.Expr]) -> sp.Expr:
 
 def expected_label(p: Distribution, k: int, weight: sp.Expr) -> list[sp.Expr]:
     """The mean soft label with the top ``k`` other classes mixed in. ``p`` is sorted, largest first."""
+    if not 1 <= k < len(p):
+        raise InputError(f"With {len(p)} classes, k must be from 1 to {len(p) - 1}; got {k}.")
+    if any(sp.sympify(first - second).is_negative for first, second in pairwise(p)):
+        raise InputError(f"p must be sorted, largest first; got {list(p)}.")
     classes = range(len(p))
     soft = []
     for label in classes:
