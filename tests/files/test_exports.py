@@ -4,6 +4,7 @@ Each gives the clean result, or a refusal that names an added column and prints 
 """
 
 import shutil
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -136,6 +137,18 @@ def test_columns_in_another_order_are_put_right_and_a_useless_model_is_not_refus
     assert shell(f"{command} --classes {','.join(truth.columns)}").status == 2
     np.save("p.npy", rng.permutation(probs))
     assert shell(command).status == 0
+
+
+def test_a_thousand_classes_in_another_order(shell):
+    rng = np.random.default_rng(0)
+    labels, logits = rng.integers(1000, size=3000), rng.normal(size=(3000, 1000)).astype(np.float32)
+    logits[np.arange(3000), np.where(rng.random(3000) < 0.8, labels, rng.permutation(labels))] += 9
+    np.save("y.npy", labels)
+    np.save("p.npy", logits)
+    with warnings.catch_warnings(action="error"):
+        files.read_predictions_and_labels("p.npy", "y.npy", logits=True, task="multiclass")
+    np.save("p.npy", logits[:, rng.permutation(1000)])
+    assert "fit other labels clearly better" in shell("audit p.npy y.npy --logits --task multiclass").err
 
 
 def test_real_tables_need_no_flag(shell, real_data):

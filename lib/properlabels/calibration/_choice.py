@@ -79,16 +79,18 @@ def choose(data: Inputs | Classes) -> Choice:
 
 def _unseen(data: Inputs | Classes) -> NDArray[np.bool_]:
     """The labels of which an outcome never occurs, or only a few times where the model expects far more."""
-    each = data.each_class() if isinstance(data, Classes) else data
-    observed, expected, rows = np.zeros((3, len(data.names)))
-    for scores, targets, known in each.blocks():  # this checks every value, and names a bad one's row
-        known = np.ones(scores.shape, np.bool_) if known is None else known
-        observed += targets.sum(axis=0)
-        expected += (each.probabilities(scores) * known).sum(axis=0)
-        rows += known.sum(axis=0)
-    outcomes = [(observed, expected)] + (
-        [] if isinstance(data, Classes) else [(rows - observed, rows - expected)]
-    )
+    count = len(data.names)
+    if isinstance(data, Classes):
+        observed = data.truth.sum(axis=0) if data.soft else np.bincount(data.truth, minlength=count)
+        outcomes = [(observed, data.probs.sum(axis=0))]
+    else:
+        observed, expected, rows = np.zeros((3, count))
+        for scores, targets, known in data.blocks():  # this checks every value, and names a bad one's row
+            known = np.ones(scores.shape, np.bool_) if known is None else known
+            observed += targets.sum(axis=0)
+            expected += (data.probabilities(scores) * known).sum(axis=0)
+            rows += known.sum(axis=0)
+        outcomes = [(observed, expected), (rows - observed, rows - expected)]
     return np.any([(seen == 0) | ((seen < _FEW) & (4 * seen < due)) for seen, due in outcomes], axis=0)
 
 

@@ -41,8 +41,9 @@ def correlations(
     def products(left: Floats, right: Floats) -> Any:
         return np.einsum("ij,ij->j", left, right) if paired else left.T @ right
 
-    covariance, scatter = products(p, y), products(p * p, y * y)
-    scale = products(*(np.square(x).sum(axis=0, keepdims=True) for x in (p, y)))
+    squares = p * p, y * y
+    covariance, scatter = products(p, y), products(*squares)
+    scale = products(*(part.sum(axis=0, keepdims=True) for part in squares))
     variance = np.maximum(scatter, scale / len(p))
     return np.nan_to_num(ratio(covariance, np.sqrt(scale))), np.nan_to_num(
         ratio(covariance, np.sqrt(variance))
@@ -50,10 +51,14 @@ def correlations(
 
 
 def _centred(values: NDArray[Any]) -> Floats:
-    known = ~np.isnan(values)
-    values = np.where(known, values, 0).astype(np.float64)
-    centred = (values - values.sum(axis=0) / known.sum(axis=0).clip(1)) * known
-    return centred * (np.abs(centred).max(axis=0) > 1e-12)
+    centred = values.astype(np.float64)
+    if np.isnan(mean := centred.mean(axis=0)).any():
+        known = ~np.isnan(values)
+        mean = np.nansum(centred, axis=0) / known.sum(axis=0).clip(1)
+        centred = np.where(known, centred, mean)
+    centred -= mean
+    centred[:, np.ptp(centred, axis=0) < 1e-12] = 0
+    return centred
 
 
 def best_matching(fits: Floats) -> dict[int, int]:
@@ -63,22 +68,32 @@ def best_matching(fits: Floats) -> dict[int, int]:
     return dict(zip(*(part.tolist() for part in linear_sum_assignment(fits, maximize=True)), strict=True))
 
 
-def better_matching(probs: NDArray[Any], targets: NDArray[Any], fewest_rows: int) -> dict[int, int]:
+def beats_chance(z: Floats) -> bool:
+    """Whether columns go with their labels, given each one's correlation in standard errors."""
+    return bool(z.sum() > 2 * np.sqrt(len(z)) or (len(z) <= _FEW_COLUMNS and z.max() >= CLEAR))
+
+
+def better_matching(
+    probs: NDArray[Any], targets: NDArray[Any], own: Floats, fewest_rows: int
+) -> dict[int, int]:
     """The columns that clearly go with other labels than their own, each with that label. Mostly none.
 
-    With ``fewest_rows`` or more, a strong correlation under the other matching is clear enough.
+    ``own`` is each column's correlation with its own label, in standard errors. With ``fewest_rows`` or more,
+    a strong correlation under the other matching is clear enough.
     """
-    proven = correlations(probs, targets, paired=True)[1] >= CLEAR
-    # Among a few columns all take part, since labels that occur together let a wrong column look right.
-    tried = np.flatnonzero(~proven | (len(proven) <= _FEW_COLUMNS))[:_MOST_COLUMNS]
-    if (count := len(tried)) < 2 or proven.all():
+    tried = np.arange(len(own))  # of a few columns all, since related labels let a wrong column look right
+    if len(own) > _FEW_COLUMNS:  # if most are right, a rare label could not show that its column is wrong
+        testable = (np.nansum(targets, axis=0) >= 16) | (not beats_chance(own))
+        tried = np.flatnonzero((own < CLEAR) & testable)[:_MOST_COLUMNS]
+    if (count := len(tried)) < 2 or (own >= CLEAR).all():
         return {}
     rows = len(probs)
     r, z = correlations(probs[:, tried], targets[:, tried])
     gains = z - np.diag(z).clip(0)[:, None]
     # Of many labels, the best one fits by chance, at about the square root of twice their number's logarithm.
     bars = np.sqrt(2 * np.log(count)) + 4 / np.sqrt(np.arange(1, count + 1))
-    least = np.clip(4.2 / np.sqrt(rows), 0.5, STRONG) if rows >= 5 * count else STRONG
+    # The fewer rows a label has, the better some matching fits by chance.
+    least = np.clip(4.2 / np.sqrt(rows), min(max(0.5, np.sqrt(count / rows)), STRONG), STRONG)
     strong = rows >= max(fewest_rows, count) and (r - np.diag(r).clip(0)[:, None]).max() >= least
     if not strong and not _clears(gains.max(axis=1), bars):
         return {}
@@ -86,7 +101,7 @@ def better_matching(probs: NDArray[Any], targets: NDArray[Any], fewest_rows: int
     moved = [k for k in best if best[k] != k]
     labels = [best[k] for k in moved]
     fits = r[moved, labels][r[moved, labels] != 0]
-    least = least if 2 * len(fits) > len(proven) else STRONG
+    least = least if 2 * len(fits) > len(own) else STRONG
     strong = strong and len(fits) > 1 and fits.mean() >= least and r[moved, moved].mean() <= 0.1
     if strong or _clears(gains[moved, labels], bars):
         return dict(zip(tried[moved].tolist(), tried[labels].tolist(), strict=True))
@@ -100,14 +115,14 @@ def _clears(gains: Floats, bars: Floats) -> bool:
 
 def already_mapped(new: Floats, before: Floats, after: Floats) -> bool:
     """Whether ``new`` predictions are spread like the fitting rows' ``after`` a map, and not ``before``."""
-    raw, mapped = (
-        np.array([_distance(*pair) for pair in zip(new.T, old.T, strict=True)]) for old in (before, after)
-    )
+    shifts = np.abs(np.nan_to_num(after - before)).sum(axis=0)
+    changed = np.argsort(-shifts)[: min(20, np.count_nonzero(shifts))]  # those that the map moves most
+    raw, mapped = (np.array([_distance(new[:, k], old[:, k]) for k in changed]) for old in (before, after))
     noise = np.sqrt(1 / len(new) + 1 / len(before))  # two samples from one source lie 0.87 of this apart
-    changed = np.abs(np.nan_to_num(after - before)).max(axis=0) > 0
-    gain = (raw - mapped)[changed]
     return bool(
-        changed.any() and gain.mean() > noise * (0.25 + 1 / np.sqrt(len(gain))) and mapped.mean() < 2 * noise
+        len(changed)
+        and (raw - mapped).mean() > noise * (0.25 + 1 / np.sqrt(len(changed)))
+        and mapped.mean() < 2 * noise
     )
 
 

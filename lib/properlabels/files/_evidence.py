@@ -30,7 +30,7 @@ def require_agreement(
     r, z = association.correlations(probs, targets, paired=True)
     fewest_rows = 10 if named or options.classes else 3  # a matching that was only assumed needs less
     _require_predictions(scores, truth, (probs == targets).all(axis=0) & targets.any(axis=0), options)
-    if moved := association.better_matching(probs, targets, fewest_rows):
+    if moved := association.better_matching(probs, targets, z, fewest_rows):
         raise _in_another_order(scores, own, moved, named)
     against = bool(
         (z.max() < CLEAR and z.mean() < -CLEAR) or (r.max() < -STRONG and len(probs) >= fewest_rows)
@@ -50,7 +50,7 @@ def require_agreement(
         raise Doubt(
             f"{scores.file} runs against its labels. Does 1 mean present in {truth.file}?", _AS_MATCHED
         )
-    if z.max() < 2 and len(probs) >= 200 and truth.reading[-1].endswith("position."):
+    if not association.beats_chance(z) and len(probs) >= 200 and truth.reading[-1].endswith("position."):
         note(f"{scores.file} does no better than chance on {truth.file}. Are their rows in the same order?")
 
 

@@ -87,7 +87,7 @@ def require_one_class(scores: Matrix, truth: Matrix | None, options: Options) ->
 def checked(scores: Matrix, options: Options) -> Matrix:
     """The predictions, if every column and every value is of the declared kind."""
     values = scores.values
-    odd = _odd_columns(values[association.sample(values)], options)
+    odd = _odd_columns(values[association.sample(values)][:: 1 + scores.width // 100], options)
     choices = scores.leaving_out(odd)
     if options.logits:
         require_logits(values, scores.file)
@@ -97,7 +97,9 @@ def checked(scores: Matrix, options: Options) -> Matrix:
         if 10 < values.size < 200 and not ((values < 0) | (values > 1)).any():
             note(f"Every value in {scores.file} lies in [0, 1], but was read as a logit.")
         return scores
-    if (low := np.fmin.reduce(values, None)) < 0 or np.fmax.reduce(values, None) > 1:
+    # Read as unsigned integers, only the floats from 0 to 1 are at most 1's bits. That takes one fast pass.
+    plain = values.dtype == np.float64 and values.view(np.uint64).max() <= np.float64(1).view(np.uint64)
+    if not plain and ((low := np.fmin.reduce(values, None)) < 0 or np.fmax.reduce(values, None) > 1):
         advice = range_advice(values, "--logits")
         if "--logits" in advice:
             choices.insert(0 if low < 0 else len(choices), ("If they are logits", {"logits": True}))

@@ -94,7 +94,7 @@ class Text:
             pa.BufferReader(self._data),
             pyarrow.csv.ReadOptions(
                 use_threads=False,
-                block_size=max(2**19, 2**10 * width),
+                block_size=max(2**21, 2**10 * width),
                 skip_rows=first - 1,
                 column_names=list(types),
             ),
