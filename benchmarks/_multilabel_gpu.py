@@ -60,7 +60,7 @@ def train(data: pixel_cache.Pixels, schedule: loop.Schedule, backbone: str, **op
 
 def printed_schedule(backbone: str, batch_size: int) -> loop.Schedule:
     """One epoch with the optimiser that the paper gives this network."""
-    (settings,) = protocol.settings_of("paper", "voc2012", backbone, "cmll", None)
+    (settings,) = protocol.settings_of("paper", "voc2012", backbone, "cmll", None, images=True)
     return loop.Schedule(
         settings["optimiser"], settings["learning_rate"], settings["weight_decay"], 1, batch_size
     )

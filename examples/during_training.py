@@ -9,7 +9,7 @@ import numpy as np
 from properlabels import plugins, softlabels
 
 
-@plugins.soft_label_method("mixup")
+@plugins.soft_label_method("mixup", title="Mixup")
 def mixup(sample, alpha=0.2):
     """Blend each row of a batch with another row, in its features and in its label alike."""
 
@@ -22,7 +22,7 @@ def mixup(sample, alpha=0.2):
     return plugins.Training(hard, each_batch=blend)
 
 
-@plugins.soft_label_method("online_ls")
+@plugins.soft_label_method("online_ls", title="Online LS")
 def online_label_smoothing(sample):
     """Smooth each label towards the network's mean prediction on the rows of its class that it gets right."""
     hard = softlabels.one_hot(sample.labels, sample.probs.shape[1])

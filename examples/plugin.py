@@ -1,4 +1,4 @@
-"""A plugin with one function of each kind. Copy it, and name your copy with ``--plugin``.
+"""A plugin with a method, a loss and two data sets. Copy it, and name your copy with ``--plugin``.
 
 properlabels run soft-labels --plugin examples/plugin.py --dataset wine --method top_k --results-dir runs
 properlabels run multilabel --plugin examples/plugin.py --dataset topics --method brier --results-dir runs
@@ -10,7 +10,7 @@ from sklearn import datasets
 from properlabels import plugins
 
 
-@plugins.soft_label_method("top_k")
+@plugins.soft_label_method("top_k", title="Top-k")
 def top_k(sample, k=2):
     """Keep the k likeliest classes of the true distribution, and ignore the hard label."""
     least = np.sort(sample.probs, axis=1)[:, [-k]]
@@ -18,13 +18,13 @@ def top_k(sample, k=2):
     return kept / kept.sum(axis=1, keepdims=True)
 
 
-@plugins.soft_label_dataset("wine")
+@plugins.soft_label_dataset("wine", title="Wine")
 def wine(data_dir):
     """The 178 wines that scikit-learn embeds."""
     return datasets.load_wine(return_X_y=True)
 
 
-@plugins.loss("brier")
+@plugins.loss("brier", title="Brier")
 def brier(logits, targets, *, mask=None):
     """The squared error of the probabilities, over the labels that are known."""
     errors = (logits.sigmoid() - targets) ** 2

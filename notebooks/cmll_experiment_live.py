@@ -24,10 +24,11 @@ seeds = None  # likewise
 train_sizes = None  # likewise; None is the whole training set
 study = None  # a study, such as end-to-end, in place of the main grid
 options = None  # settings such as lambda or epochs: a mapping, or text as for --option
-plugin_files = None  # files with your own losses or data sets
+plugin_files = None  # files with your own losses, networks or data sets
 data_dir = None  # the data sets; None is PROPERLABELS_DATA
 results_dir = None  # the records; None keeps no quick run, and puts others beside the published ones
 output_dir = None  # a folder for the tables, as LaTeX and CSV
+predictions_dir = None  # a folder for each run's test predictions
 published = True  # False draws your runs without the book's
 device = "cpu"  # cpu, cuda or cuda:N
 workers = None  # local processes; None is one a core
@@ -232,12 +233,12 @@ results.show(items.ITEMS.values(), unfolded=True)
 # %% [markdown]
 # ## Run it yourself
 #
-# In the folder that holds this notebook, this command trains three new seeds of every loss on the constructed data. It leaves a report
+# In the book's folder, this command trains three new seeds of every loss on the constructed data. It leaves a report
 # in `out.ipynb`, and the tables in `paper/`, as LaTeX and CSV.
 #
 # <!-- not run: tests/book/test_experiment.py runs papermill on a smaller grid -->
 # ```sh
-# papermill cmll_experiment_live.ipynb out.ipynb \
+# papermill notebooks/cmll_experiment_live.ipynb out.ipynb \
 #     -p seeds 5,6,7 -p results_dir runs \
 #     -p output_dir paper -p published False
 # ```

@@ -10,7 +10,8 @@
 #
 # ## The file
 #
-# There are four kinds of function, and the book's `examples/plugin.py` has one of each.
+# The book's `examples/plugin.py` adds a soft-label method, a multi-label loss, and a data set for each. A `title` is what figures and
+# tables call the function.
 
 # %% tags=["remove-input"]
 def show_file(name):
@@ -30,16 +31,20 @@ show_file("plugin.py")
 #
 # ## Your table
 #
-# Save the file as `mine.py`. This command compares its method with hard labels and with T1OC, for two values of its parameter `k`. It
-# writes the table to `paper/table-wine.tex`. On one of the paper's data sets, the method also joins the numbered figures and tables.
+# Run the commands on this page in the folder `proper-labels`, where {doc}`the install </book/start>` leaves you. This one compares the
+# method with hard labels and with T1OC, for two values of its parameter `k`.
 #
-# <!-- not run: tests/book/test_experiment.py runs papermill with this plugin -->
+# <!-- not run: tests/book/test_own_study.py runs it in a copy of the book's folder -->
 # ```sh
-# papermill soft_labels_live.ipynb out.ipynb \
-#     -p plugin_files mine.py -p datasets wine \
+# papermill notebooks/soft_labels_live.ipynb out.ipynb \
+#     -p plugin_files examples/plugin.py -p datasets wine \
 #     -p methods hard,t1oc,top_k -p train_sizes 20,80 \
-#     -p options "top_k.k=1 top_k.k=2" -p output_dir paper
+#     -p options "top_k.k=1 top_k.k=2" \
+#     -p output_dir paper -p published False
 # ```
+#
+# It writes `paper/figure-wine.pdf` and `paper/table-wine.tex`, which fit one column of an article. On one of the paper's data sets, the
+# method also joins the numbered figures and tables.
 #
 # For a loss, use `cmll_experiment_live.ipynb`. {doc}`The command line </docs/batch>` takes the same selection, and so does Python:
 
@@ -64,12 +69,42 @@ with tempfile.TemporaryDirectory() as folder:
         results_dir=folder,
         workers=0,  # leave it out to use every core
     )
+for record in report.unsuccessful:
+    raise RuntimeError(f"{record.run}: {record.error}")
 table = own_runs.Table(report.records)
 show.table(table.text(), caption=table.caption, index=False)
 
 # %% [markdown]
 # The new method saw the same splits and initial weights as the others. The comparison is not a fair one, though: `top_k` reads the
 # true probabilities, where T1OC reads only which class came second.
+#
+# ## Your network
+#
+# `examples/cnn.py` adds a small convolutional network, and a data set of images that brings its own split.
+
+# %% tags=["remove-input"]
+show_file("cnn.py")
+
+# %% [markdown]
+# The option `network` picks it, and `schedule` warms the learning rate up and then lowers it along a cosine. At one seed, both methods start
+# from the same weights and see the same batches. The second command compares their test predictions at seed 0.
+#
+# <!-- not run: tests/book/test_own_study.py runs it in a copy of the book's folder -->
+# ```sh
+# papermill notebooks/soft_labels_live.ipynb out.ipynb \
+#     -p plugin_files examples/cnn.py -p datasets digit_images \
+#     -p methods ls,t1oc -p train_sizes 50,100,200 -p seeds 0,1,2 \
+#     -p options "network=cnn schedule=cosine learning_rate=0.01 epochs=20" \
+#     -p results_dir runs -p predictions_dir predictions \
+#     -p output_dir paper -p published False
+# properlabels compare --task multiclass \
+#     predictions/*-ls-cnn-n200-seed0-*.npz \
+#     predictions/*-t1oc-cnn-n200-seed0-*.npz \
+#     predictions/*-ls-cnn-n200-seed0-*.npz
+# ```
+#
+# Each file also holds the test labels, which is why the first is named again. The same network can learn from
+# {doc}`a folder of multi-label images </docs/multilabel>`.
 #
 # ## Act during training
 #

@@ -25,10 +25,11 @@ seeds = None  # likewise
 train_sizes = None  # likewise
 study = None  # a study in place of the main grid; weight is the sweep of Figures 7 to 10
 options = None  # settings such as lambda or epochs: a mapping, or text as for --option
-plugin_files = None  # files with your own methods or data sets
+plugin_files = None  # files with your own methods, networks or data sets
 data_dir = None  # the data sets; None is PROPERLABELS_DATA
 results_dir = None  # the records; None keeps no quick run, and puts others beside the published ones
 output_dir = None  # a folder for the figures as PDF, and the tables as LaTeX and CSV
+predictions_dir = None  # a folder for each run's test predictions
 published = True  # False draws your runs without the book's
 device = "cpu"  # cpu, cuda or cuda:N
 workers = None  # local processes; None is one a core
@@ -199,19 +200,18 @@ results.show(items.numbered("Table", *range(11, 19)))
 # %% [markdown]
 # ## Run it yourself
 #
-# In the folder that holds this notebook, this command trains three new seeds on Pendigits. It leaves a report in `out.ipynb`, and the figures and tables in `paper/`.
+# In the book's folder, this command trains three new seeds on Pendigits. It leaves a report in `out.ipynb`, and the figures and tables in `paper/`.
 #
 # <!-- not run: needs the network -->
 # ```sh
 # properlabels data download pendigits
-# papermill soft_labels_live.ipynb out.ipynb \
+# papermill notebooks/soft_labels_live.ipynb out.ipynb \
 #     -p profile recovered -p datasets pendigits \
 #     -p seeds 5,6,7 -p results_dir runs \
 #     -p output_dir paper -p published False
 # ```
 #
-# Each run is stored as it ends, so the same command resumes. [The manual](../docs/batch.md) lists the parameters, and
-# [another chapter](extend.ipynb) adds a method of your own.
+# The same command resumes. [The manual](../docs/batch.md) lists the parameters, and [another chapter](extend.ipynb) adds your own method.
 #
 # ## Exercises
 #

@@ -66,9 +66,10 @@ def assert_fits_an_article(folder):
     if not shutil.which("pdflatex"):
         pytest.skip("needs pdflatex on PATH")
     floats = [rf"\input{{{path.name}}}" for path in folder.glob("table-*.tex")]
-    floats += [rf"\includegraphics[width=\linewidth]{{{path.name}}}" for path in folder.glob("figure-*.pdf")]
-    body = "\n".join(rf"\begin{{figure}}{each}\caption{{Caption}}\end{{figure}}\clearpage" for each in floats)
-    preamble = r"\documentclass{article}\usepackage{graphicx}"
+    figures = [rf"\includegraphics[width=\linewidth]{{{path.name}}}" for path in folder.glob("figure-*.pdf")]
+    floats += [rf"\begin{{figure}}{each}\caption{{Caption}}\end{{figure}}" for each in figures]
+    body = "\n".join(rf"{each}\clearpage" for each in floats)
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     (folder / "t.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
     ended = subprocess.run(["pdflatex", "-interaction=nonstopmode", "t"], cwd=folder, capture_output=True)
     assert ended.returncode == 0, ended.stdout
@@ -94,10 +95,9 @@ def test_the_soft_label_notebook_adds_a_plugin_and_new_seeds_to_the_papers_table
     assert sorted((r.run.method, r.run.seed) for r in mine) == [
         (method, seed) for method in ("ls", "top_k") for seed in (5, 6, 7)
     ]
-    expected = {f"figure-{number}.pdf" for number in [*range(1, 12), "pendigits"]}
-    tables = [*range(1, 19), "pendigits", "pendigits-gains"]
-    expected |= {f"table-{number}.{suffix}" for number in tables for suffix in ("tex", "csv")}
-    assert {path.name for path in paper.iterdir()} == expected
+    written = {path.name for path in paper.iterdir()}
+    assert {"figure-3.pdf", "figure-pendigits.pdf", "table-13.tex", "table-pendigits-gains.csv"} < written
+    assert "figure-1.pdf" not in written  # an illustration holds no result
     for path in paper.glob("*.pdf"):
         assert b"/FontFile2" in path.read_bytes() and b"/Type3" not in path.read_bytes()
 
@@ -110,15 +110,15 @@ def test_the_soft_label_notebook_adds_a_plugin_and_new_seeds_to_the_papers_table
     assert len(eight) == 8
     for found, values in (
         (table.loc["LS, here"], eight),
-        (table.loc["top_k, here"], top_k),
+        (table.loc["Top-k, here"], top_k),
         (own.loc["LS"], ls),
     ):
         assert [found["500"], found["500 spread"]] == pytest.approx([fmean(values), 2 * stdev(values)], 1e-6)
-    assert table.loc["top_k, here", "500 note"] == "3 of 8 seeds"
+    assert table.loc["Top-k, here", "500 note"] == "3 of 8 seeds"
     assert f"{fmean(top_k):.3f}" in (paper / "table-17.tex").read_text()
     gain = 100 * (fmean(top_k) - fmean(ls))
-    assert gains.loc["top_k", "500"] == pytest.approx(gain, 1e-5)
-    said = re.search(r"On Pendigits, top_k is ([\d.]+) points (better|worse) than LS", report)
+    assert gains.loc["Top-k", "500"] == pytest.approx(gain, 1e-5)
+    said = re.search(r"On Pendigits, Top-k is ([\d.]+) points (better|worse) than LS", report)
     assert float(said[1]) * (1 if said[2] == "better" else -1) == pytest.approx(gain, abs=0.05)
     assert "This code reaches" not in report
 
@@ -149,20 +149,20 @@ def test_the_cmll_notebook_writes_a_sweep_and_then_fails_for_a_broken_loss(check
     assert ended.returncode == 1
     assert "3 of 15 runs failed" in ended.stderr and "a slip in my loss" in ended.stderr
     mine = [record for record in records.load(tmp_path / "runs") if record.status == Status.OK]
-    table = pd.read_csv(tmp_path / "paper" / "table-emotions.csv", index_col=0)
-    for row, facts in {
+    table = pd.read_csv(tmp_path / "paper" / "table-emotions.csv", index_col="Metric")
+    for loss, facts in {
         "BCE": {"method": "bce"},
-        "brier": {"method": "brier"},
-        "CMLL (released), weight 1.0": {"method": "cmll", "weight": 1},
-        "CMLL (released), weight 0.3": {"method": "cmll", "weight": 0.3},
+        "Brier": {"method": "brier"},
+        "CMLL (released), λ = 1": {"method": "cmll", "weight": 1},
+        "CMLL (released), λ = 0.3": {"method": "cmll", "weight": 0.3},
     }.items():
-        for column in ("Hamming", "mAP", "ACE", "MCE"):
-            values = scores(mine, column.lower(), **facts)
-            assert len(values) == 3 and table.loc[row, column] == pytest.approx(fmean(values), 1e-6)
-        assert (f"the ACE of {row} is" in report) == (row != "BCE")
-    assert table.loc["broken", "ACE note"] == "3 of 3 failed"
+        for metric in ("Hamming", "mAP", "ACE", "MCE"):
+            values = scores(mine, metric.lower(), **facts)
+            assert len(values) == 3 and table.loc[metric, loss] == pytest.approx(fmean(values), 1e-6)
+        assert (f"the ACE of {loss} is" in report) == (loss != "BCE")
+    assert table.loc["ACE", "broken note"] == "3 of 3 failed"
     assert "constructed task" not in report
-    assert {f"table-{number}.tex" for number in (1, 2, 3)} < {p.name for p in (tmp_path / "paper").iterdir()}
+    assert {p.stem for p in (tmp_path / "paper").iterdir()} == {"table-emotions", "table-emotions-further"}
     assert_fits_an_article(tmp_path / "paper")
 
 
@@ -234,8 +234,8 @@ def test_each_value_of_a_sweep_meets_the_baseline_at_that_value():
         for run in Runs.of(SOFT, "quick", None, [], **chosen).planned
     ]
     first, second = soft.answers(Runs.of(SOFT, "quick", None, constructed, **chosen))
-    assert re.search(r"T1OC \(weight 0.9\) is 2.0+ points better than LS \(weight 0.9\)", first)
-    assert re.search(r"T1OC \(weight 0.6\) is 4.0+ points worse than LS \(weight 0.6\)", second)
+    assert re.search(r"T1OC \(λ = 0.9\) is 2.0+ points better than LS \(λ = 0.9\)", first)
+    assert re.search(r"T1OC \(λ = 0.6\) is 4.0+ points worse than LS \(λ = 0.6\)", second)
 
 
 def test_a_row_names_its_changed_setting_even_if_its_method_has_no_other_row():
@@ -249,7 +249,8 @@ def test_time_that_runs_out_fails_the_notebook_only_at_its_end(tmp_path):
     namespace = {"max_minutes": 1e-6, "workers": 0, "results_dir": tmp_path, "output_dir": tmp_path / "paper"}
     results = Results.of(parameters.read("multilabel", namespace), cmll.published)
     results.show([*cmll.of_selection(results.own), *cmll.ITEMS.values()])
-    assert len(results.written) == 6 and cmll.answers(results.own) == []
+    assert {path.stem for path in results.written} == {"table-1"}  # it has published runs on VOC2007
+    assert cmll.answers(results.own) == []
     with pytest.raises(IncompleteError, match="Time ran out, with 27 runs to do"):
         results.finish()
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from properlabels.errors import InputError
-from properlabels.report import cells, export, sources
+from properlabels.report import cells, export, latex, sources
 from properlabels.report.cells import Number
 
 AWKWARD = pd.DataFrame(
@@ -51,12 +51,22 @@ def test_text_csv_and_latex_are_views_of_the_same_numbers():
         "0.5,,1 diverged,,,,0.075,561",
     ]
     assert export.text(frame).iloc[0].tolist() == ["0.695 ± 0.039", "−0.4 [−2.2, +1.4]", "12%", "28 × 28"]
-    assert r"0.695 \ensuremath{\pm} 0.039" in export.latex(frame)
+    assert r"0.695~\ensuremath{\pm}~0.039" in latex.table(frame)
 
 
 def test_a_number_that_rounds_to_zero_has_no_sign():
     assert str(Number(-0.04, "+.1f", low=-0.06, high=0.03)) == "0.0 [−0.1, 0.0]"
     assert [str(Number(share, "+.0%")) for share in (-0.004, -0.006, 0.006)] == ["0%", "−1%", "+1%"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "bold"),
+    [("accuracy", [0, 1]), ("ace_macro", [3]), ("log_loss", [3]), ("epoch", []), ("ace_floor", [])],
+)
+def test_the_best_value_follows_its_metric_and_values_that_print_alike_tie(metric, bold):
+    row = cells.with_best([Number(0.7004), Number(0.6996), cells.number(None, ""), Number(0.2), "–"], metric)
+    assert [place for place, cell in enumerate(row) if getattr(cell, "best", False)] == bold
+    assert latex.table(pd.DataFrame([row])).count(r"\textbf") == len(bold)
 
 
 def test_csv_holds_no_formula():
@@ -66,37 +76,39 @@ def test_csv_holds_no_formula():
     assert export.csv(frame).splitlines() == ["'=i,'=A1,n,n note", "'+cmd,'=1+1,-1,", "b,'@x,,'=x"]
 
 
-def test_a_wide_table_is_one_tabular_and_loses_no_cell():
-    text = export.latex(WIDE)
-    assert text.count("Self-distillation") == text.count(r"\begin{tabular}") == 1
+def test_a_wide_table_spans_the_page_in_blocks_and_loses_no_cell():
+    text = latex.table(WIDE)
+    assert text.count("Self-distillation") == 2 and r"\begin{table*}" in text
     assert all(text.count(f"0.{size} ") == len(WIDE) for size in WIDE.columns)
 
 
 def test_latex_escapes_cells_and_headings():
-    text = export.latex(AWKWARD, comment="Two\nlines")
+    text = latex.table(AWKWARD, caption="Two\nlines, `a_b`, **5%** of $\\lambda$ in [a page](p.md)")
     assert text.isascii()
-    assert text.startswith("% Two lines\n")
+    assert r"\caption{Two lines, a\_b, 5\% of \ensuremath{\lambda} in a page}" in text
     for part in (r"\ensuremath{\pm}", r"50\% \& more", r"data\_set", r"x\_1", r"n = 5\%", "{[}a]", "& -- "):
         assert part in text
-    assert "x\\_1" not in export.latex(AWKWARD, index=False)
+    assert "x\\_1" not in latex.table(AWKWARD, index=False)
 
 
+@pytest.mark.parametrize("layout", ["onecolumn", "twocolumn"])
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
-def test_latex_compiles_with_no_package_and_fits_an_article(tmp_path):
-    tables = "\n\n".join(
-        export.latex(frame, index=index, comment="λ $x$")
+def test_latex_compiles_and_fits_an_article(tmp_path, layout):
+    tables = "\\clearpage\n".join(
+        latex.table(frame, index=index, caption="λ $x$")
         for frame in (AWKWARD, WIDE, WORDY, LONG, NARROW)
         for index in (True, False)
     )
-    (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}")
+    preamble = rf"\documentclass[{layout}]{{article}}\usepackage{{booktabs,graphicx}}"
+    (tmp_path / "t.tex").write_text(rf"{preamble}\begin{{document}}{tables}\end{{document}}")
     ended = subprocess.run(["pdflatex", "-interaction=nonstopmode", "t"], cwd=tmp_path, capture_output=True)
     assert ended.returncode == 0, ended.stdout
-    assert re.findall(rb"Overfull.*", ended.stdout) == []
+    assert re.findall(rb"Overfull.*|Float too large.*", ended.stdout) == []
 
 
 def test_a_character_that_latex_lacks_is_named():
     with pytest.raises(InputError, match="'猫' cannot be written in LaTeX"):
-        export.latex(pd.DataFrame([["猫"]]))
+        latex.table(pd.DataFrame([["猫"]]))
 
 
 @pytest.mark.parametrize(

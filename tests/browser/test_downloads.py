@@ -111,14 +111,18 @@ def test_no_csv_cell_is_a_number_wrapped_in_text(site):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
 def test_every_latex_table_fits_an_article(site, tmp_path):
     tables = [
-        rf"\typeout{{Table {path.name}}}{path.read_text('utf-8')}" for path in site.glob("tables/*/*.tex")
+        rf"\typeout{{Table {path.name}}}{path.read_text('utf-8')}\clearpage"
+        for path in site.glob("tables/*/*.tex")
     ]
     assert len(tables) > 20
     body = "\n\n".join(tables)
     (tmp_path / "t.tex").write_text(
-        rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}", "utf-8"
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}",
+        "utf-8",
     )
     ended = subprocess.run(["pdflatex", "-interaction=nonstopmode", "t"], cwd=tmp_path, capture_output=True)
     assert ended.returncode == 0, ended.stdout
-    overflowing = re.findall(rb"Table (\S+)(?:(?!Table ).)*?Overfull \\hbox", ended.stdout, re.S)
+    overflowing = re.findall(
+        rb"Table (\S+)(?:(?!Table ).)*?(?:Overfull \\hbox|Float too large)", ended.stdout, re.S
+    )
     assert overflowing == []

@@ -135,7 +135,7 @@ def test_a_plugin_a_sixth_seed_a_new_size_and_a_sweep_reach_the_soft_items(plugi
     assert made_by(item.command(selection)) == held(item.runs(selection))
     assert "`lambda=0.6`" in item.caption(selection)
 
-    for name, label in (("Figure 3", "mine, weight 0.6"), ("Figure 9", "λ = 0.6")):
+    for name, label in (("Figure 3", "mine, λ = 0.6"), ("Figure 9", "λ = 0.6")):
         figure = soft.ITEMS[name].draw(selection.on(["letter"]))
         assert label in [text.get_text() for text in figure.legends[0].texts]
         plt.close(figure)
@@ -180,19 +180,19 @@ def test_every_item_draws_from_an_empty_selection(paper):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on PATH")
-def test_every_numbered_table_is_one_tabular_that_fits_a_plain_article(tmp_path):
+def test_every_numbered_table_fits_a_plain_article(tmp_path):
     body = ""
     for paper in (soft, cmll):
         selection = paper.published()
         for item in paper.ITEMS.values():
-            if item.name.startswith("Table"):
-                text = item.export(selection, tmp_path / item.paper)[0].read_text("utf-8")
-                assert text.count(r"\begin{tabular}") == 1
+            if item.name.startswith("Table") and item.export(selection, tmp_path / item.paper):
                 body += rf"\input{{{item.paper}/{item.stem}}}\clearpage "
-    (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}")
+    assert "soft/table-13" in body and "cmll/table-1" in body
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
+    (tmp_path / "t.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
     ended = subprocess.run(["pdflatex", "-interaction=nonstopmode", "t"], cwd=tmp_path, capture_output=True)
     assert ended.returncode == 0, ended.stdout
-    assert re.findall(rb"Overfull.*", ended.stdout) == []
+    assert re.findall(rb"Overfull.*|Float too large.*", ended.stdout) == []
 
 
 def test_a_figure_is_a_vector_pdf_with_its_fonts(tmp_path):

@@ -22,7 +22,7 @@ from properlabels.experiments.multilabel import EXPERIMENT, protocol
 from properlabels.papers import CMLL
 from properlabels.records import Record, Status, load
 from properlabels.report import export
-from properlabels.report.cmll import items, recipe, tables
+from properlabels.report.cmll import any_runs, items, recipe, tables
 
 
 def numbered(number, records):
@@ -181,9 +181,9 @@ def test_a_run_that_leaves_out_unreadable_images_fills_its_cell_once():
 
 def test_the_runs_of_a_sweep_are_never_averaged_together():
     records = invent("quick", lambda run: run.settings["weight"], "lambda", methods=["cmll"])
-    table = tables.scores_by_loss(Runs.of(CMLL, "quick", "lambda", records, methods=["cmll"]), ["ace"])
-    assert {name: cell.value for name, cell in table["ACE"].items()} == pytest.approx(
-        {f"CMLL (released), weight {weight}": weight for weight in (0.1, 0.3, 3.0)}, abs=1e-3
+    table = any_runs.scores(Runs.of(CMLL, "quick", "lambda", records, methods=["cmll"]), ["ace"])
+    assert {name: cell.value for name, cell in table.loc["Wide head", "ACE"].items()} == pytest.approx(
+        {f"CMLL (released), λ = {weight:g}": weight for weight in (0.1, 0.3, 3.0)}, abs=1e-3
     )
 
 

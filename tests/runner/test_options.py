@@ -136,7 +136,7 @@ def test_a_csv_table_has_numbers_and_counts_the_failures(table):
 
 def test_a_latex_table_names_its_runs_and_hides_no_failure(table):
     text = table("--experiment", "soft-labels", "--table", "latex")
-    assert text.startswith("% Mean accuracy")
+    assert r"\caption{Mean accuracy" in text
     assert all(part in text for part in ("Profile: quick", r"my\_ls", "0.200", "1 of 2 failed", "not run"))
     assert text.index("n = 20") < text.index("n = 100")
 

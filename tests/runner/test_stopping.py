@@ -32,9 +32,9 @@ def test_the_time_limit_cuts_off_a_run_and_the_grid_resumes(bench, uninterrupted
 def test_whole_columns_finish_first_and_the_smallest_size_leads(tmp_path, monkeypatch, device):
     groups = []
 
-    def note(experiment, runs, context):
+    def note(experiment, runs, *_):
         groups.append(runs)
-        return [Record(run, Status.OK) for run in runs]
+        return [worker.Result(Record(run, Status.OK)) for run in runs]
 
     monkeypatch.setattr(worker, "compute", note)
     monkeypatch.setattr(runner.devices, "check", lambda *_, **__: None)

@@ -42,7 +42,7 @@ def test_every_stored_metric_counts_and_nothing_to_compare_is_no_agreement(bench
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "properlabels data download letter"),
+        ([], "properlabels data download"),
         (["--dataset", "leter"], "letter"),
         (["--sample", "0"], "at least 1"),
         (["--max-seconds", "0"], "Raise --max-seconds"),

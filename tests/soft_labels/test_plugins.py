@@ -7,7 +7,7 @@ from properlabels import cli, plugins, records
 from properlabels.experiments import Context, Selection, runner
 from properlabels.experiments.soft_labels import EXPERIMENT
 from properlabels.records import Status
-from properlabels.training import hooked, mlp
+from properlabels.training import hooked, mlp, modules
 
 HEADER = """
 import numpy as np, torch
@@ -34,7 +34,7 @@ def test_with_no_hook_the_plain_loop_takes_the_usual_steps():
     rng = np.random.default_rng(0)
     task, recipe = mlp.Task(rng.random((70, 5)), rng.dirichlet(np.ones(3), 70), 4), mlp.Recipe((9, 7), 3)
     plain, (usual,) = hooked.fit(task, recipe), mlp.fit([task], recipe)
-    assert mlp.predict(plain.network, task.features) == pytest.approx(
+    assert modules.predict(plain.network, task.features) == pytest.approx(
         mlp.predict(usual.network, task.features)
     )
     assert plain.losses == pytest.approx(usual.losses)

@@ -59,9 +59,9 @@ def test_no_choice_depends_on_rows_outside_the_training_set(truth, method):
     spoilt = replace(truth, data=replace(truth.data, features=features), probs=probs)
     usual = experiments.of_run(one(method)).compute(one(method), Context())
     changed = tuned.compute(one(method), spoilt, "cpu")
-    assert {name for name in usual.metrics if usual.metrics[name] != changed.metrics[name]} == {
-        "accuracy", "accuracy_original", "accuracy_sampled", "generator_accuracy",
-    }  # fmt: skip
+    moved = {name for name in usual.metrics if usual.metrics[name] != changed.metrics[name]}
+    of_test_rows = ("accuracy", "log_loss", "brier", "ece", "generator_accuracy")
+    assert moved == {name for name in usual.metrics if name.startswith(of_test_rows)}
     assert usual.metrics["accuracy"] > 0.5
     assert usual.details["trial"] == EXPERIMENT.compute(one("hard", None), Context()).details["trial"]
 

@@ -90,6 +90,7 @@ class Results:
                     results_dir=folder,
                     workers=None if self.job.scheduler else 0,
                     max_minutes=None,
+                    predictions_dir=None,
                 )
                 self.every += job.select(job.run(verbose=False))
 

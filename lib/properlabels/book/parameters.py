@@ -44,6 +44,7 @@ _SINGLE: Mapping[str, type] = {
     "study": str,
     "max_minutes": float,
     "output_dir": str,
+    "predictions_dir": str,
     "published": bool,
 }
 _BEFORE = "_names_before_parameters"
@@ -67,12 +68,14 @@ class Job:
     """Where the figures and tables are written."""
     published: bool = True
     """Whether they also draw on the published records."""
+    predictions_dir: str | None = None
 
     def select(self, records: list[Record]) -> Runs:
         """The records that ``run`` returned, as a selection for tables and figures."""
         planned = plan.make(self.experiment, self.selection, self.context).runs
         paper = papers.of_experiment(self.experiment.name)
-        grid = Grid(paper, self.selection, self.plugin_files, tuple(replace(run, data="") for run in planned))
+        surveyed = self.experiment.survey(self.selection, self.context)
+        grid = Grid(paper, surveyed, self.plugin_files, tuple(replace(run, data="") for run in planned))
         return Runs(paper, tuple(records), grid.runs, (grid,))
 
     def run(self, *, verbose: bool = True) -> list[Record]:
@@ -98,6 +101,7 @@ class Job:
                 scheduler=self.scheduler,
                 verbose=verbose and not quick,
                 max_minutes=self.max_minutes,
+                predictions_dir=self.predictions_dir,
             )
         return report.records
 
@@ -132,6 +136,7 @@ def read(experiment: str, namespace: MutableMapping[str, Any]) -> Job:
         plugin_files,
         Path(single["output_dir"]).expanduser() if single["output_dir"] else None,
         single["published"] is not False,
+        single["predictions_dir"] or None,
     )
     sources.use_results_dir(job.results_dir)
     plan.grid(job.experiment, selection, job.context)  # a bad name fails here, before any cell has worked

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from properlabels import papers, plugins
 from properlabels.errors import InputError, unknown
 from properlabels.experiments.options import Kind, checked
+from properlabels.experiments.predictions import Predictions
 from properlabels.records import Run
 
 NAMES = tuple(paper.experiment for paper in papers.PAPERS.values())
@@ -31,6 +32,8 @@ class Selection:
     """A sweep or sensitivity study in place of the headline grid."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Settings that the paper leaves open, from ``--option NAME=VALUE``."""
+    _image_sets: Sequence[str] | None = None
+    """Those of the plugins' data sets that are image files. ``Experiment.survey`` finds them."""
 
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:
@@ -64,6 +67,8 @@ class Outcome:
 
     metrics: Mapping[str, float | None]
     details: Mapping[str, Any] = field(default_factory=dict)
+    predictions: Predictions | None = field(default=None, compare=False, repr=False)
+    """No part of the record. The runner saves them on request."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,10 @@ class Experiment(ABC):
             raise unknown("study", study, known)
         raise InputError(f"{self.name} takes no study; got {study!r}.")
 
+    def survey(self, selection: Selection, context: Context) -> Selection:
+        """The selection, with whatever its grid needs to know of the plugins' data sets."""
+        return selection
+
     def grid(self, selection: Selection) -> list[Run]:
         """The selected runs, with no data digest. Reads no data; raises ``InputError`` for a bad name."""
         experiment = self.for_study(selection.study)
@@ -170,6 +179,10 @@ class Experiment(ABC):
         A run whose data set is missing has no digest, and then only an estimate is wanted.
         """
         return None
+
+    def predicts(self, run: Run) -> bool:
+        """Whether this run's outcome has ``predictions``."""
+        return False
 
     def magnifies_rounding(self, run: Run) -> bool:
         """Whether another processor's rounding can move this run's scores as far as another seed does."""

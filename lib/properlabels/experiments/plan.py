@@ -1,13 +1,12 @@
 """From a selection to checked runs. Every mistake that can be found before training is found here."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from properlabels import plugins
 from properlabels.errors import DataError, InputError
-from properlabels.experiments import options
+from properlabels.experiments import networks, options
 from properlabels.experiments.base import Context, Experiment, Preparation, Selection
 from properlabels.plugins import Plugin
 from properlabels.records import Run
@@ -36,13 +35,17 @@ class Plan:
 
 
 def grid(experiment: Experiment, selection: Selection, context: Context) -> list[Run]:
-    """Like ``Experiment.grid``, with the context's plugins, their parameters and sweeps. Reads no data."""
+    """Like ``Experiment.grid``, with the context's plugins, their parameters and sweeps.
+
+    It reads no data, except to see whether a plugin's multi-label data set is one of images.
+    """
     plugins.activate(context.plugins)
     experiment = experiment.for_study(selection.study)
+    selection = experiment.survey(selection, context)
     methods = plugins.active(experiment.plugin_kind, ()) if experiment.plugin_kind else {}
     runs = []
     for given in options.combinations(selection.options):
-        own, for_plugins = _split(experiment, given, methods)
+        own, for_plugins = _split(experiment, given, {**methods, **networks.own()})
         runs += _with_arguments(experiment.grid(replace(selection, options=own)), for_plugins, methods)
     if not runs:
         raise InputError(f"No run of {experiment.name} matches this selection.")
@@ -69,10 +72,10 @@ def make(experiment: Experiment, selection: Selection, context: Context) -> Plan
 
 
 def _split(
-    experiment: Experiment, given: Mapping[str, Any], methods: Mapping[str, Plugin]
+    experiment: Experiment, given: Mapping[str, Any], known: Mapping[str, Plugin]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The experiment's own options, and those of plugins. A name that both know is the experiment's."""
-    qualified = [f"{plugin.name}.{name}" for plugin in methods.values() for name in plugin.parameters]
+    qualified = [f"{plugin.name}.{name}" for plugin in known.values() for name in plugin.parameters]
     bare = {name.rpartition(".")[2] for name in qualified}
     own, for_plugins = {}, {}
     for typed, value in given.items():
@@ -91,23 +94,26 @@ def _split(
 def _with_arguments(
     runs: Sequence[Run], given: Mapping[str, Any], methods: Mapping[str, Plugin]
 ) -> list[Run]:
-    """Put into the settings of each plugin's runs those of its parameters that differ from their defaults."""
-    arguments: dict[str, dict[str, Any]] = defaultdict(dict)
-    used = set()
-    for method in {run.method for run in runs} & methods.keys():
-        for parameter, default in methods[method].parameters.items():
-            setting = f"{method}.{parameter}"
-            names = [name for name in (setting, parameter) if name in given]
-            used.update(names)
-            if names:
-                value = options.checked(setting, given[names[0]], options.like(default))
-                if value != default:
-                    arguments[method][setting] = value
-            elif default is plugins.REQUIRED:
-                raise InputError(f"The plugin {method!r} needs --option {setting}=VALUE, or a default.")
+    """Put into each run's settings those parameters of its plugins that differ from their defaults."""
+    used, found = set(), []
+    for run in runs:
+        arguments = {}
+        for plugin in filter(None, (methods.get(run.method), networks.of(run.settings))):
+            for parameter, default in plugin.parameters.items():
+                setting = f"{plugin.name}.{parameter}"
+                names = [name for name in (setting, parameter) if name in given]
+                used.update(names)
+                if names and setting in run.settings:
+                    raise InputError(f"This study varies {setting} itself, so no option can set it.")
+                if names:
+                    value = options.checked(setting, given[names[0]], options.like(default))
+                    if value != default:
+                        arguments[setting] = value
+                elif default is plugins.REQUIRED and setting not in run.settings:
+                    raise InputError(
+                        f"The plugin {plugin.name!r} needs --option {setting}=VALUE, or a default."
+                    )
+        found.append(replace(run, settings={**run.settings, **arguments}) if arguments else run)
     for name in sorted(given.keys() - used):
         raise InputError(f"The option {name!r} belongs to a plugin that has no run in this selection.")
-    return [
-        replace(run, settings={**run.settings, **own}) if (own := arguments[run.method]) else run
-        for run in runs
-    ]
+    return found

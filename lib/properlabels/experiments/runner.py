@@ -2,14 +2,16 @@
 
 import shlex
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
 from properlabels import atomic, locations
 from properlabels.errors import InputError, RecordError
-from properlabels.experiments import _order, _seconds, pools, worker
+from properlabels.experiments import _order, _seconds, pools, predictions, worker
 from properlabels.experiments import plan as planning
 from properlabels.experiments.base import Context, Experiment, Selection
 from properlabels.experiments.deadline import Deadline, OutOfTime
@@ -70,12 +72,14 @@ def run(
     scheduler: str | None = None,
     verbose: bool = False,
     max_minutes: float | Deadline | None = None,
+    predictions_dir: StrPath | None = None,
 ) -> Report:
     """Bring ``results_dir`` up to date for a selection.
 
     ``workers`` is the number of local processes: by default one a core, and 0 for this process alone.
     ``scheduler`` is a Dask address to use in their place. ``verbose`` writes progress to standard error.
     After ``max_minutes`` the runs in flight are dropped, and the report lists what is unfinished.
+    ``predictions_dir`` receives each run's test predictions. A run whose file is not there is trained again.
     """
     deadline = max_minutes if isinstance(max_minutes, Deadline) else Deadline(max_minutes)
     context = context or Context()
@@ -87,7 +91,9 @@ def run(
 
     stores = stores_for(results_dir)
     damage = stores[0].set_aside_damage(plan.runs)
-    found = {each: record for each in plan.runs if (record := settled(each, stores))}
+    folder = None if predictions_dir is None else _predictions_folder(plan, predictions_dir)
+    done = partial(_done, plan.experiment, stores, folder)
+    found = {each: record for each in plan.runs if (record := done(each))}
     costs = {each: _seconds.of_run(plan.experiment, each, context.device) for each in plan.runs}
     wanted = [each for each in _order.ordered(plan.runs, costs.__getitem__) if each not in found]
     computed = 0
@@ -97,18 +103,20 @@ def run(
             progress.say(f"{line} It was moved to {line.path.with_suffix('.damaged').name}.")
         if wanted:
             progress.say(f"{len(plan.runs)} runs: {len(found)} done, {len(wanted)} to compute.")
-            _check_writable(stores[0])
+            _check_writable(stores[0].folder, "records")
             with suppress(OutOfTime), ExitStack() as stack:
                 with deadline.enforced():
                     plan.experiment.check_files(wanted, context, progress.say)
                 pool = stack.enter_context(closing(_pool(workers, scheduler, context.device, deadline)))
                 if isinstance(pool, pools.DaskPool) and pool.idle():
                     progress.say("The scheduler has no worker yet. Waiting for one.")
-                for records, fresh in _complete(plan, wanted, pool, stores, progress, deadline):
+                for results, fresh in _complete(plan, wanted, pool, done, progress, deadline, bool(folder)):
                     if fresh:
-                        _keep(stores[0], records)
-                        computed += len(records)
-                    for record in records:
+                        _keep(stores[0], [result.record for result in results])
+                        computed += len(results)
+                    for record, content in results:
+                        if folder and content:
+                            predictions.write(folder, record.run, content)
                         found[record.run] = record
                         progress.finished(record)
     return Report(
@@ -116,6 +124,22 @@ def run(
         computed,
         [each for each in wanted if each not in found],
     )
+
+
+def _predictions_folder(plan: planning.Plan, given: StrPath) -> Path:
+    if not any(map(plan.experiment.predicts, plan.runs)):
+        raise InputError("None of the selected runs has test probabilities to save as predictions.")
+    folder = Path(given).expanduser()
+    _check_writable(folder, "predictions")
+    return folder
+
+
+def _done(experiment: Experiment, stores: Sequence[Store], folder: Path | None, run: Run) -> Record | None:
+    """Like ``settled``, except that a run whose predictions are missing from ``folder`` is not done."""
+    record = settled(run, stores)
+    if folder and record and record.status == Status.OK and experiment.predicts(run):
+        return record if predictions.path(folder, run).is_file() else None
+    return record
 
 
 def _pool(workers: int | None, scheduler: str | None, device: str, deadline: Deadline) -> pools.Pool:
@@ -130,25 +154,28 @@ def _complete(
     plan: planning.Plan,
     runs: list[Run],
     pool: pools.Pool,
-    stores: Sequence[Store],
+    done: Callable[[Run], Record | None],
     progress: Progress,
     deadline: Deadline,
-) -> Iterator[tuple[list[Record], bool]]:
-    """Yield records as they become known, and whether they were computed here or by another runner."""
+    with_predictions: bool,
+) -> Iterator[tuple[list[worker.Result], bool]]:
+    """Yield results as they become known, and whether they were computed here or by another runner."""
     rank = {each: place for place, each in enumerate(runs)}
     waiting = deque(_order.ordered_groups(plan.experiment.group(runs, plan.context), rank))
-    flying: dict[Future[list[Record]], list[Run]] = {}
+    flying: dict[Future[list[worker.Result]], list[Run]] = {}
     deaths: Counter[Run] = Counter()
     while waiting or flying:
         if not deadline.seconds_left():
             raise OutOfTime
         slots = pool.slots()
         while waiting and len(flying) < slots:
-            known = {each: settled(each, stores) for each in waiting.popleft()}
-            yield [record for record in known.values() if record], False
+            known = {each: done(each) for each in waiting.popleft()}
+            yield [worker.Result(record) for record in known.values() if record], False
             if group := [each for each, record in known.items() if record is None]:
                 progress.started(group)
-                flying[pool.submit(worker.compute, plan.experiment, group, plan.context)] = group
+                flying[
+                    pool.submit(worker.compute, plan.experiment, group, plan.context, with_predictions)
+                ] = group
         ended = wait(flying, timeout=min(5, deadline.seconds_left()), return_when=FIRST_COMPLETED).done
         # Successes first, so that they are stored before an error can end the grid.
         for future in sorted(ended, key=lambda future: future.exception() is not None):
@@ -163,16 +190,16 @@ def _complete(
                 yield [_killed(each) for each in group if deaths[each] > _DEATHS_ALLOWED], True
 
 
-def _killed(run: Run) -> Record:
+def _killed(run: Run) -> worker.Result:
     error = f"Its worker died {_DEATHS_ALLOWED + 1} times, perhaps for lack of memory. Try fewer workers."
-    return Record(run, Status.FAILED, error=error, provenance=provenance.code())
+    return worker.Result(Record(run, Status.FAILED, error=error, provenance=provenance.code()))
 
 
-def _check_writable(store: Store) -> None:
+def _check_writable(folder: Path, what: str) -> None:
     try:
-        atomic.try_folder(store.folder)
+        atomic.try_folder(folder)
     except OSError as error:
-        raise RecordError(f"Cannot write records to {store.folder}: {error.strerror}.") from None
+        raise RecordError(f"Cannot write {what} to {folder}: {error.strerror}.") from None
 
 
 def _keep(store: Store, records: list[Record]) -> None:

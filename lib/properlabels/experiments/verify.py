@@ -98,7 +98,7 @@ def check(
                 value for each in cells[replace(run, seed=0)] if (value := each.metrics.get(name)) is not None
             ]
             tolerances[name] = max(tolerance * max(1, abs(own)), max(values) - min(values) if unsteady else 0)
-        yield Check(stored, worker.compute(experiment, [run], context)[0], tolerances)
+        yield Check(stored, worker.compute(experiment, [run], context)[0].record, tolerances)
 
 
 def _current_experiment(run: Run) -> Experiment | None:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from properlabels import plugins
 from properlabels.errors import DataError, DivergedError
@@ -11,7 +12,16 @@ from properlabels.records import Record, Run, Status, codec, provenance
 from properlabels.training import devices
 
 
-def compute(experiment: Experiment, runs: Sequence[Run], context: Context) -> list[Record]:
+class Result(NamedTuple):
+    """A run's record and, if it was asked for, the content of its file of predictions."""
+
+    record: Record
+    predictions: bytes | None = None
+
+
+def compute(
+    experiment: Experiment, runs: Sequence[Run], context: Context, with_predictions: bool = False
+) -> list[Result]:
     """Compute a group of runs, and give each a record, even if it fails.
 
     A missing device or data set is the machine's fault and not the run's, so those errors are raised.
@@ -34,7 +44,11 @@ def compute(experiment: Experiment, runs: Sequence[Run], context: Context) -> li
     except Exception as error:
         outcomes = [error] * len(runs)
     origin = provenance.describe(context.device, (time.perf_counter() - started) / len(runs))
-    return [_record(run, outcome, origin) for run, outcome in zip(runs, outcomes, strict=True)]
+    results = []
+    for run, outcome in zip(runs, outcomes, strict=True):
+        kept = outcome.predictions if with_predictions and isinstance(outcome, Outcome) else None
+        results.append(Result(_record(run, outcome, origin), kept.to_npz() if kept else None))
+    return results
 
 
 def _record(run: Run, outcome: Outcome | Exception, origin: dict[str, object]) -> Record:

@@ -1,6 +1,7 @@
 """The cells of a table. A result stays a number until ``export`` writes it as text, LaTeX or CSV."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -9,6 +10,9 @@ from properlabels.evidence import Effect, words
 from properlabels.evidence.summaries import Cell, Summary
 
 NOT_RUN = "not run"
+
+_HIGHER_IS_BETTER = {"accuracy", "map", "auc", "f1"}
+_LOWER_IS_BETTER = {"loss", "brier", "ece", "ace", "mce", "hamming", "distance", "entropy"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Number:
     """The ends of a 95% interval, printed in brackets."""
     note: str = ""
     """Printed in parentheses, or alone if there is no value."""
+    best: bool = False
+    """Whether LaTeX sets it in bold."""
 
     def __str__(self) -> str:
         if math.isnan(self.value):
@@ -72,6 +78,41 @@ def effect(found: Effect | None) -> Number:
     if found is None:
         return number(None, "")
     return replace(number(found.estimate, words.number_format(found)), low=found.low, high=found.high)
+
+
+def direction(metric: str) -> int:
+    """1 if more of a metric is better, -1 if less is, and 0 if it is no score, as an epoch is not."""
+    parts = set(metric.split("_"))
+    return (
+        0 if "floor" in parts else 1 if parts & _HIGHER_IS_BETTER else -1 if parts & _LOWER_IS_BETTER else 0
+    )
+
+
+def with_best(rivals: Iterable[object], metric: str) -> list[object]:
+    """The cells, with the best marked if there are two values or more. Those that print alike tie."""
+    found, sign = list(rivals), direction(metric)
+    scores = {
+        place: sign * float(format(cell.value, cell.format))
+        for place, cell in enumerate(found)
+        if isinstance(cell, Number) and not math.isnan(cell.value)
+    }
+    if not sign or len(scores) < 2:
+        return found
+    best = max(scores.values())
+    return [
+        replace(cell, best=True) if isinstance(cell, Number) and scores.get(place) == best else cell
+        for place, cell in enumerate(found)
+    ]
+
+
+def best_in_column(column: pd.Series, metric: str, groups: Iterable[object] | None = None) -> pd.Series:
+    """``with_best`` for a column. With ``groups``, one for each row, a cell competes within its group."""
+    marked, keys = list(column), [None] * len(column) if groups is None else list(groups)
+    for group in set(keys):
+        rows = [row for row, key in enumerate(keys) if key == group]
+        for row, cell in zip(rows, with_best((marked[row] for row in rows), metric), strict=True):
+            marked[row] = cell
+    return pd.Series(marked, column.index, dtype=object)
 
 
 def _note(summary: Summary) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
@@ -13,9 +14,14 @@ from properlabels.report import style
 Curves = Mapping[str, Mapping[float, Cell] | Mapping[int, Cell]]
 """For each label in the legend, the cell at each x."""
 
+_LEGEND_CHARACTERS_AN_INCH, _HANDLE_CHARACTERS = 13.5, 6
+
 
 def panels(titles: Sequence[str], xlabel: str, ylabel: str, columns: int = 2) -> tuple[Figure, list[Axes]]:
-    """Titled axes, row by row. With no titles, the figure says that nothing was selected."""
+    """Titled axes, row by row. With no titles, the figure says that nothing was selected.
+
+    A panel is a little wider than one column of a two-column page.
+    """
     if not titles:
         fig = plt.figure(figsize=(4, 1))
         fig.text(0.5, 0.5, "not selected", ha="center", va="center")
@@ -23,10 +29,10 @@ def panels(titles: Sequence[str], xlabel: str, ylabel: str, columns: int = 2) ->
     # More than four rows would not fit on a page.
     columns = min(max(columns, -(-len(titles) // 4)), len(titles))
     rows = -(-len(titles) // columns)
-    fig, grid = plt.subplots(rows, columns, figsize=(3.8 * max(columns, 2), 1.2 + 2.2 * rows), squeeze=False)
+    fig, grid = plt.subplots(rows, columns, figsize=(3.8 * columns, 1.2 + 2.2 * rows), squeeze=False)
     axes = list(grid.flat)
     for ax, title in zip(axes, titles, strict=False):
-        ax.set_title(title)
+        ax.set_title(title, parse_math=False)
     for ax in axes[len(titles) :]:
         ax.set_visible(False)
     for ax in axes[len(titles) - columns : len(titles)]:
@@ -36,11 +42,17 @@ def panels(titles: Sequence[str], xlabel: str, ylabel: str, columns: int = 2) ->
     return fig, axes[: len(titles)]
 
 
-def draw(ax: Axes, curves: Curves, order: Sequence[str], *, intervals: bool = False) -> None:
+def draw(
+    ax: Axes,
+    curves: Curves,
+    order: Sequence[str] | Mapping[str, Mapping[str, Any]],
+    *,
+    intervals: bool = False,
+) -> None:
     """Means with bars of twice the standard deviation, or with their 95% ``intervals``.
 
-    A label's place in ``order`` gives its colour. A point that lacks a planned seed is crossed out, and a
-    line breaks at a point that has no run.
+    A label's place in ``order`` gives its colour, unless ``order`` maps each label to its look. A point that
+    lacks a planned seed is crossed out, and a line breaks at a point that has no run.
     """
     if not any(cell.count for cells in curves.values() for cell in cells.values()):
         not_run(ax)
@@ -59,7 +71,7 @@ def draw(ax: Axes, curves: Curves, order: Sequence[str], *, intervals: bool = Fa
             capsize=2,
             linewidth=1.1,
             elinewidth=0.7,
-            **style.look(order.index(label)),
+            **(order[label] if isinstance(order, Mapping) else style.look(order.index(label))),
         )
         for x, cell in cells.items():
             if cell.count and not cell.whole:
@@ -75,7 +87,13 @@ def legend_above(fig: Figure, columns: int = 4) -> Figure:
     """One legend above all the panels, in at most ``columns`` columns of about equal length."""
     found = {label: h for ax in fig.axes for h, label in zip(*ax.get_legend_handles_labels(), strict=True)}
     if found:
-        rows = math.ceil(len(found) / columns)
+        room = _LEGEND_CHARACTERS_AN_INCH * fig.get_figwidth() // (max(map(len, found)) + _HANDLE_CHARACTERS)
+        rows = math.ceil(len(found) / max(1, min(columns, room)))
+        fig.set_figheight(fig.get_figheight() + 0.2 * max(0, rows - 3))  # or it would squash the panels
         columns = math.ceil(len(found) / rows)
-        fig.legend(found.values(), found.keys(), loc="outside upper center", ncols=columns, columnspacing=1)
+        legend = fig.legend(
+            found.values(), found.keys(), loc="outside upper center", ncols=columns, columnspacing=1
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)  # a user's title may hold dollar signs
     return fig

@@ -3,7 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from properlabels import atomic
 from properlabels.evidence import Runs, words
 from properlabels.evidence.grids import identity
-from properlabels.report import export, own_runs, show
+from properlabels.report import export, latex, own_runs, show, titles
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ class Item:
         """What it shows and how to read it, then the profiles, seeds and options of its records."""
         runs = self.runs(selection)
         parts = [f"{self.subject}.", self.how_to_read, words.origin(runs) if self.select else ""]
+        if not self.numbered:  # then the options are those of every run
+            parts[-1:] = words.origin(replace(runs, grids=())), titles.fixed_options(runs)
         ended, planned = runs.progress
         if 0 < ended < planned:
             parts.append(f"It has {ended} of its {planned} runs.")
@@ -94,13 +96,20 @@ class Item:
             show.table(drawn, caption=caption, label=label, anchor=anchor, download=self.stem, runs=runs)
 
     def export(self, selection: Runs, folder: Path) -> list[Path]:
-        """Write ``figure-N.pdf``, or ``table-N.tex`` and ``table-N.csv``, and return their paths."""
+        """Write ``figure-N.pdf``, or ``table-N.tex`` and ``table-N.csv``, and return their paths.
+
+        An item that has no result writes nothing.
+        """
+        if not self.runs(selection).finished:
+            return []
         drawn = self.draw(selection)
         if isinstance(drawn, Figure):
             contents = {"pdf": _pdf(drawn)}
         else:
-            latex = export.latex(drawn, comment=f"{self.name}. {self.caption(selection)}")
-            contents = {"tex": latex.encode(), "csv": export.csv(drawn).encode()}
+            source = latex.table(
+                drawn, caption=self.caption(selection), label=self.stem.removeprefix("table-")
+            )
+            contents = {"tex": source.encode(), "csv": export.csv(drawn).encode()}
         files = {folder / f"{self.stem}.{suffix}": content for suffix, content in contents.items()}
         for path, content in files.items():
             with atomic.replacing(path) as stream:
@@ -116,7 +125,8 @@ def of_study(runs: Runs, study: str) -> Item:
         for name in reversed(table.index.names):  # keep only the labels that tell rows apart
             if name != "method" and table.index.droplevel(name).is_unique:
                 table = table.droplevel(name)
-        return table
+        own = titles.own(runs, "soft_label_method", "loss")
+        return table.rename(index={name: plugin.title for name, plugin in own.items()}, level="method")
 
     reading = "A cell is the mean ± twice the standard deviation over seeds."
     return Item(runs.paper.prefix, f"Table {study}", f"The study {study}", lambda runs: runs, means, reading)

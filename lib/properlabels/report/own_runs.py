@@ -15,6 +15,7 @@ from properlabels.records import Record, Status, frames
 from properlabels.report import cells
 
 _FIRST = ("experiment", "profile", "dataset", "backbone", "method")
+_SAME_TASK = ("experiment", "profile", "dataset", "data", "backbone", "network", "train_size")
 
 
 class Table:
@@ -77,6 +78,13 @@ class Table:
                 filled[heading] = cells.mean(summary)
         frame = pd.DataFrame(list(rows.values())).fillna(cells.NOT_RUN)
         frame = frame.set_index([name for name in self._labels if name in frame])
+        # A cell competes with those that had the same data and network.
+        shared = [name for name in frame.index.names if name in _SAME_TASK]
+        groups = list(frame.index.to_frame()[shared].itertuples(index=False)) if shared else None
+        for heading in frame:
+            frame[heading] = cells.best_in_column(
+                frame[heading], self.metrics[0] if across else heading, groups
+            )
         if not across:
             return frame
         headings = [f"n = {size}" for size in sorted(int(size) for size in sizes if size)]
@@ -120,7 +128,7 @@ def _labels(records: Sequence[Record]) -> list[str]:
         for name in [*settings, "data"]
         if name not in (*_FIRST, "train_size") and varies(name, lambda each: each["dataset"])
     ]
-    if varies("version", lambda each: each["method"]):
+    if varies("version", lambda each: (each["method"], each.get("network"), each.get("backbone"))):
         labels.append("version")
     return labels + (["train_size"] if "train_size" in settings else [])
 

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from properlabels import locations
 from properlabels.errors import unknown
 from properlabels.evidence import Runs
-from properlabels.report import export, messages, plain, sources
+from properlabels.report import export, latex, messages, plain, sources
 
 _SHORT_CELL = re.compile(r"<td>([^<]{0,36})</td>")  # a number with its interval must not wrap
 
@@ -127,7 +127,7 @@ def table(
     files = {}
     if download is not None:
         files[f"{download}.csv"] = export.csv(frame, index=index)
-        files[f"{download}.tex"] = export.latex(frame, index=index, comment=f"{label}. {caption}")
+        files[f"{download}.tex"] = latex.table(frame, index=index, caption=caption, label=download)
     source = _source(runs, records, command, files)
     _place(anchor)
     say(f"**{label}.** {caption}")

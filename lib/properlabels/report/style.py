@@ -10,6 +10,22 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 BLUE, RED, GREEN, PINK, ORANGE, SKY, BLACK, GREY = COLOURS
 
 
+#: From Paul Tol's muted and dark palettes, for users' methods, so that none takes a built-in method's colour.
+MORE_COLOURS = ("#882255", "#332288", "#999933", "#44AA99", "#663333", "#117733", "#AA4499", "#CC6677")
+#: For the variants of one method. Plain dashes are kept for a paper's printed values.
+LINES = ("-", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
+
+
+def variant(base: int, number: int) -> dict[str, Any]:
+    """The look of a method's variant. ``base`` alone gives the colour, and ``number`` the line and marker."""
+    colours = COLOURS + MORE_COLOURS
+    return {
+        "color": colours[base if base < len(colours) else len(COLOURS) + base % len(MORE_COLOURS)],
+        "marker": MARKERS[(base + number + base // len(colours)) % len(MARKERS)],
+        "linestyle": LINES[number % len(LINES)],
+    }
+
+
 def look(index: int) -> dict[str, Any]:
     """The colour and the marker of a series. When the colours repeat, they come with other markers."""
     lap, place = divmod(index, len(COLOURS))

@@ -75,9 +75,9 @@ def _write_table(records: "list[Record]", metrics: Sequence[str], form: str) -> 
     if form == "csv":
         sys.stdout.write(table.numbers().to_csv(index=False, lineterminator="\n", float_format="%.7g"))
     elif form == "latex":
-        from properlabels.report import export
+        from properlabels.report import latex
 
-        sys.stdout.write(export.latex(table.text(), index=False, comment=table.caption))
+        sys.stdout.write(latex.table(table.means(), caption=table.caption))
     else:
         print(table.caption, table.text().to_string(index=False), sep="\n")
 

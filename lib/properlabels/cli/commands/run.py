@@ -37,6 +37,9 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument(
         "--max-minutes", type=float, metavar="M", help="stop within this time; the same command resumes"
     )
+    parser.add_argument(
+        "--predictions-dir", metavar="DIR", help="save each run's test predictions, for audit and compare"
+    )
     parser.add_argument("--dry-run", action="store_true", help="count the runs and estimate their cost")
     parser.set_defaults(handler=handle)
 
@@ -79,6 +82,7 @@ def handle(args: argparse.Namespace) -> int:
         scheduler=args.scheduler,
         verbose=True,
         max_minutes=deadline,
+        predictions_dir=args.predictions_dir,
     )
     print(
         f"{report.computed} computed, {len(report.records) - report.computed} reused, in {stores[0].folder}"

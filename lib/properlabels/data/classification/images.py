@@ -25,4 +25,5 @@ def read(name: str, root: Path) -> Dataset:
         pixels = np.concatenate([train[:kept], test])
         labels = np.concatenate([files[1][_LABEL_HEADER:][:kept], files[3][_LABEL_HEADER:]])
     features = np.divide(pixels, 255, dtype=np.float32)
-    return Dataset(features, labels.astype(np.int64), tuple(map(str, range(source.classes))), _TEST)
+    shape = (3, 32, 32) if name == "cifar10" else (1, 28, 28)
+    return Dataset(features, labels.astype(np.int64), tuple(map(str, range(source.classes))), _TEST, shape)

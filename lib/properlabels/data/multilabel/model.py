@@ -144,6 +144,8 @@ class Benchmark(Generic[Examples]):
 
     train: Examples
     test: Examples
+    headings: tuple[str, ...] = ()
+    """A user's names for labels that are otherwise numbered. They are no part of the fingerprint."""
 
     @property
     def fingerprint(self) -> str:

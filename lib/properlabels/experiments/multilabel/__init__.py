@@ -4,10 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from properlabels.data.multilabel import IMAGE_SETS
-from properlabels.errors import InputError
-from properlabels.experiments.base import Context, Cost, Experiment, GpuCost, Outcome, Preparation, Selection
-from properlabels.experiments.multilabel import cost, grid, protocol, sources
+from properlabels.data.multilabel import IMAGE_SETS, Images
+from properlabels.errors import DataError, InputError
+from properlabels.experiments.base import (
+    Context,
+    Cost,
+    Experiment,
+    GpuCost,
+    Outcome,
+    Preparation,
+    Selection,
+    study_of,
+)
+from properlabels.experiments.multilabel import cost, extensions, grid, protocol, sources
 from properlabels.records import Run
 from properlabels.training.multilabel import features
 
@@ -21,6 +30,25 @@ class Multilabel(Experiment):
     options = grid.OPTIONS
     plugin_kind = "loss"
     large_datasets = IMAGE_SETS
+
+    def survey(self, selection: Selection, context: Context) -> Selection:
+        if selection._image_sets is not None:
+            return selection
+        images = []
+        for name in filter(extensions.own_datasets().__contains__, selection.datasets):
+            try:
+                if isinstance(sources.benchmark(name, context).train, Images):
+                    images.append(name)
+            except DataError:
+                # The plan reports it, unless the grid would first refuse a choice that is meant for images.
+                if (
+                    selection.backbones
+                    or selection.options
+                    or selection.study
+                    or selection.profile == "paper"
+                ):
+                    raise
+        return replace(selection, _image_sets=tuple(images))
 
     def runs(self, selection: Selection) -> list[Run]:
         return grid.runs(selection)
@@ -51,7 +79,7 @@ class Multilabel(Experiment):
         inputs = {
             (run.dataset, run.settings.get("resolution"), run.settings.get("unreadable")): run
             for run in runs
-            if run.dataset in IMAGE_SETS
+            if sources.has_images(run)
         }
         for run in inputs.values():
             say(f"Checking the images of {run.dataset}. The first time, this decodes them all.")
@@ -68,13 +96,16 @@ class Multilabel(Experiment):
         return cost.on_gpu(run)
 
     def preparation(self, run: Run, context: Context) -> Preparation | None:
-        if run.dataset not in IMAGE_SETS or sources.trains_whole_network(run):
+        if not sources.has_images(run) or sources.trains_whole_network(run):
             return None
         backbone, precision = run.settings["backbone"], run.settings["precision"]
         if run.data and features.is_cached(sources.benchmark(run.dataset, context).test, backbone, precision):
             return None
         seconds = cost.feature_seconds(run, context.device)
         return Preparation(f"the {backbone} features of {run.dataset}", seconds)
+
+    def predicts(self, run: Run) -> bool:
+        return study_of(run) != protocol.HIDDEN_LABEL
 
     def magnifies_rounding(self, run: Run) -> bool:
         return True

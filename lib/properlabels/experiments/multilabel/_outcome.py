@@ -9,6 +9,7 @@ from properlabels import losses
 from properlabels.data.multilabel import Labels
 from properlabels.experiments.base import Outcome
 from properlabels.experiments.multilabel import _hidden, _recalibration, scores
+from properlabels.experiments.predictions import Predictions
 from properlabels.records import Run
 from properlabels.training.multilabel.heads import Link
 from properlabels.training.multilabel.loop import Fit, Snapshot
@@ -56,7 +57,7 @@ def of_fit(fit: Fit, link: Link, validation: Labels, test: Any, run: Run, *, bri
     if heat_map:
         observed = scores.hundredths(scores.correlations(labels.targets, labels.mask))
         details |= {"labels": list(labels.names), "label_correlations": observed}
-    return Outcome(metrics, details)
+    return Outcome(metrics, details, _predictions(scores.probabilities(fit.best.test_logits, link), labels))
 
 
 def of_hidden_labels(fit: Fit, train: Labels, validation: Labels, test: Labels) -> Outcome:
@@ -90,11 +91,17 @@ def of_recalibrated(fit: Fit, validation: Labels, test: Labels) -> Outcome:
     cross_validated = _recalibration.cross_validated_losses(held_out, validation)
     chosen = min(cross_validated, key=cross_validated.__getitem__)
     metrics: dict[str, float | None] = {"epoch": fit.best.epoch}
-    for prefix, name in (("", chosen), ("raw_", "none")):
-        values = scores.scores(_recalibration.apply(name, held_out, validation, logits), test)
+    mended, raw = (_recalibration.apply(name, held_out, validation, logits) for name in (chosen, "none"))
+    for prefix, probs in (("", mended), ("raw_", raw)):
+        values = scores.scores(probs, test)
         metrics |= {prefix + score: scores.rounded(value) for score, value in values.items()}
     tried = {name: scores.rounded(loss) for name, loss in cross_validated.items()}
-    return Outcome(metrics, {"recalibration": chosen, "cross_validated_log_loss": tried})
+    details = {"recalibration": chosen, "cross_validated_log_loss": tried}
+    return Outcome(metrics, details, _predictions(mended, test))
+
+
+def _predictions(probs: np.ndarray, test: Labels) -> Predictions:
+    return Predictions(probs, np.where(test.mask, test.targets, np.nan), test.names, np.arange(len(test)))
 
 
 def _recalibrations(snapshot: Snapshot, validation: Labels, test: Labels) -> dict[str, Any]:

@@ -73,13 +73,13 @@ def on_cpu(run: Run) -> Cost:
         activations = 9 * work.network.activations * settings["batch_size"]
         return Cost(seconds, 1e9 + _BYTES_A_WEIGHT_HELD * work.network.weights + activations)
     pool, test, _ = _SIZES.get(run.dataset, _PLUGIN_SIZE)
-    step = 1e-3 + _features(run) * settings["width"] * (2e-9 + 7e-11 * settings["batch_size"])
+    step = 1e-3 + _features(run) * _width(run) * (2e-9 + 7e-11 * settings["batch_size"])
     return Cost(0.1 + work.steps * step, 6e8 + 12 * (pool + test) * _features(run))
 
 
 def feature_seconds(run: Run, device: str) -> float:
     """The seconds to decode all images of the run's data set and pass them through its frozen backbone."""
-    pool, test, _ = _SIZES[run.dataset]
+    pool, test, _ = _SIZES.get(run.dataset, _PLUGIN_SIZE)
     network = at_resolution(run.settings["backbone"], RESOLUTION)
     forward = 2 * network.multiply_adds / _core_flops(run) if device == "cpu" else 0
     return (pool + test) * (_DECODING_SECONDS + forward)
@@ -139,6 +139,11 @@ def _features(run: Run) -> int:
     return _FEATURES.get(run.settings["backbone"]) or _SIZES.get(run.dataset, _PLUGIN_SIZE)[2] or 2048
 
 
+def _width(run: Run) -> int:
+    """A plugin's network on features is taken to cost what the wide head does."""
+    return int(run.settings.get("width", protocol.WIDTHS["Wide head"]))
+
+
 def _work(run: Run) -> _Work:
     settings = run.settings
     pool, test, _ = _SIZES.get(run.dataset, _PLUGIN_SIZE)
@@ -146,7 +151,7 @@ def _work(run: Run) -> _Work:
     if protocol.trains_whole_network(run):
         network = at_resolution(settings["backbone"], settings.get("resolution", RESOLUTION))
     else:
-        width = settings["width"]
+        width = _width(run)
         weights = (_features(run) + _LABELS) * width or _features(run) * _LABELS
         network = Network(weights, width + _LABELS, weights)
     epochs = settings["epochs"]

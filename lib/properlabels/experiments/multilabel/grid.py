@@ -7,10 +7,16 @@ from typing import Any
 
 from properlabels.data.multilabel import DATASETS, IMAGE_SETS
 from properlabels.data.multilabel.model import UNKNOWN_POLICIES
-from properlabels.errors import InputError
+from properlabels.errors import InputError, unknown
+from properlabels.experiments import networks
 from properlabels.experiments.base import Selection, choose
 from properlabels.experiments.multilabel import protocol
-from properlabels.experiments.multilabel.extensions import known_losses, loss_version, own_datasets
+from properlabels.experiments.multilabel.extensions import (
+    known_losses,
+    loss_version,
+    own_datasets,
+    own_losses,
+)
 from properlabels.experiments.multilabel.protocol import (
     CMLL_FORMS,
     END_TO_END,
@@ -49,7 +55,7 @@ OPTIONS: Mapping[str, Kind] = {
     "unreadable": one_of("refuse", "skip"),
 }
 
-_UNSTORED_DEFAULTS = {
+UNSTORED_DEFAULTS = {
     "unreadable": "refuse",
     "mixed_precision": False,
     "resolution": RESOLUTION,
@@ -94,18 +100,26 @@ def runs(selection: Selection) -> list[Run]:
     sizes = [{"train_size": size} for size in selection.train_sizes] or [{}]
     found, used = [], set()
     for dataset, backbone in _tasks(selection):
+        images, network = backbone != NO_BACKBONE, options.get("network", backbone)
         for method in _methods(selection, backbone):
-            standards = protocol.settings_of(profile, dataset, backbone, method, study)
+            standards = protocol.settings_of(profile, dataset, backbone, method, study, images)
+            if network in networks.own() or (images and network == SMALL):
+                _require_room_for_network(study, network)
+                standards = [protocol.without_head(each, dataset, images) for each in standards]
             for standard, size in product(standards, sizes):
-                given = {name: value for name, value in options.items() if _applies(name, standard, dataset)}
+                given = {
+                    name: value for name, value in options.items() if _applies(name, value, standard, images)
+                }
                 used |= set(given)
                 settings = _changed(standard, given) | size
                 name = f"multilabel-{study}" if study else "multilabel"
                 if protocol.comparable(settings) not in standards:
                     name += "-custom"
-                version = f"{protocol.version(settings)}.{loss_version(method)}"
+                version = f"{protocol.version(settings)}.{loss_version(method)}{networks.version(settings)}"
                 found += [Run(name, profile, dataset, method, seed, settings, version) for seed in seeds]
     if unused := sorted(set(options) - used):
+        if unused[0] == "network" and networks.own():
+            raise unknown("network for features", options["network"], networks.own())
         raise InputError(
             f"The option {unused[0]!r} applies to none of the selected runs of profile {profile}."
         )
@@ -121,31 +135,34 @@ def _tasks(selection: Selection) -> list[tuple[str, str]]:
         else protocol.PUBLISHED[profile]
     )
     datasets = choose("data set", selection.datasets, default, [*DATASETS, *own_datasets()])
+    image_sets = [*IMAGE_SETS, *(selection._image_sets or ())]
     for dataset in datasets:
-        if study in WHOLE_NETWORK_STUDIES and dataset not in IMAGE_SETS:
+        if study in WHOLE_NETWORK_STUDIES and dataset not in image_sets:
             raise InputError(f"The {study} study needs images, and {dataset} has none.")
-        fitting = [name for name, allowed in protocol.ALLOWED.items() if dataset in allowed] or [
-            "quick",
-            "reduced",
-        ]
+        fitting = [name for name, allowed in protocol.ALLOWED.items() if dataset in allowed]
+        fitting = fitting or ["quick", "reduced", *(["paper"] if dataset in image_sets else [])]
         if profile not in fitting:
             others = " or ".join(fitting)
             raise InputError(f"The {profile} profile has no protocol for {dataset}. Use --profile {others}.")
-    networks = list(WHOLE_NETWORK_STUDIES.get(study, BACKBONES))
+    usual = list(WHOLE_NETWORK_STUDIES.get(study, BACKBONES))
+    # Only a plugin's images come with the quick profile, which downloads no weights unless it is asked to.
+    offered = [SMALL, *usual] if profile == "quick" else usual
     # The option replaces a backbone and keeps its schedule, so it needs only one to start from.
-    unnamed = networks[:1] if "network" in selection.options else networks
-    backbones = choose("backbone", selection.backbones, [*unnamed, NO_BACKBONE], [*networks, NO_BACKBONE])
+    unnamed = usual[:1] if "network" in selection.options else [SMALL] if profile == "quick" else usual
+    for name in set(selection.backbones) & networks.own().keys():
+        raise InputError(f"A plugin's network is no backbone. Choose it with --option network={name}.")
+    backbones = choose("backbone", selection.backbones, [*unnamed, NO_BACKBONE], [*offered, NO_BACKBONE])
     tasks = [
         (dataset, backbone)
         for dataset in datasets
-        for backbone in (networks if dataset in IMAGE_SETS else [NO_BACKBONE])
+        for backbone in (offered if dataset in image_sets else [NO_BACKBONE])
         if backbone in backbones
     ]
     for dataset in selection.datasets:
         if dataset not in dict(tasks):
             need = (
-                f"needs {' or '.join(networks)}"
-                if dataset in IMAGE_SETS
+                f"needs {' or '.join(offered)}"
+                if dataset in image_sets
                 else "has no images: add --backbone none"
             )
             raise InputError(f"None of the chosen backbones fits {dataset}, which {need}.")
@@ -159,6 +176,11 @@ def _methods(selection: Selection, backbone: str) -> list[str]:
     study, known = selection.study or "", list(known_losses())
     own = [name for name in known if name not in (*LOSSES, PLACEBO)]
     if study in ("lambda", HIDDEN_LABEL, RECALIBRATED):
+        for name in set(selection.methods) & own_losses().keys():
+            raise InputError(
+                f"The {study} study is built around {' and '.join(_STUDY_METHODS[study])}, and has no "
+                f"place for the plugin {name!r}. To vary a plugin's parameter, use --study knobs."
+            )
         return choose(
             f"method of the {study} study", selection.methods, _STUDY_METHODS[study], _STUDY_METHODS[study]
         )
@@ -173,12 +195,19 @@ def _methods(selection: Selection, backbone: str) -> list[str]:
     return choose("method", selection.methods, dict.fromkeys([*default, *own]), known)
 
 
-def _applies(option: str, standard: Mapping[str, Any], dataset: str) -> bool:
+def _require_room_for_network(study: str | None, network: str) -> None:
+    if study not in (None, *protocol.SWEEPS, *WHOLE_NETWORK_STUDIES):
+        raise InputError(
+            f"The {study} study sets the width of a head, and the network {network} has no head."
+        )
+
+
+def _applies(option: str, value: Any, standard: Mapping[str, Any], images: bool) -> bool:
     """Whether an option has a meaning for a run with these standard settings."""
-    if option == "schedule":
+    if option == "schedule" or (option == "network" and value in networks.own()):
         return True
     if option in ("network", "unreadable"):
-        return dataset in IMAGE_SETS
+        return images
     return ("pretrained" if option in ("resolution", "mixed_precision") else option) in standard
 
 
@@ -187,12 +216,17 @@ def _changed(standard: dict[str, Any], options: Mapping[str, Any]) -> dict[str, 
     settings = standard | {
         "backbone" if name == "network" else name: value for name, value in options.items()
     }
-    for name, default in _UNSTORED_DEFAULTS.items():
+    for name, default in UNSTORED_DEFAULTS.items():
         if settings.get(name) == default:
             del settings[name]
     if "mixed_precision" in settings and options.get("precision") == "bfloat16":
         raise InputError("mixed_precision=true trains in float16, so it cannot go with precision=bfloat16.")
-    if settings["backbone"] != NO_BACKBONE:
+    if networks.of(settings):
+        if settings.get("pretrained"):
+            raise InputError(
+                f"The network {settings['backbone']} is a plugin's, which loads any weights itself."
+            )
+    elif settings["backbone"] != NO_BACKBONE:
         _check_network(settings)
     return settings
 

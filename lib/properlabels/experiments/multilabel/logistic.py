@@ -72,6 +72,9 @@ class Logistic(Experiment):
     studies = (STUDY,)
     large_datasets = HEADLINE.large_datasets
 
+    def survey(self, selection: Selection, context: Context) -> Selection:
+        return HEADLINE.survey(selection, context)
+
     def runs(self, selection: Selection) -> list[Run]:
         choose(f"method of the {STUDY} study", selection.methods, (), [METHOD])
         heads = HEADLINE.grid(replace(selection, study=protocol.HIDDEN_LABEL, methods=["bce"]))

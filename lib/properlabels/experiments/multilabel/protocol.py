@@ -13,10 +13,11 @@ from filelock import FileLock
 
 from properlabels import locations, plugins
 from properlabels.data.multilabel import IMAGE_SETS, MULAN_SETS, Labels, Vectors, hold_out
+from properlabels.experiments import networks
 from properlabels.experiments.base import Context, Outcome, study_of
 from properlabels.experiments.multilabel import _outcome, extensions, sources
 from properlabels.experiments.multilabel._placebo import NAME as PLACEBO
-from properlabels.experiments.multilabel.sources import trains_whole_network
+from properlabels.experiments.multilabel.sources import has_images, trains_whole_network
 from properlabels.losses import LOSSES
 from properlabels.records import Run
 from properlabels.training.multilabel.backbones import BACKBONES, SMALL
@@ -60,6 +61,11 @@ _END_TO_END_SCHEDULES = {
 """Several times what BCE needs, because CMLL learns slowly. BCE and the placebo are given as long as CMLL."""
 _OTHER_LOSSES_EPOCHS = 25
 """On the small network, for the built-in losses that are not under test."""
+_ON_PIXELS = {
+    "pretrained": False, "resolution": 64, "augment": False, "precision": "float32", "learning_rate": 2e-3,
+    "epochs": 25,
+}  # fmt: skip
+"""For a network that has no pretrained weights to freeze. It has no flips, which can change a label."""
 BATCH_SIZE = 32
 BATCH_SIZES = (16, 128)
 KNOBS: dict[str, tuple[str, tuple[float, ...]]] = {
@@ -82,7 +88,7 @@ def comparable(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def settings_of(
-    profile: str, dataset: str, backbone: str, method: str, study: str | None
+    profile: str, dataset: str, backbone: str, method: str, study: str | None, images: bool
 ) -> list[dict[str, Any]]:
     """The settings of each run that a study makes of one data set, backbone and loss, before any option."""
     # The validation share and the clipping are those of the authors' code; the paper gives neither.
@@ -96,7 +102,7 @@ def settings_of(
     }
     if method in (*CMLL_FORMS, PLACEBO):
         shared["weight"] = 1.0
-    if dataset in IMAGE_SETS:
+    if images:
         shared |= {"unknown_train": "ignore", "unknown_test": "ignore"}
     if profile == "paper":
         return [shared | _printed_recipe(backbone) | {"precision": "float32"}]
@@ -113,12 +119,27 @@ def settings_of(
         if (study, method) == (HIDDEN_LABEL, "odds_ratio"):
             # Every odds ratio at every step, and fast: the best epoch comes within a few hundred steps.
             shared |= {"pairs": "all", "loss_learning_rate": 0.05}
-        return [_head(dataset, wide) | shared for wide in (False, True)]
-    settings = shared | _head(dataset, wide=bool(study))
+        return [_head(dataset, images, wide) | shared for wide in (False, True)]
+    settings = shared | _head(dataset, images, wide=bool(study))
     if study not in SWEEPS:
         return [settings]
-    name, values = ("batch_size", BATCH_SIZES) if study == "batch-size" else KNOBS.get(method, RESTARTS)
+    name, values = (
+        ("batch_size", BATCH_SIZES)
+        if study == "batch-size"
+        else extensions.knob(method) or KNOBS.get(method, RESTARTS)
+    )
     return [settings | {name: value} for value in values]
+
+
+def without_head(settings: Mapping[str, Any], dataset: str, images: bool) -> dict[str, Any]:
+    """The settings for a network that is trained whole in a head's place.
+
+    On features it has the wide head's schedule.
+    """
+    if "width" not in settings:
+        return dict(settings)
+    changed = {**settings, **(_ON_PIXELS if images else _head(dataset, images, wide=True))}
+    return {name: value for name, value in changed.items() if name != "width"}
 
 
 def _printed_recipe(backbone: str) -> dict[str, Any]:
@@ -135,15 +156,15 @@ def version(settings: Mapping[str, Any]) -> int:
     return UNTRAINED_BACKBONE_VERSION if as_the_authors else WHOLE_NETWORK_VERSION
 
 
-def _head(dataset: str, wide: bool) -> dict[str, Any]:
+def _head(dataset: str, images: bool, wide: bool) -> dict[str, Any]:
     """The width and schedule of a head on fixed features."""
-    if dataset in IMAGE_SETS:
+    if images:
         rate, epochs = (1e-3, 15) if wide else (5e-3, 20)
     elif dataset == "constructed":
         rate, epochs = (1e-2, 20) if wide else (1e-2, 6)
     else:
         rate, epochs = (2e-3, 40) if wide else (5e-3, 40)
-    precision = {"precision": "bfloat16"} if dataset in IMAGE_SETS else {}
+    precision = {"precision": "bfloat16"} if images else {}
     return precision | {
         "width": WIDTHS["Wide head" if wide else "Linear head"],
         "learning_rate": rate,
@@ -168,6 +189,7 @@ def compute(run: Run, context: Context) -> Outcome:
     schedule = Schedule(**{f.name: settings[f.name] for f in fields(Schedule) if f.name in settings})
     # The seed alone decides the split; a restart changes only the initial weights and the batches.
     common = {"seed": run.seed + settings.get("restart", 0) * 1_000_003, "device": context.device}
+    common["builder"] = networks.builder(settings)
     if study == STOPPING or trains_whole_network(run):
         common["scorer"] = partial(_outcome.validation_scores, link=link, labels=validation.labels)
     if trains_whole_network(run):
@@ -182,7 +204,7 @@ def compute(run: Run, context: Context) -> Outcome:
     else:
         asked = _joined(test, train) if study == HIDDEN_LABEL else test
         fit = train_head(
-            criterion, train, validation, asked, schedule, width=settings["width"], link=link, **common
+            criterion, train, validation, asked, schedule, width=settings.get("width", 0), link=link, **common
         )
         if study == HIDDEN_LABEL:
             outcome = _outcome.of_hidden_labels(fit, train.labels, validation.labels, test.labels)
@@ -191,24 +213,30 @@ def compute(run: Run, context: Context) -> Outcome:
         else:
             outcome = score(fit)
 
-    # 4. Note any images that were left out.
+    # 4. Note any images that were left out, and a user's own names for the labels.
     if settings.get("unreadable") == "skip":
         files = sources.left_out(run, context)
-        return Outcome({**outcome.metrics, "left_out": len(files)}, {**outcome.details, "left_out": files})
+        outcome = replace(
+            outcome,
+            metrics={**outcome.metrics, "left_out": len(files)},
+            details={**outcome.details, "left_out": files},
+        )
+    if outcome.predictions and (headings := sources.benchmark(run.dataset, context).headings):
+        outcome = replace(outcome, predictions=replace(outcome.predictions, names=headings))
     return outcome
 
 
 def splits(run: Run, context: Context) -> list[Any]:
     """Training, validation and test examples, as the run's trainer takes them."""
     settings, data = run.settings, sources.benchmark(run.dataset, context)
-    pool, test = sources.readable(run, context) if run.dataset in IMAGE_SETS else (data.train, data.test)
-    if run.dataset in IMAGE_SETS and not trains_whole_network(run):
+    pool, test = sources.readable(run, context) if has_images(run) else (data.train, data.test)
+    if has_images(run) and not trains_whole_network(run):
         extract = partial(frozen_features, precision=settings["precision"], device=context.device)
         pool, test = extract(pool, settings["backbone"]), extract(test, settings["backbone"])
     train, validation = hold_out(pool, settings["validation"], run.seed)
     if "train_size" in settings:
         train = train.take(np.arange(min(settings["train_size"], len(train))))
-    if run.dataset not in (*IMAGE_SETS, "constructed"):
+    if not has_images(run) and run.dataset != "constructed":
         return standardise(train, validation, test)
     return [
         replace(part, labels=part.labels.resolve(settings.get(policy, "ignore")))

@@ -8,6 +8,7 @@ from properlabels import locations
 from properlabels.data.multilabel import IMAGE_SETS, Benchmark, load_images, load_vectors, official
 from properlabels.experiments.base import Context
 from properlabels.experiments.multilabel import extensions
+from properlabels.plugins import Plugin
 from properlabels.records import Run
 from properlabels.training.multilabel import backbones, pixel_cache
 
@@ -24,7 +25,7 @@ def benchmark(dataset: str, context: Context) -> Benchmark[Any]:
     """The official training and test examples of a built-in data set, or of a plugin's."""
     root = locations.data_dir(context.data_dir)
     if plugin := extensions.own_datasets().get(dataset):
-        return extensions.read_own(plugin, root)
+        return _load_own(plugin, root, context.job)
     folder = root / dataset if dataset in IMAGE_SETS else root / "mulan" / dataset
     files = sorted(path for pattern in _WATCHED for path in folder.glob(pattern) if path.exists())
     return _load(dataset, root, tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files))
@@ -35,6 +36,11 @@ def _load(dataset: str, root: Path, stamp: object) -> Benchmark[Any]:
     return load_images(dataset, root) if dataset in IMAGE_SETS else load_vectors(dataset, root)
 
 
+@lru_cache(maxsize=4)
+def _load_own(plugin: Plugin, root: Path, job: str) -> Benchmark[Any]:
+    return extensions.read_own(plugin, root)
+
+
 def difference(dataset: str, context: Context) -> str | None:
     """Why the folder of that name does not hold the benchmark; None if it does."""
     return official.difference(dataset, benchmark(dataset, context)) if dataset in official.OFFICIAL else None
@@ -43,6 +49,11 @@ def difference(dataset: str, context: Context) -> str | None:
 def is_of_benchmark(run: Run) -> bool:
     """Whether the run's data is what its name says, and not another folder under a benchmark's name."""
     return "benchmark" not in run.settings
+
+
+def has_images(run: Run) -> bool:
+    """Whether the run's data set is one of images. Only such a run names a precision."""
+    return "precision" in run.settings
 
 
 def trains_whole_network(run: Run) -> bool:

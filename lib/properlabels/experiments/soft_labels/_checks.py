@@ -39,11 +39,10 @@ class MethodChecks:
     def _batch(self, returned: Any) -> tuple[Floats, Floats]:
         if not isinstance(returned, tuple | list) or len(returned) != 2:
             raise InputError(f"each_batch of {self._method} must return the features and the soft labels.")
-        features, columns = np.ascontiguousarray(returned[0]), self._sample.features.shape[1]
-        if features.ndim != 2 or features.shape[1] != columns or not len(features):
-            raise InputError(
-                f"{self._method} gave features of shape {features.shape}, not (rows, {columns})."
-            )
+        features, shape = np.ascontiguousarray(returned[0]), self._sample.features.shape[1:]
+        if features.shape[1:] != shape or not len(features):
+            wanted = ", ".join(map(str, shape))
+            raise InputError(f"{self._method} gave features of shape {features.shape}, not (rows, {wanted}).")
         return features, self._distributions(returned[1], len(features))
 
     def _distributions(self, labels: ArrayLike, rows: int) -> Floats:

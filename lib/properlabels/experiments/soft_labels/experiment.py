@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from properlabels.data.classification import SOURCES
 from properlabels.errors import InputError
 from properlabels.experiments.base import Context, Cost, Experiment, GpuCost, Outcome, Preparation, Selection
 from properlabels.experiments.soft_labels import (
@@ -48,7 +49,12 @@ class SoftLabels(Experiment):
         return replace(run, settings={**run.settings, "train_size": largest})
 
     def check(self, run: Run, context: Context) -> None:
-        largest = world.largest_train_size(datasets.load(run.dataset, context))
+        data = datasets.load(run.dataset, context)
+        if run.method == grid.GENERATOR and data.truth is not None:
+            raise InputError(
+                f"{run.dataset} brings its own true distributions, so it has no generator to score."
+            )
+        largest = world.largest_train_size(data)
         if run.settings.get("train_size", 0) > largest:
             raise InputError(
                 f"A train size of {run.settings['train_size']} is too large for {run.dataset}, whose other "
@@ -62,27 +68,35 @@ class SoftLabels(Experiment):
         return None if run.method == grid.GENERATOR else cost.on_gpu(run)
 
     def preparation(self, run: Run, context: Context) -> Preparation | None:
+        if run.data and run.dataset not in SOURCES and datasets.load(run.dataset, context).truth is not None:
+            return None
         recipe = protocol.recipe(run.settings, "generator_")
         # Data that is still missing will be the publisher's, for which a generator may have been published.
         if world.has_generator(run.data, recipe) if run.data else generators.find(recipe, name=run.dataset):
             return None
         return Preparation(f"the label generator of {run.dataset}", cost.generator_seconds(run))
 
+    def predicts(self, run: Run) -> bool:
+        return run.method != grid.GENERATOR
+
     def magnifies_rounding(self, run: Run) -> bool:
         return run.method in methods.ENHANCERS
 
     def group(self, runs: Sequence[Run], context: Context) -> list[list[Run]]:
-        """SD always goes with Hard, which is its teacher. A GPU also stacks runs of one shape."""
+        """SD always goes with Hard, which is its teacher. A GPU also stacks perceptrons of one shape."""
         families: dict[Run, list[Run]] = defaultdict(list)
         for run in runs:
             families[protocol.teacher_of(run) or run].append(run)
         if context.device == "cpu" or runs[0].method == grid.GENERATOR:
             return list(families.values())
         alike: dict[Hashable, list[list[Run]]] = defaultdict(list)
+        stacks = []
         for head, family in families.items():
+            if "network" in head.settings:
+                stacks.append(family)
+                continue
             shape = (head.dataset, head.settings["train_size"], protocol.recipe(head.settings))
             alike[shape, protocol.recipe(head.settings, "generator_")].append(family)
-        stacks = []
         for members in alike.values():
             head = members[0][0]
             data = datasets.load(head.dataset, context)

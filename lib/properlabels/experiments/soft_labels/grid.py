@@ -7,9 +7,19 @@ from typing import Any
 
 from properlabels.data.classification import SOURCES
 from properlabels.errors import InputError
+from properlabels.experiments import networks
 from properlabels.experiments.base import Selection, choose
-from properlabels.experiments.options import NOT_NEGATIVE, POSITIVE, SHARE, WIDTHS, Kind, one_of, whole_number
-from properlabels.experiments.soft_labels import datasets, methods, protocol, studies
+from properlabels.experiments.options import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    SHARE,
+    TEXT,
+    WIDTHS,
+    Kind,
+    one_of,
+    whole_number,
+)
+from properlabels.experiments.soft_labels import classifiers, datasets, methods, protocol, studies
 from properlabels.records import Run
 from properlabels.training import optimisers
 
@@ -19,6 +29,7 @@ GENERATOR = "generator"
 
 OPTIONS: Mapping[str, Kind] = {
     "weight": SHARE,
+    "network": TEXT,
     "hidden": WIDTHS,
     "epochs": whole_number(1),
     "batch_size": whole_number(1),
@@ -74,6 +85,15 @@ def _student_runs(selection: Selection, dataset: str) -> Iterator[Run]:
         if selection.study == "weight":
             known = {name: method for name, method in known.items() if method.weighted}
             usual += [name for name in known if name not in methods.METHODS]
+        for name in set(selection.methods) & (
+            methods.available().keys() - methods.METHODS.keys() - set(known)
+        ):
+            raise InputError(
+                f"The {selection.study} study changes how {' and '.join(study.methods)} make their "
+                f"labels, and cannot make that change to the plugin {name!r}."
+            )
+        if selection.options.get("network") in networks.own():  # it has no widths to vary
+            changes = tuple(change for change in changes if "hidden" not in change)
     for seed, size, change, method in product(
         selection.seeds or profile.seeds,
         selection.train_sizes or sizes,
@@ -106,7 +126,7 @@ def _run(
         method=method,
         seed=seed,
         settings=protocol.stated(settings),
-        version=f"{protocol.VERSION}.{known.version}",
+        version=protocol.version(method, settings),
     )
 
 
@@ -116,12 +136,18 @@ def _with_options(standard: Sequence[Run], options: Mapping[str, Any]) -> list[R
         raise InputError("Options change the classifier, and this study trains none.")
     if "weight" in options and all(run.settings["weight"] is None for run in standard):
         raise InputError("None of the selected methods has a weight. LS, T1OC, T2OC and plugins have one.")
+    if "hidden" in options and options.get("network") in networks.own():
+        raise InputError(
+            f"The option hidden sets the perceptron's widths, not those of {options['network']}."
+        )
     in_grid, found = set(standard), []
     for run in standard:
-        settings = {**run.settings, **options}
+        settings = classifiers.with_network({**run.settings, **options})
         if run.settings["weight"] is None:
             settings["weight"] = None
-        changed = replace(run, settings=protocol.stated(settings))
+        changed = replace(
+            run, settings=protocol.stated(settings), version=protocol.version(run.method, settings)
+        )
         found.append(
             changed if changed in in_grid else replace(changed, experiment=f"{run.experiment}-custom")
         )

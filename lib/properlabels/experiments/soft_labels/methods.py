@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +27,8 @@ class Sample:
     rng: np.random.Generator
     teacher: Floats | None = None
     """For SD alone: the predictions of the classifier that Hard trained."""
+    may_tie: bool = False
+    """Whether ``probs`` is a data set's own, in which classes often have equal shares of the votes."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,19 @@ def _smoothed(sample: Sample) -> ArrayLike:
     return softlabels.mix(sample.labels, others, sample.weight)
 
 
+def runner_ups(sample: Sample, k: int) -> NDArray[np.float64]:
+    """The uniform distribution on each row's ``k`` likeliest other classes.
+
+    Ties are broken at random, or the first class would be the runner-up of every unanimous row.
+    """
+    probs: Floats = sample.probs
+    if sample.may_tie:
+        probs = probs + 1e-12 * sample.rng.random(probs.shape)
+    return softlabels.top_other(probs, sample.labels, min(k, probs.shape[1] - 1))
+
+
 def _top_other(k: int, sample: Sample) -> ArrayLike:
-    others = softlabels.top_other(sample.probs, sample.labels, min(k, sample.probs.shape[1] - 1))
-    return softlabels.mix(sample.labels, others, sample.weight)
+    return softlabels.mix(sample.labels, runner_ups(sample, k), sample.weight)
 
 
 def _glle(sample: Sample) -> ArrayLike:
@@ -79,10 +92,15 @@ ENHANCERS = ("glle", "lib")
 """The methods of label enhancement, which Figure 3 leaves out."""
 
 
+def soften(method: str, sample: Sample, settings: Mapping[str, Any]) -> ArrayLike | plugins.Training:
+    """Call a method, with the run's values for any parameters of its own."""
+    return available()[method].soften(sample, **plugins.arguments(method, settings))
+
+
 def available() -> dict[str, Method]:
     """The built-in methods, then those of the active plugins."""
-    added = plugins.active("soft_label_method", METHODS)
+    added = plugins.active("soft_label_method", [*METHODS, "svm", *(each.title for each in METHODS.values())])
     return {
         **METHODS,
-        **{name: Method(name, plugin, version=plugin.version) for name, plugin in added.items()},
+        **{name: Method(plugin.title, plugin, version=plugin.version) for name, plugin in added.items()},
     }

@@ -9,12 +9,15 @@ import numpy as np
 
 from properlabels.data.classification import Dataset
 from properlabels.errors import DivergedError
+from properlabels.experiments import networks
 from properlabels.experiments.base import Outcome
-from properlabels.experiments.soft_labels import methods, scoring, supervision, world
+from properlabels.experiments.soft_labels import classifiers, methods, scoring, supervision, world
+from properlabels.experiments.soft_labels.classifiers import Classifier
+from properlabels.experiments.soft_labels.datasets import example_shape
 from properlabels.records import Run
-from properlabels.training import hooked, mlp
+from properlabels.training import mlp
 from properlabels.training.mlp import Recipe
-from properlabels.training.mlp.network import UNSTATED, AnyNetwork
+from properlabels.training.mlp.network import UNSTATED
 
 #: Goes up whenever the generator, the split, the trainer or the scoring would give other numbers.
 VERSION = 2
@@ -116,14 +119,19 @@ def recipe(settings: Mapping[str, Any], prefix: str = "") -> Recipe:
     """The classifier's recipe in a run's settings, or with the prefix ``generator_``, the generator's."""
     names = [field.name for field in fields(Recipe)]
     values = {name: settings[prefix + name] for name in names if prefix + name in settings}
-    return Recipe(hidden=tuple(values.pop("hidden")), **values)
+    return Recipe(hidden=tuple(values.pop("hidden", Recipe.hidden)), **values)
+
+
+def version(method: str, settings: Mapping[str, Any]) -> str:
+    """The version of a run: the protocol's, its method's, and that of a plugin's network."""
+    return f"{VERSION}.{methods.available()[method].version}{networks.version(settings)}"
 
 
 def teacher_of(run: Run) -> Run | None:
     """For a run of self-distillation (SD), the Hard run whose predictions are its labels. Otherwise None."""
     if run.method != "sd":
         return None
-    return replace(run, method="hard", version=f"{VERSION}.{methods.METHODS['hard'].version}")
+    return replace(run, method="hard", version=version("hard", run.settings))
 
 
 def draw(run: Run, truth: world.World) -> world.Trial:
@@ -140,33 +148,33 @@ def compute(runs: Sequence[Run], data: Dataset, device: str) -> list[Outcome | E
     # SD learns from the classifier of the Hard run, so that and all other methods are trained first.
     teachers = {run: teacher for run in runs if (teacher := teacher_of(run))}
     first = dict.fromkeys(teachers.get(run, run) for run in runs)
-    outcomes, networks = _train_and_score(first, truth, device)
-    students = {run: networks[teacher] for run, teacher in teachers.items() if teacher in networks}
-    del networks  # frees the other networks' memory
+    outcomes, trained = _train_and_score(first, truth, device)
+    students = {run: trained[teacher] for run, teacher in teachers.items() if teacher in trained}
+    del trained  # frees the other networks' memory
     outcomes |= _train_and_score(students, truth, device)[0]
     return [outcomes[run] if run in outcomes else outcomes[teachers[run]] for run in runs]
 
 
 def _train_and_score(
-    runs: Mapping[Run, AnyNetwork | None], truth: world.World, device: str
-) -> tuple[dict[Run, Outcome | Exception], dict[Run, AnyNetwork]]:
+    runs: Mapping[Run, Classifier | None], truth: world.World, device: str
+) -> tuple[dict[Run, Outcome | Exception], dict[Run, Classifier]]:
     """The outcomes and the trained networks of some runs, each given with its teacher's network if any."""
     outcomes: dict[Run, Outcome | Exception] = {}
-    trials, tasks, fits = {}, {}, {}
+    fits: dict[Run, classifiers.Fit] = {}
+    trials, tasks = {}, {}
     for run, teacher in runs.items():
         # 2. The seed splits the rows, and draws one hard label for each from its true distribution.
         trial = trials[run] = draw(run, truth)
-        features = truth.data.features[trial.train]
+        features, shape = truth.data.features[trial.train], example_shape(run, truth.data)
 
-        # 3. The method makes soft labels. One that changes them during training is trained here, by itself.
-        taught = None if teacher is None else mlp.predict(teacher, features, device)
+        # 3. The method makes soft labels. A plugin's network is trained here, by itself, and so is the
+        # classifier of a method that changes its labels during training.
+        taught = None if teacher is None else classifiers.predict(teacher, features, shape, device)
         try:
             lesson = supervision.of_run(run, truth, trial, taught)
             task = mlp.Task(features, np.asarray(lesson.labels), run.seed)
-            if lesson.each_batch or lesson.after_epoch:
-                fits[run] = hooked.fit(
-                    task, recipe(run.settings), device, lesson.each_batch, lesson.after_epoch
-                )
+            if classifiers.needs_plain_loop(run.settings, lesson):
+                fits[run] = classifiers.fit(run.settings, task, lesson, shape, recipe(run.settings), device)
             tasks[run] = task
         except Exception as error:  # one method's fault must not fail the other runs
             outcomes[run] = error
@@ -177,13 +185,14 @@ def _train_and_score(
         fits |= zip(untrained, trained, strict=True)
 
     # 5. Each is scored on the test rows.
-    networks = {}
+    finite = {}
     for run, (network, losses) in fits.items():
-        probs = mlp.predict(network, truth.data.features[trials[run].test], device)
-        if mlp.is_finite(network) and np.isfinite(probs).all():
-            trainer = mlp.trainer_name(recipe(run.settings), device) if run in untrained else "plain"
+        features = truth.data.features[trials[run].test]
+        probs = classifiers.predict(network, features, example_shape(run, truth.data), device)
+        if classifiers.is_finite(network) and np.isfinite(probs).all():
+            trainer = classifiers.trainer_name(network, recipe(run.settings), device)
             outcomes[run] = scoring.score(truth, trials[run], tasks[run].targets, probs, losses, trainer)
-            networks[run] = network
+            finite[run] = network
         else:
             outcomes[run] = DivergedError("The classifier's weights are not finite.")
-    return outcomes, networks
+    return outcomes, finite

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from properlabels import calibration
+from properlabels import calibration, softlabels
 from properlabels.experiments.base import Outcome
+from properlabels.experiments.predictions import Predictions
 from properlabels.experiments.soft_labels.world import Trial, World
 from properlabels.training.mlp.network import Floats
 
@@ -25,7 +26,9 @@ def score(
         metrics[f"brier{suffix}"] = scores["brier"]
         metrics[f"ece{suffix}"] = scores["ece_top_label"]
     losses_by_epoch = [round(float(loss), 4) for loss in losses]
-    return Outcome(metrics, {"trial": trial.digest(), "trainer": trainer, "losses": losses_by_epoch})
+    details = {"trial": trial.digest(), "trainer": trainer, "losses": losses_by_epoch}
+    scored_against = softlabels.one_hot(test_labels[""], probs.shape[1])
+    return Outcome(metrics, details, Predictions(probs, scored_against, world.data.classes, trial.test))
 
 
 def accuracies(world: World, trial: Trial, targets: Floats, predicted: NDArray[np.int64]) -> dict[str, float]:
@@ -43,8 +46,9 @@ def accuracies(world: World, trial: Trial, targets: Floats, predicted: NDArray[n
         "squared_hellinger": np.square(np.sqrt(truth) - np.sqrt(targets)).sum(axis=1).mean(),
         "label_accuracy": np.mean(targets.argmax(axis=1) == truth.argmax(axis=1)),
         "label_confidence": targets.max(axis=1).mean(),
-        "generator_accuracy": world.generator_accuracy,
     }
+    if world.data.truth is None:
+        metrics["generator_accuracy"] = world.generator_accuracy
     return {name: round(float(value), 7) for name, value in metrics.items()}
 
 

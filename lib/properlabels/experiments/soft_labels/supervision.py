@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from properlabels import plugins, softlabels
 from properlabels.errors import InputError
-from properlabels.experiments.soft_labels import methods, world
+from properlabels.experiments.soft_labels import datasets, methods, world
 from properlabels.experiments.soft_labels._checks import MethodChecks
 from properlabels.experiments.soft_labels.methods import Sample
 from properlabels.records import Run
@@ -28,7 +28,17 @@ def of_run(
     settings, rows = run.settings, trial.train
     weight = 1.0 if settings["weight"] is None else settings["weight"]
     features, labels = truth.data.features[rows], trial.labels[rows]
-    sample = Sample(features, labels, truth.probs[rows], weight, world.method_rng(run.seed), teacher)
+    if run.method not in methods.METHODS:
+        features = features.reshape(-1, *datasets.example_shape(run, truth.data))
+    sample = Sample(
+        features,
+        labels,
+        truth.probs[rows],
+        weight,
+        world.method_rng(run.seed),
+        teacher,
+        truth.data.truth is not None,
+    )
     if "runner_up_error" in settings:
         sample = replace(sample, probs=mistaken(sample, settings["runner_up_error"]))
     checks = MethodChecks(run.method, sample)
@@ -40,7 +50,7 @@ def of_run(
     elif "hinted_rows" in settings:
         made = _partly_hinted(sample, settings["hinted_rows"], settings["other_rows"])
     else:
-        made = methods.available()[run.method].soften(sample, **plugins.arguments(run.method, settings))
+        made = methods.soften(run.method, sample, settings)
     if isinstance(made, plugins.Training):
         return checks.training(made)
     soft = checks.labels(made)
@@ -52,7 +62,7 @@ def of_run(
 
 def _without_knowledge(sample: Sample, control: str) -> ArrayLike:
     """T1OC whose runner-ups know which classes resemble the label, and nothing about the example."""
-    hints = softlabels.top_other(sample.probs, sample.labels, 1)
+    hints = methods.runner_ups(sample, 1)
     if control == "class-mean":
         blind = softlabels.class_mean_hint(hints, sample.labels)
     else:
@@ -79,7 +89,7 @@ def mistaken(sample: Sample, rate: float) -> NDArray[np.float32]:
     rows, classes = sample.probs.shape
     if classes < 3:
         raise InputError("A runner-up can only be wrong with three classes or more.")
-    right = softlabels.top_other(sample.probs, sample.labels, 1)
+    right = methods.runner_ups(sample, 1)
     others = (1 - right - softlabels.one_hot(sample.labels, classes)) / (classes - 2)
     wrong = softlabels.one_hot(softlabels.sample(others, sample.rng), classes)
     return np.where(sample.rng.random((rows, 1)) < rate, wrong, right).astype(np.float32)

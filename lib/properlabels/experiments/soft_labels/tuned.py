@@ -6,23 +6,34 @@ runs. Every choice is made on the same n training labels. The test rows are used
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from properlabels import softlabels
+from properlabels import plugins, softlabels
 from properlabels.errors import DivergedError, InputError
+from properlabels.experiments import networks
 from properlabels.experiments.base import Context, Cost, Experiment, Outcome, Preparation, Selection, choose
+from properlabels.experiments.options import TEXT, Kind
 from properlabels.experiments.soft_labels import EXPERIMENT as HEADLINE
-from properlabels.experiments.soft_labels import cost, datasets, methods, protocol, scoring, world
+from properlabels.experiments.soft_labels import (
+    classifiers,
+    cost,
+    datasets,
+    methods,
+    protocol,
+    scoring,
+    world,
+)
+from properlabels.experiments.soft_labels._checks import MethodChecks
+from properlabels.experiments.soft_labels.classifiers import Classifier
 from properlabels.experiments.soft_labels.methods import Sample
 from properlabels.records import Run
 from properlabels.training import mlp
-from properlabels.training.mlp.network import AnyNetwork, Floats
+from properlabels.training.mlp.network import Floats
 
 VERSION = 1
 """Goes up whenever a search below would choose otherwise."""
@@ -69,22 +80,26 @@ def compute(run: Run, truth: world.World, device: str) -> Outcome:
     settings = run.settings
     trial = protocol.draw(run, truth)
     features, labels = truth.data.features[trial.train], trial.labels[trial.train]
-    sample = Sample(features, labels, truth.probs[trial.train], 1.0, world.method_rng(run.seed))
+    shape = datasets.example_shape(run, truth.data)
+    examples, rng = features.reshape(-1, *shape), world.method_rng(run.seed)
+    sample = Sample(
+        examples, labels, truth.probs[trial.train], 1.0, rng, may_tie=truth.data.truth is not None
+    )
     test_features = truth.data.features[trial.test]
 
     if run.method == SVM:
         predicted, chosen = tuned_svm(features, labels, test_features, settings)
-        scores = scoring.accuracies(truth, trial, _soft_labels("hard", sample, 1.0), predicted)
+        scores = scoring.accuracies(truth, trial, softlabels.one_hot(labels, truth.probs.shape[1]), predicted)
         return Outcome({**scores, **chosen}, {"trial": trial.digest(), "trainer": SVM})
 
     candidates = search(run, lambda rate, weight: train_candidate(run, sample, rate, weight, device))
     best = min(candidates)
-    targets = _soft_labels(run.method, sample, best.weight)
     recipe = _recipe(settings, best.learning_rate, best.epochs)
-    ((network, losses),) = mlp.fit([mlp.Task(features, targets, run.seed)], recipe, device)
-    if not mlp.is_finite(network):
+    targets, (network, losses) = _train(run, sample, len(labels), best.weight, recipe, device)
+    probs = classifiers.predict(network, test_features, shape, device)
+    if not (classifiers.is_finite(network) and np.isfinite(probs).all()):
         raise DivergedError("The classifier's weights are not finite.")
-    probs, trainer = mlp.predict(network, test_features, device), mlp.trainer_name(recipe, device)
+    trainer = classifiers.trainer_name(network, recipe, device)
     outcome = scoring.score(truth, trial, targets, probs, losses, trainer)
     chosen = {
         "weight": best.weight,
@@ -94,21 +109,25 @@ def compute(run: Run, truth: world.World, device: str) -> Outcome:
     }
     tried = [{name: round(value, 7) for name, value in each._asdict().items()} for each in candidates]
     details = {"trial": trial.digest(), "trainer": trainer, "candidates": tried}
-    return Outcome({**outcome.metrics, **chosen}, details)
+    return Outcome({**outcome.metrics, **chosen}, details, outcome.predictions)
 
 
 def search(run: Run, train: Callable[[float, float], Candidate]) -> list[Candidate]:
     """The five candidates of a method. ``train`` makes one from a learning rate and a lambda.
 
     Each learning rate is tried at the paper's lambda, and then the other lambdas at the best rate. Hard has
-    no lambda, so its last two trainings try the rates on either side of the best one.
+    no lambda, so its last two trainings try the rates on either side of the best one. So do those of a
+    plugin's method, if another lambda leaves its score exactly as it was.
     """
     first_weight, *other_weights = run.settings["weights"]
     candidates = [train(rate, first_weight) for rate in run.settings["learning_rates"]]
-    rate = min(candidates).learning_rate
-    if run.method == "hard":
-        return [*candidates, train(rate / _RATE_STEP, 1.0), train(rate * _RATE_STEP, 1.0)]
-    return [*candidates, *(train(rate, weight) for weight in other_weights)]
+    best = min(candidates)
+    rate = best.learning_rate
+    if other_weights:
+        fourth = train(rate, other_weights[0])
+        if run.method in methods.METHODS or fourth.score != best.score:
+            return [*candidates, fourth, *(train(rate, weight) for weight in other_weights[1:])]
+    return [*candidates, train(rate / _RATE_STEP, first_weight), train(rate * _RATE_STEP, first_weight)]
 
 
 class _NoLongerImprovingError(Exception):
@@ -121,19 +140,18 @@ def train_candidate(run: Run, sample: Sample, rate: float, weight: float, device
     kept = round(len(sample.labels) * (1 - settings["validation"]))
     scores: list[float] = []
 
-    def watch(_: int, epochs: int, network: AnyNetwork) -> None:
+    def watch(epochs: int, network: Classifier) -> None:
         if epochs not in points:
             return
-        probs = mlp.predict(network, sample.features[kept:], device)
+        probs = classifiers.predict(network, _flat(sample.features[kept:]), sample.features.shape[1:], device)
         if not np.isfinite(probs).all():
             raise DivergedError(f"The classifier's weights are not finite at the learning rate {rate:g}.")
         scores.append(scaled_brier(probs, sample.labels[kept:]))
         if len(scores) - 1 - np.argmin(scores) >= settings["patience"]:
             raise _NoLongerImprovingError
 
-    task = mlp.Task(sample.features[:kept], _soft_labels(run.method, sample, weight)[:kept], run.seed)
     with suppress(_NoLongerImprovingError):
-        mlp.fit([task], _recipe(settings, rate, points[-1]), device, watch)
+        _train(run, sample, kept, weight, _recipe(settings, rate, points[-1]), device, watch)
     return Candidate(min(scores), rate, weight, points[np.argmin(scores)])
 
 
@@ -170,8 +188,33 @@ def tuned_svm(
     }
 
 
-def _soft_labels(method: str, sample: Sample, weight: float) -> Floats:
-    return np.asarray(methods.METHODS[method].soften(replace(sample, weight=weight)))
+def _train(
+    run: Run,
+    sample: Sample,
+    rows: int,
+    weight: float,
+    recipe: mlp.Recipe,
+    device: str,
+    watch: Callable[[int, Classifier], None] | None = None,
+) -> tuple[Floats, classifiers.Fit]:
+    """The soft labels of the first ``rows``, and a classifier trained on them.
+
+    The method sees those rows alone, or it could pass the held-out labels on to its neighbours.
+    """
+    features, labels, probs = sample.features[:rows].copy(), sample.labels[:rows], sample.probs[:rows]
+    seen = Sample(features, labels, probs, weight, world.method_rng(run.seed), may_tie=sample.may_tie)
+    checks = MethodChecks(run.method, seen)
+    made = methods.soften(run.method, seen, run.settings)
+    lesson = (
+        checks.training(made) if isinstance(made, plugins.Training) else plugins.Training(checks.labels(made))
+    )
+    task = mlp.Task(_flat(sample.features[:rows]), np.asarray(lesson.labels), run.seed)
+    shape = sample.features.shape[1:]
+    return task.targets, classifiers.fit(run.settings, task, lesson, shape, recipe, device, watch)
+
+
+def _flat(examples: Floats) -> Floats:
+    return examples.reshape(len(examples), -1)
 
 
 def _recipe(settings: Mapping[str, Any], learning_rate: float, epochs: int) -> mlp.Recipe:
@@ -183,6 +226,8 @@ class Tuned(Experiment):
 
     name = "soft-labels-tuned"
     studies = ("tuned",)
+    options: ClassVar[Mapping[str, Kind]] = {"network": TEXT}
+    plugin_kind = "soft_label_method"
     large_datasets = HEADLINE.large_datasets
 
     def runs(self, selection: Selection) -> list[Run]:
@@ -196,8 +241,14 @@ class Tuned(Experiment):
     def _runs_on(self, dataset: str, selection: Selection) -> Iterator[Run]:
         profile, images = selection.profile, dataset in protocol.IMAGES
         # Tuning a network would undo the rate that the recovered profile fixes.
-        svm_alone = images or profile == "recovered"
-        learners = choose("method", selection.methods, (SVM,) if svm_alone else METHODS, METHODS)
+        svm_alone = profile == "recovered" or (
+            images and selection.options.get("network") not in networks.own()
+        )
+        own = {name: each for name, each in methods.available().items() if name not in methods.METHODS}
+        known = (*METHODS, *own)
+        learners = choose("method", selection.methods, (SVM,) if svm_alone else known, known)
+        if selection.options and set(learners) == {SVM}:
+            raise InputError("The option network applies to none of the selected runs, which are all SVMs.")
         if svm_alone and set(learners) != {SVM}:
             where = dataset if images else "the recovered profile"
             raise InputError(f"On {where} the tuned study has only the method {SVM}.")
@@ -206,7 +257,11 @@ class Tuned(Experiment):
         labels = {**protocol.as_settings(usual.generator, "generator_"), "hard_labels": usual.hard_labels}
         for size, method, seed in product(sizes, learners, selection.seeds or range(5)):
             settings = protocol.stated({"train_size": size, **labels, **_search_settings(method, profile)})
-            yield Run(self.name, profile, dataset, method, seed, settings, f"{protocol.VERSION}.{VERSION}")
+            if method != SVM:
+                settings = classifiers.with_network({**settings, **selection.options})
+            name = f"{self.name}-custom" if "network" in settings else self.name
+            version = f"{protocol.VERSION}.{VERSION}" + (f".{own[method].version}" if method in own else "")
+            yield Run(name, profile, dataset, method, seed, settings, version + networks.version(settings))
 
     def fingerprint(self, dataset: str, context: Context) -> str:
         return HEADLINE.fingerprint(dataset, context)
@@ -223,6 +278,9 @@ class Tuned(Experiment):
 
     def preparation(self, run: Run, context: Context) -> Preparation | None:
         return HEADLINE.preparation(run, context)
+
+    def predicts(self, run: Run) -> bool:
+        return run.method != SVM  # it gives classes, and no probabilities
 
     def magnifies_rounding(self, run: Run) -> bool:
         return run.method != SVM  # two candidates can be nearly tied

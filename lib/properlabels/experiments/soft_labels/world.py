@@ -56,8 +56,10 @@ def generate(data: Dataset, recipe: mlp.Recipe, device: str = "cpu") -> World:
     """The data set with its label generator's probabilities, which are the same whatever the ``device``.
 
     They are read from the published files if they are there. Any other generator is trained on the CPU, once
-    for each machine.
+    for each machine. A data set that brings its own true distributions has no generator.
     """
+    if data.truth is not None:
+        return World(data, data.truth, np.arange(len(data.truth)))
     if path := generators.find(recipe, data=data.digest):
         probs = generators.read(path)
     else:

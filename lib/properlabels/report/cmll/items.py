@@ -10,7 +10,7 @@ from properlabels.evidence import Runs, contrast, words
 from properlabels.experiments.multilabel import protocol, sources
 from properlabels.papers import CMLL
 from properlabels.records import Record
-from properlabels.report.cmll import tables
+from properlabels.report.cmll import any_runs, tables
 from properlabels.report.items import Item, of_study
 
 _CELLS = "the mean ± twice the standard deviation over seeds, at the epoch of least validation loss"
@@ -101,12 +101,12 @@ def of_selection(runs: Runs, study: str | None = None) -> list[Item]:
         further = [name for name in _FURTHER if name in measured]
         title = tables.data_title(own)
         for name, subject, metrics in (
-            (dataset, "The paper's four test scores", printed.METRICS),
+            (dataset, "Accuracy and calibration of each loss", printed.METRICS),
             (f"{dataset}-further", "Further test scores", further),
         ):
             if own.records and metrics:
                 select = partial(Runs.on, datasets=[dataset])
-                drawing = partial(tables.scores_by_loss, metrics=metrics)
+                drawing = partial(any_runs.scores, metrics=metrics)
                 reading = f"A cell is {_CELLS}."
                 found.append(
                     Item(CMLL.prefix, f"Table {name}", f"{subject} on {title}", select, drawing, reading)
@@ -123,13 +123,12 @@ def answers(runs: Runs) -> list[str]:
     if not all("ace" in record.metrics for record in scored.finished):
         return []
     sentences = []
-    for where, on_task in tables.by_task(scored).items():
-        own_settings = tables.settings_of_losses(on_task)
-        for shared, alike in on_task.variants(own_settings).items():
-            for title, (method, own) in tables.by_loss(alike).items():
-                if method != "bce":
+    for on_dataset in scored.split("dataset").values():
+        for network, alike in any_runs.by_network(on_dataset):
+            for title, own in any_runs.by_loss(alike):
+                if (method := own.runs[0].method) != "bce" and len(alike.only(method="bce").variants()) == 1:
                     arms = own.arm(title, method), alike.arm("BCE", "bce")
-                    place = f"{where}, with {shared}" if shared else where
+                    place = f"{tables.data_title(on_dataset)} ({network})"
                     effects = contrast(*arms, CMLL.metrics["ace"])
                     sentences += [f"On {place}, {words.sentence(effect)}." for effect in effects]
                     if effects and own.finished[0].metrics.get("distance") is not None:

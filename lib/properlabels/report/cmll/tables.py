@@ -1,4 +1,4 @@
-"""The CMLL paper's Tables 1 to 3, and tables of our own runs in the same layout.
+"""The CMLL paper's Tables 1 to 3, and the cells and titles of all our multi-label tables.
 
 A *task* is a data set with a backbone.
 """
@@ -15,7 +15,7 @@ from properlabels.evidence import Runs, words
 from properlabels.experiments.multilabel import protocol, sources
 from properlabels.losses import LOSSES
 from properlabels.records import Run
-from properlabels.report import cells
+from properlabels.report import cells, titles
 from properlabels.training.multilabel.backbones import BACKBONES, LIGHT_BACKBONES, RESOLUTION
 
 PAPERS_LOSSES = ("cmll", *BASELINES)
@@ -49,9 +49,9 @@ METRIC_TITLES = {
 }
 
 
-def loss_title(method: str) -> str:
-    """A loss's name in a table. A plugin's is its own."""
-    return METHOD_TITLES.get(method, method)
+def loss_title(method: str, runs: Runs | None = None) -> str:
+    """A loss's name in a table. A plugin's title comes from the selection ``runs``."""
+    return METHOD_TITLES.get(method) or (titles.of_plugin(runs, "loss", method) if runs else method)
 
 
 def data_title(runs: Runs) -> str:
@@ -61,7 +61,7 @@ def data_title(runs: Runs) -> str:
         return f"a folder named {name}, which is not that benchmark"
     if any(record.run.data == RESIZED_VOC2007 for record in runs.records):
         return "resized VOC2007"
-    return "constructed data" if name == "constructed" else words.dataset_title(name)
+    return "constructed data" if name == "constructed" else titles.dataset(runs, name)
 
 
 def setting_title(runs: Runs) -> str:
@@ -72,14 +72,14 @@ def setting_title(runs: Runs) -> str:
 def origin(*selections: Runs) -> str:
     """For a caption: the data sets, the profiles and the number of seeds behind some selections."""
     ran = [runs for runs in selections if runs.records]
-    titles = {data_title(own): None for runs in ran for own in runs.split("dataset").values() if own.records}
-    if not titles:
+    names = {data_title(own): None for runs in ran for own in runs.split("dataset").values() if own.records}
+    if not names:
         return "Not run."
     profiles = {f"`{record.run.profile}`": None for runs in ran for record in runs.records}
     counts = sorted({len({record.run.seed for record in runs.records}) for runs in ran})
     seeds = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
     return (
-        f"On {words.listed(titles)}. Profile{'s' if len(profiles) > 1 else ''} {words.listed(profiles)}, "
+        f"On {words.listed(names)}. Profile{'s' if len(profiles) > 1 else ''} {words.listed(profiles)}, "
         f"{'one seed' if seeds == '1' else f'{seeds} seeds'}."
     )
 
@@ -87,24 +87,20 @@ def origin(*selections: Runs) -> str:
 def by_task(runs: Runs) -> dict[str, Runs]:
     """The runs of each task, under a title such as "VOC2007, ResNet-50"."""
     return {
-        data_title(on_dataset) + ("" if name == protocol.NO_BACKBONE else f", {_backbone(name)}"): own
+        data_title(on_dataset) + ("" if name == protocol.NO_BACKBONE else f", {_backbone(name, runs)}"): own
         for on_dataset in runs.split("dataset").values()
         for name, own in on_dataset.split("backbone").items()
     }
 
 
-def by_loss(runs: Runs) -> dict[str, tuple[str, Runs]]:
-    """The method and the runs of each variant of each loss, under a title such as "BCE, epochs 3"."""
-    return {
-        _titled(loss_title(method), name): (method, own)
-        for method, of_method in runs.split("method").items()
-        for name, own in of_method.variants().items()
-    }
-
-
 def settings_of_losses(runs: Runs) -> set[str]:
     """The names of the settings that belong to one loss: CMLL's weight, and a plugin's parameters."""
-    return {name for run in runs.runs for name in run.settings if name == "weight" or "." in name}
+    return {
+        name
+        for run in runs.runs
+        for name in run.settings
+        if name == "weight" or name.startswith(f"{run.method}.")
+    }
 
 
 def score_cell(runs: Runs, metric: str, digits: int = 4, *, spread: bool = True) -> cells.Number:
@@ -114,19 +110,12 @@ def score_cell(runs: Runs, metric: str, digits: int = 4, *, spread: bool = True)
     return cells.mean(runs.summary(lambda record: record.metrics.get(metric)), digits, spread=spread)
 
 
-def scores_by_loss(runs: Runs, metrics: Sequence[str]) -> pd.DataFrame:
-    """One data set: a row for each loss and each variant of it, and a column for each metric."""
-    rows = {
-        title: [score_cell(own, metric) for metric in metrics] for title, (_, own) in by_loss(runs).items()
-    }
-    titles = [METRIC_TITLES[metric] for metric in metrics]
-    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="Loss"), titles)
-
-
 def scores_by_task(runs: Runs) -> pd.DataFrame:
     """The paper's layout: a row for each task and metric, and a column for each of its losses."""
     rows = {
-        (task, METRIC_TITLES[metric]): [score_cell(own.only(method=loss), metric) for loss in PAPERS_LOSSES]
+        (task, METRIC_TITLES[metric]): cells.with_best(
+            (score_cell(own.only(method=loss), metric) for loss in PAPERS_LOSSES), metric
+        )
         for task, own in by_task(runs).items()
         for metric in printed.METRICS
     }
@@ -146,22 +135,35 @@ def beside_printed(runs: Runs, dataset: str) -> pd.DataFrame:
     columns: dict[str, tuple[str, Runs]] = {}
     for method in dict.fromkeys([*PAPERS_LOSSES, *selected]):
         variants = selected[method].variants(others) if method in selected else {"": runs.on([])}
-        columns |= {_titled(loss_title(method), name): (method, own) for name, own in variants.items()}
+        columns |= {_titled(loss_title(method, runs), name): (method, own) for name, own in variants.items()}
 
     rows = {}
     for backbone in dict.fromkeys([*BACKBONES, *runs.split("backbone")]):
         ours = _protocols(runs, dataset, backbone)
         for metric in ("hamming", "map", "auc", "ace", "mce"):
-            place = _backbone(backbone), METRIC_TITLES[metric]
+            place = _backbone(backbone, runs), METRIC_TITLES[metric]
             if backbone in BACKBONES and metric in printed.METRICS:
-                rows[*place, "paper"] = [_printed(dataset, backbone, metric, m) for m, _ in columns.values()]
+                rows[*place, "paper"] = cells.with_best(
+                    (_printed(dataset, backbone, metric, m) for m, _ in columns.values()), metric
+                )
             for name, members in ours.items():
                 if metric in printed.METRICS or any(metric in record.metrics for record in members.finished):
                     inside = set(members.runs).__contains__
-                    rows[*place, name] = [
-                        score_cell(own.where(inside), metric) for _, own in columns.values()
-                    ]
+                    rows[*place, name] = cells.with_best(
+                        (score_cell(own.where(inside), metric) for _, own in columns.values()), metric
+                    )
     return _frame(rows, list(columns))
+
+
+def network_title(runs: Runs) -> str:
+    """The network of runs that share one, such as "ResNet-50", "Linear head" or "ResNet-50, wide head"."""
+    settings = runs.runs[0].settings
+    name, width = settings["backbone"], settings.get("width")
+    heads = {each: title for title, each in protocol.WIDTHS.items()}
+    head = None if width is None else heads.get(width, f"Head of {width} units")
+    if name == protocol.NO_BACKBONE:
+        return head or name
+    return titles.joined([_backbone(name, runs), head and head.lower()])
 
 
 def _protocols(runs: Runs, dataset: str, backbone: str) -> dict[str, Runs]:
@@ -195,9 +197,9 @@ def _titled(title: str, variant: str) -> str:
     return f"{title}, {variant}" if variant else title
 
 
-def _backbone(name: str) -> str:
+def _backbone(name: str, runs: Runs) -> str:
     network = (BACKBONES | LIGHT_BACKBONES).get(name)
-    return network.title if network else name
+    return network.title if network else titles.of_plugin(runs, "network", name)
 
 
 def _frame(rows: Mapping[Any, Sequence[object]], columns: Sequence[str]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Axes that the soft-label figures share."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
@@ -8,6 +9,7 @@ from matplotlib.ticker import NullLocator
 from properlabels.evidence.summaries import Cell
 
 _SHIFT = 0.012  # between neighbouring curves, as a share of the training size
+_DIGITS_ON_AXIS = 34  # about how many fit side by side under a panel
 
 
 def side_by_side(lines: Mapping[str, Mapping[int, Cell]]) -> dict[str, dict[float, Cell]]:
@@ -25,9 +27,18 @@ def only_printed(ax: Axes) -> None:
 
 
 def size_axis(ax: Axes, sizes: Sequence[int]) -> None:
-    """Put training sizes on a logarithmic scale."""
-    usual = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
-    ticks = [size for size in usual if min(sizes) <= size <= max(sizes)] or sorted(set(sizes))
-    ax.set(xscale="log", xlim=(0.88 * min(sizes), 1.14 * max(sizes)))
-    ax.set_xticks(ticks, list(map(str, ticks)))
+    """Put a tick at each training size, on a logarithmic scale. Where they crowd, only some have a label."""
+    ticks = sorted(set(sizes))
+    low, high = 0.88 * ticks[0], 1.14 * ticks[-1]
+
+    def apart(one: int, other: int) -> bool:
+        room = _DIGITS_ON_AXIS * abs(math.log(one / other) / math.log(high / low))
+        return room >= (len(str(one)) + len(str(other))) / 2 + 0.6
+
+    named: list[int] = []
+    for size in [ticks[0], ticks[-1], *sorted(ticks, key=lambda size: len(str(size).rstrip("0")))]:
+        if all(apart(size, other) for other in named):
+            named.append(size)
+    ax.set(xscale="log", xlim=(low, high))
+    ax.set_xticks(ticks, [str(size) if size in named else "" for size in ticks])
     ax.xaxis.set_minor_locator(NullLocator())

@@ -11,6 +11,7 @@ from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
 from properlabels.papers import SOFT
 from properlabels.records import Record
+from properlabels.report import titles
 from properlabels.report.items import Item, of_study
 from properlabels.report.soft import figures, select, tables, theory
 
@@ -118,12 +119,15 @@ def of_selection(runs: Runs, study: str | None = None) -> list[Item]:
         if not own.records:
             continue
         on_dataset = partial(Runs.on, datasets=[dataset])
-        subject = f"Test accuracy on {words.dataset_title(dataset)}, by the number of training examples"
+        title = titles.dataset(runs, dataset)
+        subject = f"Test accuracy on {title}, by the number of training examples"
         curves = partial(figures.learning_curves, with_paper=False)
         found.append(_item(f"Figure {dataset}", subject, on_dataset, curves, _BARS))
         found.append(_item(f"Table {dataset}", subject, on_dataset, tables.accuracies, _CELLS))
         if baseline := next((name for name in ("ls", "hard") if select.against(own, name)), None):
-            subject = f"Accuracy on {words.dataset_title(dataset)} minus that of {METHODS[baseline].title}"
+            subject = (
+                f"Accuracy on {title} minus that of {METHODS[baseline].title}, by the number of examples"
+            )
             reading = "A cell is the mean difference within a seed, in points, with its 95% interval."
             gains = partial(tables.gains, baseline=baseline)
             found.append(_item(f"Table {dataset}-gains", subject, on_dataset, gains, reading))
@@ -143,12 +147,12 @@ def answers(runs: Runs) -> list[str]:
                 if method == "t1oc" or method not in METHODS:
                     arms = ours.arm(_one_name(title), method), theirs.arm(_one_name(rival), baseline)
                     for effect in contrast(*arms, SOFT.metrics["accuracy"]):
-                        subject = f"On {words.dataset_title(dataset)}, {effect.first}"
+                        subject = f"On {titles.dataset(runs, dataset)}, {effect.first}"
                         phrases.setdefault(subject, []).append(words.phrase(effect))
     return [f"{subject} is {'. It is '.join(found)}." for subject, found in phrases.items()]
 
 
 def _one_name(title: str) -> str:
-    """A title as it reads inside a sentence, such as "T1OC (weight 0.8)"."""
+    """A title as it reads inside a sentence, such as "T1OC (λ = 0.8)"."""
     method, _, variant = title.partition(", ")
     return f"{method} ({variant})" if variant else method

@@ -12,17 +12,21 @@ from properlabels.evidence import Runs
 from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.records import Run, frames
+from properlabels.report import titles
 from properlabels.training.mlp.network import UNSTATED
 
 DATASETS = (*protocol.IMAGES, *protocol.UCI)
 """In the paper's order."""
 PROFILES = {"recovered": "recovered", "paper": "as written"}
 """What a row or a panel calls the profiles that have the paper's networks."""
+_UNSTATED = {**UNSTATED, "hard_labels": "drawn"}
 
 
-def method_title(method: str) -> str:
-    """A method's name in print. A plugin's is its own."""
-    return METHODS[method].title if method in METHODS else method
+def method_title(method: str, runs: Runs | None = None) -> str:
+    """A method's name in print. A plugin's title comes from the selection ``runs``."""
+    if method in METHODS:
+        return METHODS[method].title
+    return titles.of_plugin(runs, "soft_label_method", method) if runs else method
 
 
 def width_title(hidden: Sequence[int]) -> str:
@@ -58,7 +62,7 @@ def sweep(runs: Runs) -> Runs:
     """The runs with another lambda than the paper's, and the paper's where one of those has a record."""
 
     def place(run: Run) -> tuple[object, ...]:
-        return run.profile, run.dataset, repr(run.settings["hidden"]), run.settings["train_size"]
+        return run.profile, run.dataset, repr(_network(run)), run.settings["train_size"]
 
     runs = trained(runs)
     begun = {place(record.run) for record in runs.records if _other_weight(record.run)}
@@ -87,7 +91,11 @@ def by_dataset(runs: Runs) -> dict[str, Runs]:
 
 def by_network(runs: Runs) -> dict[str, Runs]:
     """The runs of each network, under a title such as "4 × 512"."""
-    return {width_title(hidden): own for hidden, own in runs.split("hidden").items()}
+    return {
+        width_title(hidden) if hidden else titles.of_plugin(runs, "network", network): own
+        for network, of_network in runs.split("network").items()
+        for hidden, own in of_network.split("hidden").items()
+    }
 
 
 def by_method(runs: Runs) -> dict[str, Runs]:
@@ -97,29 +105,56 @@ def by_method(runs: Runs) -> dict[str, Runs]:
     """
     found, titled = runs.split("method"), {}
     for method in sorted(found, key=[*METHODS, *found].index):
-        varying = [name for name in ("hidden", "weight") if len(found[method].split(name)) > 1]
+        varying = [name for name in ("hidden", "network", "weight") if len(found[method].split(name)) > 1]
         for own in found[method].variants(["train_size"]).values():
             settings = own.runs[0].settings
-            named = changes(own.runs[0]) | {name: settings[name] for name in varying}
-            titled[with_settings(method_title(method), named)] = own
+            named = changes(own.runs[0]) | {name: settings[name] for name in varying if name in settings}
+            titled[with_settings(method_title(method, runs), named)] = own
+    return titled
+
+
+def by_variant(runs: Runs, among: Runs | None = None, *, networks: bool = True) -> dict[str, Runs]:
+    """Like ``by_method``, under titles such as "T1OC, λ = 0.8" that name only what varies.
+
+    A setting is named if it varies ``among`` those runs, which are by default these. Then its default is
+    named too. ``networks`` is off where each network has a panel of its own.
+    """
+    among, defaults = among or runs, titles.defaults(runs)
+    examples = {
+        (run.profile, run.dataset, run.method, repr(run.settings)): run for run in among.runs
+    }.values()
+    changed = [(run, changes(run)) for run in examples]
+    varying = [
+        name
+        for name in sorted({name for _, each in changed for name in each})
+        if len({repr(each.get(name)) for run, each in changed if _has(run, name)}) > 1
+    ]
+    name_network = networks and len(by_network(among)) > 1
+    found, titled = runs.split("method"), {}
+    for method in sorted(found, key=[*METHODS, *found].index):
+        for own in found[method].variants(["train_size"]).values():
+            run = own.runs[0]
+            values = {**defaults, **_UNSTATED, **run.settings}
+            named = {name: values[name] for name in varying if name in values and _has(run, name)}
+            network = next(iter(by_network(own))) if name_network else None
+            titled[titles.joined([method_title(method, runs), network, *titles.settings(named)])] = own
     return titled
 
 
 def changes(run: Run) -> dict[str, Any]:
     """The settings in which a run departs from its profile, apart from its size and its networks."""
     profile = protocol.profile(run.profile, run.dataset)
-    unstated = {**UNSTATED, "hard_labels": "drawn"}
     usual = {
-        **unstated,
+        **_UNSTATED,
         **profile.student.settings(),
         "weight": protocol.WEIGHT,
         "hard_labels": profile.hard_labels,
     }
     return {
         name: value
-        for name, value in (unstated | dict(run.settings)).items()
+        for name, value in (_UNSTATED | dict(run.settings)).items()
         if value != usual.get(name) and (name, value) != ("weight", None)
-        if name not in ("train_size", "hidden") and not name.startswith("generator_")
+        if name not in ("train_size", "hidden", "network") and not name.startswith("generator_")
     }
 
 
@@ -133,10 +168,10 @@ def against(runs: Runs, baseline: str) -> dict[tuple[str, str], tuple[Runs, Runs
 
     A key holds the two titles. In a sweep, each value so meets the baseline at that value.
     """
-    rivals = by_method(runs.only(method=baseline))
+    rivals = by_variant(runs.only(method=baseline), runs)
     return {
         (title, rival): (own, theirs)
-        for title, own in by_method(runs.where(lambda run: run.method != baseline)).items()
+        for title, own in by_variant(runs.where(lambda run: run.method != baseline), runs).items()
         for rival, theirs in rivals.items()
         if _comparable(own.runs[0], theirs.runs[0])
     }
@@ -148,11 +183,23 @@ def by_size(runs: Runs) -> dict[int, Runs]:
 
 
 def _comparable(one: Run, other: Run) -> bool:
-    """Whether they agree in all settings but the size, a plugin's parameters, and a weight that one lacks."""
-    names = {name for name in (*one.settings, *other.settings) if "." not in name} - {"train_size"}
+    """Whether they agree in all settings but the size, a method's parameters, and a weight that one lacks."""
+    own = f"{one.method}.", f"{other.method}."
+    names = {name for name in (*one.settings, *other.settings) if not name.startswith(own)} - {"train_size"}
     if None in (one.settings["weight"], other.settings["weight"]):
         names.remove("weight")
     return all(one.settings.get(name) == other.settings.get(name) for name in names)
+
+
+def _network(run: Run) -> object:
+    return run.settings.get("network") or run.settings["hidden"]
+
+
+def _has(run: Run, setting: str) -> bool:
+    """Whether a setting means anything for a run. Hard has no weight, nor another method's parameters."""
+    if setting == "weight":
+        return run.settings["weight"] is not None
+    return setting.rpartition(".")[0] in ("", run.method, run.settings.get("network"))
 
 
 def _other_weight(run: Run) -> bool:

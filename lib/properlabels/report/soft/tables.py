@@ -55,29 +55,32 @@ def beside_printed(runs: Runs, dataset: str, sizes: Sequence[int]) -> pd.DataFra
     """One of Tables 3 to 18, which prints ``sizes``. Each method has our rows, and then the paper's.
 
     Our rows are named "here", or by their settings if there are both recovered runs and others. A row names
-    its network if that is not the printed one. A dash marks a size that was not selected.
+    its network if that is not the printed one. A dash marks a size that was not selected. A row competes for
+    bold type with those of its own profile and network.
     """
     columns = sorted({*sizes, *runs.split("train_size")})
     usual = select.width_title(protocol.profile("paper", dataset).student.hidden)
     profiles = runs.split("profile")
     names = select.PROFILES if "recovered" in profiles and len(profiles) > 1 else {}
-    rows = {}
+    rows, rivals = {}, {}
     for method in dict.fromkeys([*METHODS, *runs.split("method")]):
         for profile, of_profile in profiles.items():
             for network, of_network in select.by_network(of_profile.only(method=method)).items():
                 for title, own in select.by_method(of_network).items():
                     found, name = _accuracies(own, of_profile), f"{title}, {names.get(profile, 'here')}"
                     row = [found.get(size, "–") for size in columns]
-                    rows[name if network == usual else f"{name}, {network}"] = row
+                    name = name if network == usual else f"{name}, {network}"
+                    rows[name], rivals[name] = row, (profile, network)
         if method in METHODS:
             theirs = {size: cells.printed(printed.CELLS[dataset, size, method]) for size in sizes}
             rows[f"{METHODS[method].title}, paper"] = [theirs.get(size, "–") for size in columns]
-    return _frame(rows, list(map(str, columns))).rename_axis("Method")
+    frame = _frame(rows, list(map(str, columns))).rename_axis("Method")
+    return _with_best(frame, [rivals.get(name, "paper") for name in rows])
 
 
 def accuracies(runs: Runs) -> pd.DataFrame:
     """One data set: a row for each method and variant, and a column for each training size."""
-    return _by_size({title: _accuracies(own, runs) for title, own in select.by_method(runs).items()})
+    return _by_size({title: _accuracies(own, runs) for title, own in select.by_variant(runs).items()})
 
 
 def gains(runs: Runs, baseline: str) -> pd.DataFrame:
@@ -107,7 +110,11 @@ def _accuracies(row: Runs, table: Runs) -> dict[int, Number]:
 def _by_size(rows: Mapping[str, Mapping[int, Number]]) -> pd.DataFrame:
     sizes = sorted({size for row in rows.values() for size in row})
     filled = {title: [row.get(size, "–") for size in sizes] for title, row in rows.items() if row}
-    return _frame(filled, list(map(str, sizes))).rename_axis("Method")
+    return _with_best(_frame(filled, list(map(str, sizes))).rename_axis("Method"))
+
+
+def _with_best(frame: pd.DataFrame, groups: Sequence[object] | None = None) -> pd.DataFrame:
+    return frame.apply(cells.best_in_column, metric="accuracy", groups=groups)
 
 
 def _frame(rows: Mapping[str, Sequence[object]], columns: Sequence[str]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from properlabels.data.multilabel.model import Images, Labels
+from properlabels.training import modules
 from properlabels.training.multilabel import _augment, _small_maps, backbones, pixel_cache
 from properlabels.training.multilabel.loop import Criterion, Fit, Schedule, Scorer, fit
 from properlabels.training.multilabel.pixel_cache import Pixels
@@ -21,7 +22,8 @@ class Pictures:
     """Batches that are read ahead as bytes, and augmented and normalised on the device."""
 
     pixels: Pixels
-    backbone: str
+    backbone: str | None
+    """None for a user's network, which gets ImageNet's normalisation."""
     augment: _augment.Kind
     device: torch.device
     threads: int = _READERS
@@ -31,7 +33,7 @@ class Pictures:
         return self.pixels.labels
 
     def inputs(self, batches: Sequence[Tensor], draw: int | None) -> Iterator[Tensor]:
-        network = backbones.describe(self.backbone)
+        network = backbones.describe(self.backbone or backbones.SMALL)
         transform = _augment.Transform(self.pixels.size, network.mean, network.std, self.device)
         draws = _augment.Draws()
         if draw is not None:
@@ -39,9 +41,10 @@ class Pictures:
         read = partial(self.pixels.read, pinned=self.device.type == "cuda")
         start = 0
         for batch in pixel_cache.ahead(read, (rows.tolist() for rows in batches), self.threads):
-            yield transform(
+            inputs = transform(
                 batch.to(self.device, non_blocking=True), draws.between(start, start + len(batch))
             )
+            yield inputs if self.backbone else inputs.contiguous()  # or a user's `view` would fail
             start += len(batch)
 
 
@@ -63,12 +66,14 @@ def train_backbone(
     mixed_precision: bool = False,
     scorer: Scorer | None = None,
     bfloat16: bool = False,
+    builder: modules.Builder | None = None,
 ) -> Fit:
     """Train every weight, by default in float32 on every device. See ``loop.fit`` for the rest.
 
     The images are first decoded into the cache, as squares of ``resolution`` pixels, and any that cannot be
     read is named then. ``workers`` is the number of threads that decode and read ahead; 0 uses none.
     ``augment`` is True for the CMLL authors' augmentation, or ``"flip"`` for mirror images only.
+    With a ``builder``, its network is trained in the place of ``backbone``.
     """
     parts = [
         part if isinstance(part, Pixels) else pixel_cache.decode(part, resolution, workers)
@@ -76,15 +81,21 @@ def train_backbone(
     ]
     pixel_cache.require_readable(*parts)
     place = torch.device(device)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        model = backbones.build(backbone, len(train.labels.names), pretrained=pretrained)
-    model.to(memory_format=torch.channels_last)
-    if place.type == "cpu" and not (mixed_precision or bfloat16):
-        _small_maps.use_matrix_products(model)
+    outputs = len(train.labels.names)
+    if builder:
+        model = modules.build(builder, (3, parts[0].size, parts[0].size), outputs, seed)
+    else:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            model = backbones.build(backbone, outputs, pretrained=pretrained)
+        model.to(memory_format=torch.channels_last)
+        if place.type == "cpu" and not (mixed_precision or bfloat16):
+            _small_maps.use_matrix_products(model)
     readers = _READERS if place.type == "cuda" else 0  # they would only compete with a training processor
     threads = readers if workers is None else workers
-    first, second, third = (Pictures(part, backbone, augment, place, threads) for part in parts)
+    first, second, third = (
+        Pictures(part, None if builder else backbone, augment, place, threads) for part in parts
+    )
     return fit(
         model, criterion, first, second, third, schedule, seed=seed, device=device,
         mixed_precision=mixed_precision, bfloat16=bfloat16, checkpoint=checkpoint, scorer=scorer,

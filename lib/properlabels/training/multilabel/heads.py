@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from properlabels.data.multilabel.model import Labels, Vectors
+from properlabels.training import modules
 from properlabels.training.multilabel.loop import Criterion, Fit, Schedule, Scorer, fit
 
 Link = Callable[[Tensor], Tensor]
@@ -77,13 +78,19 @@ def train_head(
     seed: int,
     device: str = "cpu",
     scorer: Scorer | None = None,
+    builder: modules.Builder | None = None,
 ) -> Fit:
     """Train a head. With one seed, every loss starts from the same weights and sees the same batches.
 
     The biases start where ``link`` predicts the labels' frequencies. From zero they would need thousands of
     steps to get there, and a short run would measure that delay instead of the loss.
+
+    With a ``builder``, its network is trained as it comes, in the head's place.
     """
-    model = build_head(train.features.shape[1], width, prior_logits(train.labels, link), seed)
+    if builder:
+        model = modules.build(builder, train.features.shape[1:], len(train.labels.names), seed)
+    else:
+        model = build_head(train.features.shape[1], width, prior_logits(train.labels, link), seed)
     first, second, third = (
         _Rows(torch.from_numpy(part.features).to(device), part.labels) for part in (train, validation, test)
     )

@@ -5,7 +5,6 @@ import math
 import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,7 +17,7 @@ from torch import Tensor, nn
 from properlabels import atomic
 from properlabels.data.multilabel.model import Labels
 from properlabels.errors import DivergedError, InputError, ProperLabelsError, unknown
-from properlabels.training import optimisers
+from properlabels.training import modules, optimisers
 
 Criterion = Callable[..., Tensor]
 Scorer = Callable[[Tensor], Mapping[str, float]]
@@ -134,7 +133,7 @@ def fit(
     saved_at = -math.inf
     for done in range(len(history.losses), schedule.epochs):
         trainer.set_rates(done)
-        with _seeded(trainer.device, [seed, done]):
+        with modules.seeded(trainer.device, [seed, done]):
             trainer.train_epoch(train, np.random.default_rng([seed, done]))
         logits = trainer.logits(validation)
         loss = trainer.validation_loss(logits, validation)
@@ -159,19 +158,6 @@ def fit(
     common = at_least(history.curves["log_loss"], history.common) if scorer else None
     best = at_least(history.losses, history.best)  # last, so that the model is left with these weights
     return Fit(best, last, tuple(history.losses), common, history.curves)
-
-
-@contextmanager
-def _seeded(device: torch.device, seeds: Sequence[int]) -> Iterator[None]:
-    """Seed torch's own generator inside the block. Dropout draws from it, and so may a plugin's loss."""
-    seed = int(np.random.SeedSequence(seeds).generate_state(1)[0])
-    gpus = [device] if device.type == "cuda" else []
-    with torch.random.fork_rng(devices=gpus):
-        torch.default_generator.manual_seed(seed)
-        for gpu in gpus:
-            with torch.cuda.device(gpu):
-                torch.cuda.manual_seed(seed)
-        yield
 
 
 class Trainer:
