@@ -1,7 +1,8 @@
 """A plugin's network in each experiment's trainer, beside the same plain PyTorch loop, on one core.
 
 The network is that of ``examples/cnn.py``, on constructed images. The plain loop has every example in memory
-as a float tensor, and a fused optimiser. The two take turns, and each is given its least CPU time.
+as a float tensor, and a fused optimiser. The two take turns, and the ratio of their CPU times
+is the median over the turns. On large inputs, half of either time can be page faults, which vary a good deal.
 """
 
 import os
@@ -27,7 +28,7 @@ from properlabels.training.multilabel.end_to_end import train_backbone
 Work = Callable[[], object]
 
 CNN, *_ = plugins.defined(plugins.read([locations.book_source() / "examples" / "cnn.py"]))
-OUTPUTS, BATCH, TURNS = 10, 32, 7
+OUTPUTS, BATCH, TURNS = 10, 32, 15
 
 
 def soft_labels(rows: int, shape: tuple[int, ...], epochs: int) -> tuple[Work, Work]:
@@ -84,30 +85,32 @@ def multilabel(rows: int, shape: tuple[int, ...], epochs: int, folder: Path) -> 
     return plain, partial(train_backbone, losses.bce, train, held, held, schedule, **network)
 
 
-def least_seconds(*works: Work) -> list[float]:
+def seconds(*works: Work) -> np.ndarray:
+    """A row for each turn, and a column for each piece of work."""
     times = np.empty((TURNS, len(works)))
     for turn, place in np.ndindex(times.shape):
         started = time.process_time()
         works[place]()
         times[turn, place] = time.process_time() - started
-    return times.min(axis=0).tolist()
+    return times
 
 
 def main() -> None:
     print(f"{provenance.hardware()}, one core, torch {torch.__version__}; CPU seconds\n")
-    print("| Experiment | Input | Plain loop | Ours | Ours / plain |\n|---|---|--:|--:|--:|")
+    print("| Experiment | Input | Epochs | Plain loop | Ours | Ours / plain |\n|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder, devices.one_thread():
         os.environ["PROPERLABELS_CACHE"] = folder
         on_files = partial(multilabel, folder=Path(folder))
         for name, make, rows, shape, epochs in (
             ("Soft labels", soft_labels, 200, (1, 8, 8), 40),
-            ("Soft labels", soft_labels, 4000, (3, 32, 32), 2),
+            ("Soft labels", soft_labels, 4000, (3, 32, 32), 1),
             ("Multi-label", on_files, 200, (3, 16, 16), 25),
-            ("Multi-label", on_files, 640, (3, 64, 64), 5),
+            ("Multi-label", on_files, 960, (3, 112, 112), 1),
         ):
-            plain, ours = least_seconds(*make(rows, shape, epochs))
-            size = f"{rows} images of {' × '.join(map(str, shape))}, {epochs} epochs"
-            print(f"| {name} | {size} | {plain:.2f} | {ours:.2f} | {ours / plain:.2f} |", flush=True)
+            times = seconds(*make(rows, shape, epochs))
+            (plain, ours), ratio = np.median(times, axis=0), np.median(times[:, 1] / times[:, 0])
+            size = f"{rows} images of {' × '.join(map(str, shape))}"
+            print(f"| {name} | {size} | {epochs} | {plain:.2f} | {ours:.2f} | {ratio:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from properlabels.data.multilabel import own
 from properlabels.errors import DataError, InputError
 from properlabels.experiments import Context, Selection, plan, predictions, runner
 from properlabels.experiments.multilabel import EXPERIMENT
-from properlabels.report import sources
+from properlabels.report import latex, sources
 from properlabels.report.cmll import items
 
 PLUGIN = """
@@ -111,6 +111,8 @@ def test_any_selection_gets_the_papers_layout_and_a_command_that_repeats_it(fold
         (network, metric) for network in ("Flat", "Small network") for metric in metrics
     ]
     assert "on Colours." in item.caption(results.own)
+    alone = latex.table(item.draw(results.own.only(backbone="flat")))
+    assert "Network: Flat." in alone and "\nHamming & " in alone
     assert "--dataset colours --method bce --method scaled" in item.command(results.own)
 
 

@@ -26,8 +26,8 @@ _RULES = [UnicodeToLatexConversionRule(RULE_DICT, {ord(c): latex for c, latex in
 _ENCODER = UnicodeToLatexEncoder(conversion_rules=_RULES, unknown_char_policy="fail")
 
 # Widths are in characters. A table that is somewhat wider than its place is scaled down.
-_COLUMN = 72  # a wider table spans both columns of a page
-_PAGE = 112  # a wider table is cut into blocks, one under another
+_COLUMN = 64  # a wider table spans both columns of a page
+_PAGE = 120  # a wider table is cut into blocks, one under another
 _LONGEST_CELL = 40  # longer text wraps
 _SHORT_HEADING = 14  # a longer heading wraps, unless its column is as wide
 _TALL = 30  # lines; a taller table may have to be scaled to fit a page
@@ -64,6 +64,11 @@ def table(frame: pd.DataFrame, *, index: bool = True, caption: str = "", label: 
 
     A narrow table fits one column of a two-column page, and a wider one spans both.
     """
+    if index and frame.index.nlevels > 1 and frame.index.names[0] and len(frame.index.unique(0)) == 1:
+        # A label that every row shares needs no column.
+        if (shared := _text(frame.index[0][0])) not in caption:
+            caption += f" {str(frame.index.names[0]).capitalize()}: `{shared}`."
+        frame = frame.droplevel(0)
     labels = _label_columns(frame) if index else []
     depths = range(frame.columns.nlevels)
     values = [
@@ -87,7 +92,7 @@ def table(frame: pd.DataFrame, *, index: bool = True, caption: str = "", label: 
             r"\centering",
             *([rf"\caption{{{_prose(caption)}}}"] if caption.strip() else []),
             *([rf"\label{{tab:{label}}}"] if label else []),
-            r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
+            r"\medskip\footnotesize\setlength{\tabcolsep}{4pt}",
             *boxes,
             *lines[:-1],
             lines[-1] + "}" * len(boxes),
@@ -184,7 +189,7 @@ def _prose(markdown: str) -> str:
     text = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", plain.markdown(markdown))
     text = re.sub(r"`([^`]*)`|(?<!\w)\*{1,2}(\w[^*]*)\*{1,2}", lambda found: found[1] or found[2] or "", text)
     text = re.sub(r"\$\S(?:[^$]*\S)?\$(?!\d)", lambda found: LatexNodes2Text().latex_to_text(found[0]), text)
-    return _escaped(re.sub(r'"([^"]*)"', r"“\1”", _text(text)))
+    return _escaped(re.sub(r'"([^"]*)"', r"“\1”", _text(text))).replace(" = ", "~=~")
 
 
 def _escaped(text: str) -> str:

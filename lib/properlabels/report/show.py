@@ -91,7 +91,7 @@ def figure(
     png = io.BytesIO()
     fig.savefig(png, format="png", dpi=150, facecolor="white", bbox_inches="tight")
     plt.close(fig)
-    display(Image(png.getvalue(), alt=alt))
+    display(Image(png.getvalue(), metadata={"alt": alt}))  # Colab's IPython has no argument for it
     say(f"**{label}.** {caption}")
     display(HTML(source))
 

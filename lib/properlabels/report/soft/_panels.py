@@ -35,8 +35,12 @@ def size_axis(ax: Axes, sizes: Sequence[int]) -> None:
         room = _DIGITS_ON_AXIS * abs(math.log(one / other) / math.log(high / low))
         return room >= (len(str(one)) + len(str(other))) / 2 + 0.6
 
+    def roundness(size: int) -> tuple[int, bool]:
+        digits = str(size).rstrip("0")
+        return len(digits), digits != "1"
+
     named: list[int] = []
-    for size in [ticks[0], ticks[-1], *sorted(ticks, key=lambda size: len(str(size).rstrip("0")))]:
+    for size in [ticks[0], ticks[-1], *sorted(ticks, key=roundness)]:
         if all(apart(size, other) for other in named):
             named.append(size)
     ax.set(xscale="log", xlim=(low, high))

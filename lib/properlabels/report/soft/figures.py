@@ -1,10 +1,12 @@
 """The soft-label paper's Figures 3 and 5 to 11."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from properlabels.claims.soft import printed
@@ -16,6 +18,7 @@ from properlabels.report import curves, style, titles
 from properlabels.report.soft import _panels, select
 
 _COLOUR_ORDER = ("hard", "ls", "t1oc", "t2oc", "sd", "glle", "soft", "lib")
+_SHADES = ((0, 0.0), (0, 0.4), (1, 0.45), (0, 0.7))  # towards black (0) or white (1), and how far
 
 Looks = dict[str, dict[str, Any]]
 
@@ -82,7 +85,7 @@ def sweep(runs: Runs) -> Figure:
                 lines[select.with_settings(f"λ = {weight}", others)] = weight, _by_size(each)
         methods |= dict.fromkeys(lines, own.runs[0].method)
         if own.finished:
-            _sweep_panel(ax, own, lines, _looks(runs, methods))
+            _sweep_panel(ax, own, lines, _shaded(_looks(runs, methods)))
         else:
             curves.draw(ax, {}, ())
     return curves.legend_above(fig, 3)
@@ -102,6 +105,14 @@ def _looks(runs: Runs, methods: Mapping[str, str]) -> Looks:
         label: style.variant(order.index(method), list(methods.values())[:place].count(method))
         for place, (label, method) in enumerate(methods.items())
     }
+
+
+def _shaded(looks: Looks) -> Looks:
+    """For a figure of one method, whose curves lie close: darker and lighter shades of its colour."""
+    shaded = {}
+    for (label, look), (towards, share) in zip(looks.items(), cycle(_SHADES)):
+        shaded[label] = look | {"color": (1 - share) * np.array(to_rgb(look["color"])) + share * towards}
+    return shaded
 
 
 def _by_panel(runs: Runs) -> dict[str, Runs]:

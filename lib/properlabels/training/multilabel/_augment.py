@@ -83,20 +83,21 @@ class Transform:
         self._points = torch.stack([x, y, torch.ones_like(x)]).view(3, -1)
         self._at_once = max(1, _PIXELS_AT_ONCE_ON_CPU // size**2) if device.type == "cpu" else sys.maxsize
 
-    def __call__(self, batch: Tensor, draws: Draws) -> Tensor:
-        # Channels come last, or the first convolution would reorder them in both of its passes.
-        images = torch.empty_like(batch, dtype=torch.float32, memory_format=torch.channels_last)
+    def __call__(self, batch: Tensor, draws: Draws, *, channels_last: bool = True) -> Tensor:
+        # With the channels last, the first convolution need not reorder them in both of its passes.
+        layout = torch.channels_last if channels_last else torch.contiguous_format
+        if len(batch) <= self._at_once:
+            return self._apply(batch, draws).contiguous(memory_format=layout)
+        images = torch.empty_like(batch, dtype=torch.float32, memory_format=layout)
         for start in range(0, len(batch), self._at_once):
             stop = min(start + self._at_once, len(batch))
             images[start:stop] = self._apply(batch[start:stop], draws.between(start, stop))
         return images
 
     def _apply(self, batch: Tensor, draws: Draws) -> Tensor:
-        from torchvision.transforms.v2 import functional  # Takes seconds, and heads never need it.
-
-        batch = functional.to_dtype(batch, torch.float32)
+        batch = batch.float()
         if draws.mirrored is not None:
-            batch = batch.lerp_(functional.horizontal_flip(batch), draws.mirrored)
+            batch = batch.lerp_(batch.flip(-1), draws.mirrored)
         if draws.warps is not None:
             grid = (draws.warps @ self._points).mT.unflatten(1, batch.shape[2:])
             batch = grid_sample(batch, grid, align_corners=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import torch
@@ -15,6 +15,9 @@ from properlabels.training.multilabel.loop import Criterion, Fit, Schedule, Scor
 from properlabels.training.multilabel.pixel_cache import Pixels
 
 _READERS = 2  # threads; one batch is a few milliseconds of copying
+_BYTES_KEPT = (
+    2**25
+)  # a smaller set stays in memory, since reading a tiny image costs more than training on it
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,32 @@ class Pictures:
         return self.pixels.labels
 
     def inputs(self, batches: Sequence[Tensor], draw: int | None) -> Iterator[Tensor]:
-        network = backbones.describe(self.backbone or backbones.SMALL)
-        transform = _augment.Transform(self.pixels.size, network.mean, network.std, self.device)
         draws = _augment.Draws()
         if draw is not None:
             draws = _augment.draw(self.augment, sum(map(len, batches)), draw, self.device)
-        read = partial(self.pixels.read, pinned=self.device.type == "cuda")
         start = 0
-        for batch in pixel_cache.ahead(read, (rows.tolist() for rows in batches), self.threads):
-            inputs = transform(
-                batch.to(self.device, non_blocking=True), draws.between(start, start + len(batch))
+        for batch in self._bytes(batches):
+            yield self._transform(
+                batch.to(self.device, non_blocking=True),
+                draws.between(start, start + len(batch)),
+                channels_last=self.backbone is not None,  # it would make a user's `view` fail
             )
-            yield inputs if self.backbone else inputs.contiguous()  # or a user's `view` would fail
             start += len(batch)
+
+    def _bytes(self, batches: Sequence[Tensor]) -> Iterator[Tensor]:
+        if self.device.type == "cpu" and len(self.pixels) * 3 * self.pixels.size**2 <= _BYTES_KEPT:
+            return (self._all_bytes.index_select(0, rows) for rows in batches)
+        read = partial(self.pixels.read, pinned=self.device.type == "cuda")
+        return pixel_cache.ahead(read, (rows.tolist() for rows in batches), self.threads)
+
+    @cached_property
+    def _all_bytes(self) -> Tensor:
+        return self.pixels.read(range(len(self.pixels)))
+
+    @cached_property
+    def _transform(self) -> _augment.Transform:
+        network = backbones.describe(self.backbone or backbones.SMALL)
+        return _augment.Transform(self.pixels.size, network.mean, network.std, self.device)
 
 
 def train_backbone(

@@ -95,7 +95,9 @@ class _History:
         best = loss < min(self.losses, default=math.inf)
         common = scores and scores["log_loss"] < min(self.curves.get("log_loss", ()), default=math.inf)
         if best or common:
-            weights = copy.deepcopy(learned.state_dict())  # a copy that both share is also saved only once
+            weights = learned.state_dict()
+            for name, value in weights.items():  # a copy that both share is also saved only once
+                weights[name] = value.clone() if isinstance(value, Tensor) else copy.deepcopy(value)
             self.best = weights if best else self.best
             self.common = weights if common else self.common
         self.losses.append(loss)
