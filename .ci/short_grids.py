@@ -14,6 +14,16 @@ from properlabels import cli, records
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.training.multilabel import backbones
 
+# The lowest IPython and ipykernel are Colab's, so this shows that a chapter can draw there.
+CELL = """
+import matplotlib.pyplot as plt
+from properlabels.report import show, style
+
+assert seeds == [0, 1]
+style.use()
+show.figure(plt.subplots()[0], caption="Empty axes.", alt="Empty axes.")
+"""
+
 
 def command(line: str) -> None:
     if status := cli.main(shlex.split(f"{line} --results-dir runs")):
@@ -46,7 +56,7 @@ def main() -> None:
         with torch.no_grad():
             assert backbones.build(name, 3, pretrained=False).eval()(pixels[None]).shape == (1, 3)
 
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("assert seeds == [0, 1]")])
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
     nbformat.write(notebook, "in.ipynb")
     papermill.execute_notebook(
         "in.ipynb",
