@@ -31,6 +31,11 @@ MARKED = "id,annotator,label,state/a,x,cat,Approved/a,y,dog,Approved/a,z,dog,Rej
         ("id,cat,dog,class/a,3,1,0/b,0,5,1", "--counts", ["--ignore class"], THREE_TO_ONE),
         ("id,cat,dog,winner/a,3,1,0/b,0,5,1", "--counts", ["--classes cat,dog"], THREE_TO_ONE),
         ("id,cat,dog,year/a,3,1,2024/b,0,4,2024", "--counts", ["--classes cat,dog"], THREE_TO_ONE),
+        ("id,cat,dog,unclear/a,3,1,1/b,0,4,0", "--counts", ["--classes cat,dog"], THREE_TO_ONE),
+        (",id,annotator,label/0,a,x,cat/1,a,y,dog/2,b,x,dog", "", [], SPLIT),
+        ('"",id,rater1,rater2/1,a,cat,dog/2,b,dog,dog', "", [], SPLIT),
+        ("answer_id,id,annotator,label/1,a,x,cat/2,a,y,dog/3,b,x,dog", "", [], SPLIT),
+        ("id,rater1,rater2,rater3/a,cat,dog,99/b,dog,dog,dog", "", ["--missing=99"], SPLIT),
         ("id,annotator,label/a,x,cat/a,y,NA/b,x,dog", "", ["--missing=NA"], [{"cat": 1, "dog": 0}, SPLIT[1]]),
         (
             "id,rater1,rater2,rater3/a,0,-1,-1/b,1,1,-1",
@@ -95,6 +100,10 @@ FRAUD = "id,is_fraud/1,1/2,0/3,0"
         ("id,ok/1,0.9/2,0.1/3,0.8", "id,label/1,0/2,1/3,0", ["--as-matched"], (0.81 + 0.81 + 0.64) / 3),
         ("id,Label,Score/1,Yes,0.9/2,No,0.9/3,No,0.9", FRAUD, ["--classes No,Yes"], 0.01),
         ("y_true,y_prob/1,.9/0,.1", "y_true,y_prob/1,.9/0,.1", [], 0.01),
+        ("id,p/a,.9/b,.1", "id,died/a,2/b,1", ["--classes 1,2"], 0.01),
+        ("id,p/a,.9/b,.1", "id,died/a,1/b,-1", ["--classes=-1,1"], 0.01),
+        ("label,p/up,.9/down,.9", "label/1/1", ["--as-matched"], 0.01),
+        ("id,cat/fold1,.9/fold1,.1", "cat/1/0", ["--ignore id"], 0.01),
         ("id,cat/501,.9/502,.1", "study,cat/502,0/501,1", [], 0.01),
         ("case,cat/501,.9/502,.1", "study,cat/502,0/501,1", ["--ignore case"], 0.01),
         ("cat,sample/.9,s0/.1,s1", "cat,name/0,s1/1,s0", [], 0.01),
@@ -128,6 +137,49 @@ def test_labels(shell, predictions, labels, flags, brier):
 def test_classes(shell, predictions, labels, options, flags):
     found = answered(shell, f"{AUDIT} --task multiclass {options}", flags, p=predictions, y=labels)
     assert found.json["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        ("n,cat,dog/0,3,1/1,0,5/2,2,2", "--counts", "nothing shows that 'n'"),
+        ("id,cat,dog,minutes/a,3,1,0/b,0,5,12/c,4,0,7/d,1,2,9", "--counts", "nothing shows that 'minutes'"),
+        ("id,rater1,rater2,rater3/a,1,2,3/b,4,5,9", "", "'9' lies outside"),
+        ("id,label,n/a,cat,30/a,dog,10/b,dog,25", "--column annotator=", "'n' could count the votes"),
+    ],
+)
+def test_what_may_be_no_answer_is_asked_about(shell, table, options, cause):
+    found = shell(f"soften a.csv {options}", a=table)
+    assert found.status == 2 and cause in found.err
+
+
+def test_a_column_that_some_row_holds_alone_is_a_class(shell):
+    rows = ["3,0,0", "0,9,0", "0,0,4", "8,1,1", "1,2,0", "0,3,7", "2,0,1", "5,5,0", "0,1,2", "1,0,9"]
+    found = shell("soften a.csv --counts", a="/".join(["cat,dog,fox", *rows]))
+    assert found.table.iloc[3].tolist() == [0.8, 0.1, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "flags", "brier"),
+    [
+        ("y_true,y_pred,y_prob/1,1,.9/0,0,.1", "", ["--classes 0,1"], 0.01),
+        ("pred,obs,cat,dog/cat,cat,.9,.1/cat,dog,.9,.1", "--task multiclass", ["--ignore pred"], 0.41),
+    ],
+)
+def test_predictions_are_not_their_own_labels(shell, table, options, flags, brier):
+    found = answered(shell, f"audit p.csv p.csv --json --resamples 0 {options}", flags, p=table)
+    assert found.json["macro"]["brier"] == approx(brier)
+
+
+def test_the_labels_given_as_predictions_are_asked_about(shell):
+    found = shell(AUDIT, p="cat" + "/1/0" * 5, y="cat" + "/1/0" * 5)
+    assert found.status == 2 and "equals its labels" in found.err
+
+
+@pytest.mark.parametrize("labels", ["label/cat/dog", "target/0/1"])
+def test_a_column_of_classes_gets_only_a_command_that_works(shell, labels):
+    (command,) = shell(AUDIT, p="cat,dog/.9,.1/.1,.9", y=labels).commands
+    assert shell(command).json["accuracy"] == 1
 
 
 def test_an_empty_row_keeps_its_number(shell):

@@ -107,7 +107,7 @@ def test_joined_labels_are_refused(run, joined):
 
 
 def test_a_mark_inside_a_name_joins_nothing():
-    assert soften({"label": ["C#", "R&B", "Sci/Tech", "1-2", "12"], "runner_up": [None] * 5}).shape == (5, 5)
+    assert soften({"label": ["C#", "R&B", "Sci/Tech", "1-2", "12", "21"]}).shape == (6, 6)
 
 
 def test_a_row_with_no_label_is_left_out_and_counted(run):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 from properlabels._shared.doubt import Doubt, joined
@@ -68,17 +68,12 @@ def find(text: TextTable, choices: Choices, given: list[str] | None, heading: st
     if given is not None:
         return names
     if name := _packed(names):
-        kind = (
-            "is JSON or a list" if _STRUCTURE.fullmatch(name) else "looks like several labels joined together"
-        )
+        kind = "is JSON or a list" if _STRUCTURE.fullmatch(name) else "looks like several labels joined"
+        as_votes = [("If each part is another rater's vote", {"raters": joined([heading])})]
         raise Doubt(
             f"{_place(text, choices, name)}: {name[:60]!r} {kind}, and a soft label is about one class. Give "
             "each cell one class, and put a second choice under runner_up.",
-            *(
-                []
-                if name[0] == "{"
-                else [("If each part is another rater's vote", {"raters": joined([heading])})]
-            ),
+            *([] if name[0] == "{" else as_votes),
             as_class,
         )
     if found := _no_answer(choices, names):
@@ -88,14 +83,10 @@ def find(text: TextTable, choices: Choices, given: list[str] | None, heading: st
     for name in sorted(names, key=Counter(choices["label"]).__getitem__, reverse=True):
         spellings.setdefault(_likeness(name), name)
     if other := next((name for name in names if spellings[_likeness(name)] != name), None):
-        raise Doubt(
-            f"{_place(text, choices, other)}: {other!r} and {spellings[_likeness(other)]!r} are spelt alike.",
-            (
-                "If they are one class",
-                {"classes": joined([x for x in names if spellings[_likeness(x)] == x])},
-            ),
-            ("If they are two", as_class[1]),
-        )
+        usual = spellings[_likeness(other)]
+        cause = f"{_place(text, choices, other)}: {other!r} and {usual!r} are spelt alike."
+        merged = {"classes": joined([name for name in names if name in spellings.values()])}
+        raise Doubt(cause, ("If they are one class", merged), ("If they are two", as_class[1]))
     return names
 
 
@@ -115,11 +106,8 @@ def _packed(names: list[str]) -> str | None:
     parts = {name: SEPARATOR.split(name) for name in names}
     uses = Counter(chain(*parts.values()))
     for name, own in parts.items():
-        listed = all(own) and (
-            re.search("[#|;]", name)
-            or all(uses[x] > 1 for x in own)
-            or ("," in name and all(map(str.isdigit, own)))
-        )
+        numbers = "," in name and all(map(str.isdigit, own))
+        listed = all(own) and (numbers or re.search("[#|;]", name) or all(uses[x] > 1 for x in own))
         spaced = all(word in parts or word.isdigit() for word in name.split()) and " " in name
         if _STRUCTURE.fullmatch(name) or spaced or (len(own) > 1 and listed):
             return name
@@ -129,37 +117,33 @@ def _packed(names: list[str]) -> str | None:
 def _no_answer(choices: Choices, names: list[str]) -> tuple[str, str] | None:
     """A name that stands apart from the others, as a code for no answer does, and how."""
     numbers = sorted(int(name) for name in names if WHOLE.fullmatch(name))
-    labels = {"", *choices["label"]}
+    labels, rows = {"", *choices["label"]}, len(choices["label"])
     strangers = Counter(cell for cells in choices.values() for cell in cells if cell not in labels)
-    frequent = min(_SUSPECT_ROWS, max(2, _SUSPECT_SHARE * len(choices["label"])))
+    frequent = min(_SUSPECT_ROWS, max(2, _SUSPECT_SHARE * rows))
     for name in names:
         number = int(name) if WHOLE.fullmatch(name) else None
         if name.casefold() in MISSING or all(unicodedata.category(c).startswith("P") for c in name):
             return name, "is a common mark for a blank"
-        if number is None and len(names) - 1 == len(numbers) > 1:
-            return name, "stands among numbered classes"
-        if number is not None and (
-            number < 0 or (len(numbers) > 2 and number - numbers[-2] > 2 * (numbers[-2] - numbers[0]) + 1)
-        ):
+        if len(names) > 2 and len(numbers) == (len(names) - 1 if number is None else 1):
+            return name, f"stands among {'numbered' if number is None else 'named'} classes"
+        if number is not None and (number < 0 or (number == numbers[-1] and _ends_far_off(numbers))):
             return name, "lies outside the numbers of the other classes"
-        if strangers[name] >= frequent and (
-            number is None or number == numbers[0] or number > numbers[-2] + 1
-        ):
-            return (
-                name,
-                f"is never a label, and is the runner-up in {strangers[name]:,} of {len(choices['label']):,} "
-                "rows",
-            )
+        at_an_end = number is None or number == numbers[0] or number > numbers[-2] + 1
+        if strangers[name] >= frequent and at_an_end:
+            return name, f"is never a label, and is the runner-up in {strangers[name]:,} of {rows:,} rows"
     return None
+
+
+def _ends_far_off(numbers: list[int]) -> bool:
+    """Whether the last number stands apart from the others, as 9 does from a scale of 1 to 5."""
+    steps = [after - before for before, after in pairwise(numbers)]
+    return len(steps) > 1 and steps[-1] > 2 * max(steps[:-1]) + 1
 
 
 def _likeness(name: str) -> str:
     """A name without case, width, spaces, inner hyphens and closing punctuation."""
-    return re.sub(
-        r"[\s_]|(?<=[^\W\d])-(?=\w)|(?<=\w)-(?=[^\W\d])|[.,;:]+$",
-        "",
-        caseless(unicodedata.normalize("NFKC", name)),
-    )
+    plain = caseless(unicodedata.normalize("NFKC", name))
+    return re.sub(r"[\s_]|(?<=[^\W\d])-(?=\w)|(?<=\w)-(?=[^\W\d])|[.,;:]+$", "", plain)
 
 
 def _place(text: TextTable, choices: Choices, name: str) -> str:

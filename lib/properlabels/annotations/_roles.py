@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from properlabels._shared.doubt import Choice, Doubt, joined
 from properlabels._shared.names import quoted
 from properlabels.errors import InputError, unknown
-from properlabels.files.cells import UNNAMED, as_number, keyword, names_an_id, titled
+from properlabels.files.cells import UNNAMED, as_number, is_distinct, keyword, names_an_id, titled
 from properlabels.files.columns import TextTable
 
 ROLES = ("id", "annotator", "label", "runner_up", "runner_up_2", "confidence")
@@ -59,9 +59,8 @@ def find(
 def _only(text: TextTable, role: str, columns: list[int]) -> int:
     if len(columns) > 1:
         names = [text.headings[column] for column in columns]
-        raise Doubt(
-            f"{text.file}: any of {quoted(names)} could be the {role}.", *(as_role(x, role) for x in names)
-        )
+        choices = (as_role(name, role) for name in names)
+        raise Doubt(f"{text.file}: any of {quoted(names)} could be the {role}.", *choices)
     return columns[0]
 
 
@@ -118,9 +117,7 @@ def position(text: TextTable, heading: str) -> int:
     """The column with this heading, as typed or else without regard to case and punctuation."""
     names = titled(text.headings)
     exact = [column for column, name in enumerate(names) if name == heading]
-    found = exact or [
-        column for column, name in enumerate(names) if keyword(name) == (keyword(heading) or None)
-    ]
+    found = exact or [c for c, name in enumerate(names) if keyword(name) == (keyword(heading) or None)]
     if len(found) != 1:
         problem = "two columns named" if found else "no column"
         raise InputError(f"{text.file} has {problem} {heading!r}. It has {quoted(text.headings, 10)}.")
@@ -136,11 +133,6 @@ def described(text: TextTable, roles: Roles, votes: Sequence[int] = ()) -> str:
     """How a table is read, in a line."""
     parts = {role: [column] for role, column in roles.items()}
     parts |= {"votes": list(votes), "left out": free_columns(text, *roles.values(), *votes)}
-    said = [
-        f"{role.capitalize()}: {quoted(list(map(text.title, at)), 12)}." for role, at in parts.items() if at
-    ]
+    titles = {role.capitalize(): list(map(text.title, columns)) for role, columns in parts.items()}
+    said = [f"{role}: {quoted(names, 12)}." for role, names in titles.items() if names]
     return f"{text.file}, {len(text.rows):,} rows. {' '.join(said)}"
-
-
-def is_distinct(cells: list[str]) -> bool:
-    return all(cells) and len(set(cells)) == len(cells)

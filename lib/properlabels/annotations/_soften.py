@@ -78,30 +78,20 @@ def soften(
     if isinstance(weight, bool) or not isinstance(weight, int | float | np.number) or not 0 <= weight <= 1:
         raise InputError(f"weight is the label's share, a number in [0, 1]; got {weight!r}.")
     require_blank(blank)
-    options = Options(columns, classes, missing, encoding, ignore, skip)
+    options = Options(
+        columns, classes, missing, encoding, ignore, skip, confidence_scale, drop_contradictions, raters
+    )
     if counts:
-        if confidence_scale is not None or class_level or raters is not None or drop_contradictions:
-            raise InputError(
-                "Counts of votes have no confidences, runners-up or raters. Leave out that option."
-            )
+        if class_level:
+            raise InputError("Counts of votes have no runners-up for --class-level. Leave out that option.")
         if blank == "hard" and weight != 0.9:
             note("The weight changed nothing, since votes have no runner-up. --blank uniform smooths them.")
         return _shares(read_votes(table, options), weight if blank == "uniform" else 1)
-    answers = read_answers(
-        table,
-        options,
-        confidence_scale=confidence_scale,
-        drop_contradictions=drop_contradictions,
-        raters=raters,
-    )
-    weighed = np.isnan(answers.confidence) & (
-        answers.runners_up.any(axis=1) | (blank == "uniform") | class_level
-    )
+    answers = read_answers(table, options)
+    has_rivals = answers.runners_up.any(axis=1) | (blank == "uniform") | class_level
+    weighed = np.isnan(answers.confidence) & has_rivals
     if answers.roles <= {"id", "label"} and not weighed.any():
-        note(
-            f"{answers.file} has no column 'runner_up', so its labels stay hard. --blank uniform smooths "
-            "them."
-        )
+        note(f"{answers.file} has no column 'runner_up', so labels stay hard. --blank uniform smooths them.")
     elif weight != 0.9 and not weighed.any():
         note(f"The weight changed nothing: each row of {answers.file} has a confidence, or no runner-up.")
     soft, doubtful = row_labels(answers, weight, blank, class_level=class_level)

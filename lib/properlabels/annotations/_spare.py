@@ -10,7 +10,7 @@ import pandas as pd
 from properlabels._shared.doubt import Choice, Doubt, joined
 from properlabels._shared.names import caseless, quoted
 from properlabels.annotations._roles import Roles, as_role, most_varied
-from properlabels.files.cells import MISSING, as_number, keyword, names_an_id
+from properlabels.files.cells import MISSING, UNNAMED, as_number, keyword, names_an_id
 from properlabels.files.columns import TextTable
 from properlabels.files.notes import note
 
@@ -42,7 +42,8 @@ def require_harmless(
         name, cells = text.title(column), text.columns[column]
         counts = Counter(cells)
         values = {cell: count for cell, count in counts.most_common(1000) if cell.casefold() not in MISSING}
-        if not values:
+        is_an_id = names_an_id(name) or (column == 0 and text.headings[0].casefold() in UNNAMED)
+        if not values or (is_an_id and len(counts) == len(set(text.rows))):  # it only names the file's rows
             continue
         if 2 * sum(count for cell, count in values.items() if caseless(cell) in known) > sum(values.values()):
             causes[name] = "holds classes, as another answer would"
@@ -55,6 +56,8 @@ def require_harmless(
         elif "confidence" not in roles and known and _holds_shares(values):
             causes[name] = "lies between 0 and 1, as a confidence would"
             possible.append(as_role(name, "confidence"))
+        elif all(map(str.isdigit, values)) and _is_a_tally(text, roles, items):
+            causes[name] = "could count the votes for its row's label. If so, give each class a column"
         elif len(values) <= _MOST_MARKS and (
             all(map(_MARK.fullmatch, values))
             or len({pair for pair in zip(items, cells, strict=True) if pair[1]}) > len(values)
@@ -80,6 +83,13 @@ def require_harmless(
 def _holds_shares(values: Collection[str]) -> bool:
     numbers = np.array([as_number(cell) for cell in values], np.float64)
     return bool(((numbers >= 0) & (numbers <= 1)).all() and (numbers % 1).any())
+
+
+def _is_a_tally(text: TextTable, roles: Roles, items: np.ndarray) -> bool:
+    """Whether items have several rows, but no annotators and never the same label twice."""
+    if "annotator" in roles or not _repeats(items):
+        return False
+    return not _repeats(items, _codes(text.columns[roles["label"]]))
 
 
 def _could_be_the_item(

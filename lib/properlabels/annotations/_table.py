@@ -31,6 +31,9 @@ class Options:
     encoding: str | None
     ignore: Sequence[str]
     skip: Mapping[str, Sequence[Any]] | None
+    confidence_scale: tuple[float, float] | None
+    drop_contradictions: bool
+    raters: Sequence[Any] | None
 
     @property
     def blanks(self) -> set[str]:
@@ -49,7 +52,6 @@ class Table:
     """The frame's own index."""
     origins: list[int] | None = None
     """For each row of ``text``, its position in the table as given, if rows were dropped or repeated."""
-
     raters: Sequence[str] = ()
     """The headings of the columns from which the labels were gathered, if they were."""
 
@@ -75,10 +77,8 @@ class Table:
                 kept = [row for row in rows if cells[row].casefold() != mark.casefold()]
                 note(f"{text.file}: skipped {len(rows) - len(kept):,} rows whose {heading!r} is {mark!r}.")
                 rows = kept
-        aside = {
-            _roles.position(text, name)
-            for name in ([options.ignore] if isinstance(options.ignore, str) else options.ignore)
-        }
+        ignored = [options.ignore] if isinstance(options.ignore, str) else options.ignore
+        aside = {_roles.position(text, name) for name in ignored}
         headings = ["" if c in aside else name for c, name in enumerate(text.headings)]
         columns = [[""] * len(cells) if c in aside else cells for c, cells in enumerate(text.columns)]
         return replace(self, text=replace(text, headings=headings, columns=columns)).take(rows)
@@ -97,17 +97,12 @@ class Table:
         if not answered.any():
             raise InputError(f"{old.file}: every label is blank.")
         rows, who = np.nonzero(answered)
-        labels, people = (
-            cells[answered].tolist(),
-            np.arange(len(given)).astype(str).astype(object)[who].tolist(),
-        )
+        labels, people = cells[answered].tolist(), np.arange(len(given)).astype(str).astype(object)[who]
         emptied = [[""] * len(old.rows) if c in raters else column for c, column in enumerate(old.columns)]
         long = replace(self, text=replace(old, columns=emptied)).take(rows.tolist())
         names = [old.title(c) for c in raters]
-        headings, columns = (
-            [*old.headings, ", ".join(names), "(each of those)"],
-            [*long.text.columns, labels, people],
-        )
+        headings = [*old.headings, ", ".join(names), "(each of those)"]
+        columns = [*long.text.columns, labels, people.tolist()]
         return replace(long, text=replace(long.text, headings=headings, columns=columns), raters=names)
 
     def ids(self, column: int | None, rows: Sequence[int]) -> pd.Index:
@@ -115,10 +110,8 @@ class Table:
         origins = self.origin(rows)
         if column is None:
             empty = [bisect(self.text.gaps, self.text.rows[row]) for row in rows]  # these keep their numbers
-            counted = pd.Index(
-                [str(k + above + 1) for k, above in zip(origins, empty, strict=True)], name="id"
-            )
-            return counted if self.index is None else self.index[origins]
+            counted = [str(k + above + 1) for k, above in zip(origins, empty, strict=True)]
+            return pd.Index(counted, name="id") if self.index is None else self.index[origins]
         if self.frame is None:
             return pd.Index([self.text.columns[column][row] for row in rows], name="id")
         heading = self.text.headings[column]
@@ -128,9 +121,8 @@ class Table:
 def _unpacked(cell: str) -> list[str]:
     """The labels in a cell such as ``0,0,1``, ``cat dog`` or ``['cat', 'dog']``."""
     inner = cell.strip("[]")
-    return [
-        part.strip("'\"") for part in (SEPARATOR.split(inner) if SEPARATOR.search(inner) else inner.split())
-    ]
+    parts = SEPARATOR.split(inner) if SEPARATOR.search(inner) else inner.split()
+    return [part.strip("'\"") for part in parts]
 
 
 def load(table: Any, headings: Collection[str], encoding: str | None, *, counts: bool = False) -> Table:

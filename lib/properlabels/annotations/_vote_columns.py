@@ -34,16 +34,13 @@ def real_classes(file: str, names: list[str], votes: Array) -> list[int]:
         likely.pop(int(np.argmin(_spread_without(votes[:, likely]) + np.where(unproven, 0, np.inf))))
         unproven = _unproven(votes[:, likely])
     odd = [names[k] for k in kept if k not in likely] or [names[k] for k in np.array(likely)[unproven]]
+    choices = [("If every column is a class", {"classes": joined(every)})]
+    if len(likely) < len(kept):
+        choices.insert(0, ("If it is no class", {"classes": joined([names[k] for k in likely])}))
     raise Doubt(
         f"{file}: nothing shows that {quoted(odd)} holds votes. A class gets fewer where the others get "
-        "more, "
-        "and a duration, an id or a total does not.",
-        *(
-            [("If it is no class", {"classes": joined([names[k] for k in likely])})]
-            if len(likely) < len(kept)
-            else []
-        ),
-        ("If every column is a class", {"classes": joined(every)}),
+        "more, and a duration, an id or a total does not.",
+        *choices,
     )
 
 
@@ -69,21 +66,18 @@ def _unproven(votes: Array) -> NDArray[np.bool_]:
     own, total = votes - votes.mean(axis=0), votes.sum(axis=1, keepdims=True)
     rest = total - total.mean() - own
     covariance, spread, of_rest = ((x * y).sum(axis=0) for x, y in ((own, rest), (own, own), (rest, rest)))
-    varies = spread > 1e-12
-    if (
-        3 * count < rows
-        and count <= 100
-        and np.linalg.matrix_rank(own.T @ own, hermitian=True) < varies.sum() - 1
-    ):
+    varies, whole, zeros = spread > 1e-12, (votes % 1 == 0).all(axis=0), (votes == 0).mean(axis=0)
+    can_rank = 3 * count < rows and count <= 100
+    if can_rank and np.linalg.matrix_rank(own.T @ own, hermitian=True) < varies.sum() - 1:
         return used  # two sets of columns each add up, as votes and their percentages do
-    if rows >= FEW_ROWS:  # the correlation with the rest must lie four standard errors below 0
-        clear = covariance**2 * (rows + 14) > 16 * spread * of_rest
-        return used & ~(varies & clear & (covariance < -spread / 4))
-    # In a few rows, a column passes if it evens the totals out, or if it has a 0 and the rest's sum varies.
-    whole = (votes % 1 == 0).all(axis=0)
-    passes = varies & (covariance <= -spread / 2) & (whole | (whole.sum() <= count / 2) | (votes.max() <= 1))
-    passes |= whole & (votes == 0).any(axis=0) & ((of_rest > 0) | (rows == 1))
-    passes |= (
-        count == 2 and (2 * votes < total).any(axis=0).all()
-    )  # each of two classes is outvoted somewhere
-    return used & (~passes | (_is_the_winner(votes) & (np.ptp(total) > 0)))
+    falls = varies & (covariance < -spread / 4)
+    # Every item has a vote, so a column that some row holds alone is a class.
+    passes = falls & (zeros > 0) & ((votes == total) & (votes > 0)).any(axis=0)
+    if rows >= FEW_ROWS:  # or else its correlation with the rest must lie four standard errors below 0
+        return used & ~(passes | (falls & (covariance**2 * (rows + 14) > 16 * spread * of_rest)))
+    # In a few rows it is enough to even the totals out, or to be mostly 0 where the rest's sum varies.
+    passes |= varies & (covariance <= -spread / 2) & (whole | (whole.sum() <= count / 2) | (votes.max() <= 1))
+    passes |= whole & (zeros >= 0.5) & (of_rest > 1e-12)
+    passes |= count == 2 and (2 * votes < total).any(axis=0).all()  # each of two is outvoted somewhere
+    numbers_the_rows = (np.diff(votes, axis=0) == 1).all(axis=0) & (rows > 2)
+    return used & (~passes | ((_is_the_winner(votes) | numbers_the_rows) & (np.ptp(total) > 0)))

@@ -1,6 +1,6 @@
 """Read a table of annotators' answers, check it, and turn it into arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -52,26 +52,18 @@ class Answers:
         return replace(self, ids=self.ids[kept], items=items, voices=voices, **arrays)
 
 
-def read_answers(
-    source: Any,
-    options: Options,
-    *,
-    confidence_scale: tuple[float, float] | None,
-    drop_contradictions: bool,
-    raters: Sequence[Any] | None,
-) -> Answers:
+def read_answers(source: Any, options: Options) -> Answers:
     """Read and check a table. ``soften`` describes the arguments."""
-    headings, scale = _roles.declared(options.columns), _confidence.scale(confidence_scale)
+    headings, scale = _roles.declared(options.columns), _confidence.scale(options.confidence_scale)
     classes, blanks = options.classes, options.blanks
     given = None if classes is None else _classes.declared(classes)
-    named = None if raters is None else list(map(str, raters))
+    named = None if options.raters is None else list(map(str, options.raters))
     likely = {*_roles.HEADINGS, *filter(None, headings.values()), *(named or ())}
-    table, roles = _with_roles(
-        _table.load(source, likely, options.encoding).chosen(options), headings, named, blanks
-    )
+    table = _table.load(source, likely, options.encoding).chosen(options)
+    table, roles = _with_roles(table, headings, named, blanks)
     table = _answered(table, roles, blanks)
     text = table.text
-    if confidence_scale is not None and "confidence" not in roles:
+    if options.confidence_scale is not None and "confidence" not in roles:
         raise InputError(
             f"{text.file} has no column 'confidence' for the scale. Name it with --column confidence=HEADING."
         )
@@ -80,10 +72,8 @@ def read_answers(
         cells = text.columns[roles[role]] if role in roles else [""] * len(text.rows)
         return ["" if cell in blanks else cell for cell in cells]
 
-    choices = {"label": blanked("label")} | {
-        role: blanked(role) for role in roles if role.startswith("runner_up")
-    }
-    choices = _classes.respelt(choices, given or [])
+    ranks = ["label", *(role for role in roles if role.startswith("runner_up"))]
+    choices = _classes.respelt({role: blanked(role) for role in ranks}, given or [])
     with showing(_roles.described(text, roles)):
         names = _classes.find(text, choices, given, text.headings[roles["label"]])
         items, voices = items_and_voices(table, roles, headings)
@@ -95,7 +85,7 @@ def read_answers(
         _spare.require_harmless(text, roles, spare, items, rivals, id_is_sure=sure, raters=table.raters)
     labels, runners_up, repeated = _chosen(choices, names)
     confidence = _confidence.positions(text, blanked("confidence"), scale)
-    kept = _consistent_rows(text, names, repeated, drop=drop_contradictions)
+    kept = _consistent_rows(text, names, repeated, drop=options.drop_contradictions)
 
     first_rows = np.unique(items, return_index=True)[1]
     kept_items, items = np.unique(items[kept], return_inverse=True)
@@ -141,25 +131,17 @@ def _with_roles(
             roles |= _roles.find_id(text, free, shared="annotator" in roles)
     if not raters:
         return table, roles
-    return table.stacked(raters, blanks), roles | {
-        "label": len(text.columns),
-        "annotator": len(text.columns) + 1,
-    }
+    added = {"label": len(text.columns), "annotator": len(text.columns) + 1}
+    return table.stacked(raters, blanks), roles | added
 
 
 def spare_columns(table: _table.Table, roles: _roles.Roles, options: Options) -> list[int]:
     """The columns with no role, other than a frame's index and those that an option has named."""
-    text, unused = table.text, _roles.declared(options.columns)
-    named = {
-        _roles.position(text, heading) for heading in options.skip or () if heading not in options.ignore
-    }
+    text, declared = table.text, _roles.declared(options.columns)
+    skipped = [_roles.position(text, name) for name in options.skip or () if name not in options.ignore]
     index = [] if table.index is None else list(table.index.names)
-    free = _roles.free_columns(text, *roles.values(), *named)
-    return [
-        c
-        for c in free
-        if text.headings[c] not in index and unused.get(_roles.role_of(text.headings[c]) or "") is None
-    ]
+    free = [c for c in _roles.free_columns(text, *roles.values(), *skipped) if text.headings[c] not in index]
+    return [c for c in free if _roles.role_of(text.headings[c]) not in declared]
 
 
 def _answered(table: _table.Table, roles: _roles.Roles, blanks: set[str]) -> _table.Table:
@@ -192,13 +174,10 @@ def _filled(text: TextTable, roles: _roles.Roles, role: str) -> list[str]:
 
 def _typed(names: list[str], table: _table.Table, roles: _roles.Roles) -> pd.Index:
     """Classes that a frame held as numbers get their type back."""
-    kinds = [] if table.frame is None else [dtype.kind for dtype in table.frame.dtypes]
-    columns = [_roles.position(table.text, name) for name in table.raters[:1] if table.raters[1:]] or [
-        roles["label"]
-    ]
-    own = kinds[columns[0] :][:1]
-    whole = not set(own).isdisjoint("iuf") and all(map(_classes.WHOLE.fullmatch, names))
-    return pd.Index(names).astype(np.int64) if whole else pd.Index(names)
+    if table.frame is None or len(table.raters) == 1 or not all(map(_classes.WHOLE.fullmatch, names)):
+        return pd.Index(names)
+    column = _roles.position(table.text, table.raters[0]) if table.raters else roles["label"]
+    return pd.Index(list(map(int, names)) if table.frame.dtypes.iloc[column].kind in "iuf" else names)
 
 
 def items_and_voices(
@@ -215,17 +194,12 @@ def items_and_voices(
     if "annotator" not in roles:
         if "annotator" in headings:
             return pd.factorize(ids)[0], each_row
-        try:
-            require_ids(ids, text.rows, text.file)
-        except InputError as error:
-            free = _roles.free_columns(text, *roles.values())
-            people = [c for c in free if len(set(zip(ids, text.columns[c], strict=True))) == len(ids)]
-            people.sort(key=lambda c: len(set(text.columns[c])))
-            raise Doubt(
-                f"{error} An item may have several rows if they are by different annotators.",
-                *(_roles.as_role(text.headings[c], "annotator") for c in people[:3]),
-                ("If every row is by another annotator", {"column": ["annotator="]}),
-            ) from None
+        free = _roles.free_columns(text, *roles.values())
+        people = [c for c in free if len(set(zip(ids, text.columns[c], strict=True))) == len(ids)]
+        people.sort(key=lambda c: len(set(text.columns[c])))
+        choices = [_roles.as_role(text.title(c), "annotator") for c in people[:3]]
+        choices.append(("If every row is by another annotator", {"column": ["annotator="]}))
+        require_ids(ids, text.rows, text.file, *choices)
     items, who = pd.factorize(ids)[0], pd.factorize(pd.Index(_filled(text, roles, "annotator")))[0]
     voices = pd.factorize(items * len(text.rows) + who)[0]
     if (again := np.flatnonzero(pd.Index(voices).duplicated())).size:

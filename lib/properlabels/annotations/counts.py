@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from properlabels._shared.doubt import Doubt, joined, showing
+from properlabels._shared.doubt import Choice, Doubt, joined, showing
 from properlabels._shared.names import quoted, require_distinct
 from properlabels.annotations import _classes, _roles, _spare, _table, _vote_columns
 from properlabels.annotations.answers import Codes, Options, items_and_voices, spare_columns
 from properlabels.errors import InputError
-from properlabels.files.cells import CLASS_HEADINGS, as_number, keyword
+from properlabels.files.cells import CLASS_HEADINGS, as_number, is_distinct, is_numbering, keyword
 from properlabels.files.columns import TextTable
 from properlabels.files.notes import note
 
@@ -45,17 +45,18 @@ class Votes:
 
 def read_votes(source: Any, options: Options) -> Votes:
     """Read and check the votes. A blank cell is no vote."""
+    if options.confidence_scale is not None or options.raters is not None or options.drop_contradictions:
+        raise InputError("Counts of votes have no confidences, runners-up or raters. Leave out that option.")
     headings = _roles.declared(options.columns)
     if others := sorted(headings.keys() - {"id", "annotator"}):
-        raise InputError(
-            f"With --counts, only the id and the annotator have roles; got --column {others[0]}=..."
-        )
+        raise InputError(f"With --counts, only the id and the annotator have roles, and not {others[0]}.")
     given = None if options.classes is None else _classes.declared(options.classes)
     table = _table.load(source, (), options.encoding, counts=True)
-    text, is_array = table.text, table.frame is None and os.fspath(source).endswith(".npy")
+    text, numbered = table.text, is_numbering(table.text.headings, (0, 1))
+    is_array = os.fspath(source).endswith(".npy") if table.frame is None else numbered
     if table.frame is None:
         text = _with_header(text, given, is_array=is_array)
-    elif (is_array := _is_numbered(text.headings)) and given is not None and set(given) != set(text.headings):
+    elif numbered and given is not None and set(given) != set(text.headings):
         text = replace(text, headings=_names_for(text, given))
     table = replace(table, text=text).chosen(options)
     text, chosen = table.text, [_roles.position(table.text, name) for name in given or ()]
@@ -69,7 +70,7 @@ def read_votes(source: Any, options: Options) -> Votes:
         votes = np.column_stack([_votes(text, column, options.missing) for column in chosen])
         kept = _rows_with_votes(text, roles, votes)
         table, votes = table.take(kept.tolist()), votes[kept]
-        if given is None and not is_array and (len(votes) > 1 or not _is_numbered(text.headings)):
+        if given is None and not is_array and (len(votes) > 1 or not is_numbering(text.headings, (0, 1))):
             real = _vote_columns.real_classes(text.file, list(map(text.title, chosen)), votes)
             chosen, votes = [chosen[k] for k in real], votes[:, real]
         items, voices = items_and_voices(table, roles, headings)
@@ -90,10 +91,6 @@ def read_votes(source: Any, options: Options) -> Votes:
     )
 
 
-def _is_numbered(headings: list[str]) -> bool:
-    return any(headings == [str(first + k) for k in range(len(headings))] for first in (0, 1))
-
-
 def _names_for(text: TextTable, given: list[str] | None) -> list[str]:
     """Headings for a table that has none."""
     if given is not None and len(given) != len(text.headings):
@@ -109,7 +106,7 @@ def _with_header(text: TextTable, given: list[str] | None, *, is_array: bool) ->
     if not is_array and len(set(first)) == len(first):
         if given is not None and set(given) == set(first):
             return text
-        if _is_numbered(first) and len(first) > 2:
+        if is_numbering(first, (0, 1)) and len(first) > 2:
             note(f"{text.file}: took the first row, {quoted(first, 3)}, for a header and not for votes.")
             return replace(text, headings=first if given is None else _names_for(text, given))
         if given is None:
@@ -130,12 +127,8 @@ def _find_roles(table: _table.Table, headings: Mapping[str, str], classes: list[
     if "annotator" in roles.keys() - headings.keys() and not classes:
         name, cells = text.headings[roles["annotator"]], text.columns[roles["annotator"]]
         if keyword(name) in ("worker", "performer") and not _holds_words(cells):
-            as_class = "If it is a class", {"column": ["annotator="]}
-            raise Doubt(
-                f"{text.file}: {name!r} could be a class or the annotator.",
-                _roles.as_role(name, "annotator"),
-                as_class,
-            )
+            choices = _roles.as_role(name, "annotator"), ("If it is a class", {"column": ["annotator="]})
+            raise Doubt(f"{text.file}: {name!r} could be a class or the annotator.", *choices)
     if "id" in {*roles, *headings}:
         return roles
     if table.index is not None and table.index.name is not None:
@@ -143,7 +136,7 @@ def _find_roles(table: _table.Table, headings: Mapping[str, str], classes: list[
     free = _roles.free_columns(text, *roles.values(), *classes)
     roles |= _roles.find_id(text, free, shared="annotator" in roles)
     first = text.columns[0]
-    if 0 in free and None in map(as_number, first) and _roles.is_distinct(first):  # it can only be ids
+    if 0 in free and None in map(as_number, first) and is_distinct(first):  # it can only be ids
         roles.setdefault("id", 0)
     return roles
 
@@ -152,23 +145,18 @@ def _columns_of_numbers(text: TextTable, free: list[int]) -> list[int]:
     """Those of the ``free`` columns that could hold votes."""
     found = [c for c in free if not _holds_words(text.columns[c])]
     raters = _roles.rater_columns(text)
-    labels = [
-        c for c in free if keyword(text.headings[c]) in CLASS_HEADINGS and (c in found or len(found) < 2)
-    ]
+    called = [c for c in free if keyword(text.headings[c]) in CLASS_HEADINGS]
+    labels = [c for c in called if c in found or len(found) < 2]
     if found and not (raters or labels):
         return found
     odd, every = (list(map(text.title, columns)) for columns in (raters or labels or free, found))
     answers = {"counts": None, "raters": None if raters or labels else joined(odd)}
-    raise Doubt(
-        f"{text.file}: {quoted(odd)} may hold answers, and not counts of votes.",
-        *(
-            [("If the other columns hold the votes", {"ignore": odd})]
-            if len(set(every) - set(odd)) > 1
-            else []
-        ),
-        ("If a row holds answers, leave out --counts", answers),
-        *([("If these are all classes", {"classes": joined(every)})] if every[1:] else []),
-    )
+    choices: list[Choice] = [("If a row holds answers, leave out --counts", answers)]
+    if len(set(every) - set(odd)) > 1:
+        choices.insert(0, ("If the other columns hold the votes", {"ignore": odd}))
+    if len(every) > 1:
+        choices.append(("If these are all classes", {"classes": joined(every)}))
+    raise Doubt(f"{text.file}: {quoted(odd)} may hold answers, and not counts of votes.", *choices)
 
 
 def _holds_words(cells: list[str]) -> bool:
@@ -182,10 +170,8 @@ def _rows_with_votes(text: TextTable, roles: _roles.Roles, votes: NDArray[np.flo
     """The rows to keep: not a pivot table's total, and not a task that an annotator skipped."""
     kept = np.asarray(votes.any(axis=1))
     if (empty := np.flatnonzero(~kept)).size:
-        found = (
-            f"{text.file}, row {text.rows[empty[0]]}: there are no votes ({len(empty):,} of "
-            f"{len(votes):,} rows)."
-        )
+        place = f"{text.file}, row {text.rows[empty[0]]}"
+        found = f"{place}: there are no votes ({len(empty):,} of {len(votes):,} rows)."
         if "annotator" not in roles or not kept.any():
             raise InputError(f"{found} Remove such rows.")
         note(f"{found} Such rows are left out.")

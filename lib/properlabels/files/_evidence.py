@@ -10,8 +10,7 @@ from properlabels._shared.names import caseless, numbers_in
 from properlabels.calibration import association
 from properlabels.calibration.association import CLEAR, STRONG
 from properlabels.files._grid import Matrix, Options
-from properlabels.files._layout import is_numbering
-from properlabels.files.cells import as_number
+from properlabels.files.cells import as_number, is_numbering
 from properlabels.files.notes import note
 
 _AS_MATCHED = "If this reading is right all the same", {"as_matched": True}
@@ -32,9 +31,8 @@ def require_agreement(
     _require_predictions(scores, truth, (probs == targets).all(axis=0) & targets.any(axis=0), options)
     if moved := association.better_matching(probs, targets, z, fewest_rows):
         raise _in_another_order(scores, own, moved, named)
-    against = bool(
-        (z.max() < CLEAR and z.mean() < -CLEAR) or (r.max() < -STRONG and len(probs) >= fewest_rows)
-    )
+    clearly = z.max() < CLEAR and z.mean() < -CLEAR
+    against = clearly or (r.max() < -STRONG and len(probs) >= fewest_rows)
     if scores.width == 1 and not (named and rival):
         heading, classes = scores.titles[0], list(options.classes or ())
         ending = re.split(r"[\W_]+|(?<=[^\W\d])(?=\d)", heading.strip("()[] "))[1:][-1:]  # as in .pred_0
@@ -47,9 +45,8 @@ def require_agreement(
                 _AS_MATCHED,
             )
     elif against and not (options.multiclass or rival):
-        raise Doubt(
-            f"{scores.file} runs against its labels. Does 1 mean present in {truth.file}?", _AS_MATCHED
-        )
+        cause = f"{scores.file} runs against its labels. Does 1 mean present in {truth.file}?"
+        raise Doubt(cause, _AS_MATCHED)
     if not association.beats_chance(z) and len(probs) >= 200 and truth.reading[-1].endswith("position."):
         note(f"{scores.file} does no better than chance on {truth.file}. Are their rows in the same order?")
 
@@ -59,15 +56,13 @@ def _require_predictions(scores: Matrix, truth: Matrix, copied: NDArray[np.bool_
     if not options.multiclass:
         odd, cause = copied & (len(truth.rows) >= 10), "equals its labels in every row, unlike a prediction"
     elif options.logits and scores.names and not options.classes and len(truth.rows) >= 10 * scores.width:
-        labelled = (
-            (truth.values > 0).any(axis=0)
-            if truth.typed is None
-            else np.isin(range(scores.width), truth.values)
-        )
-        odd, cause = ~np.asarray(labelled), "is the class of no row, so nothing shows that it holds logits"
+        seen = np.flatnonzero((truth.values > 0).any(axis=0)) if truth.typed is None else truth.values
+        odd = ~np.isin(range(scores.width), seen)
+        cause = "is the class of no row, so nothing shows that it holds logits"
     else:
         return
-    if choices := scores.leaving_out(odd):
+    if odd.any() and not (options.multiclass and odd.all()):
+        choices = scores.leaving_out(odd)
         raise Doubt(f"{scores.file}: {scores.titles[odd.argmax()]!r} {cause}.", *choices, _AS_MATCHED)
 
 

@@ -15,7 +15,7 @@ from properlabels.calibration.inputs import IGNORE_INDEX, require_size
 from properlabels.errors import InputError
 from properlabels.files import _layout, _table
 from properlabels.files._source import Source
-from properlabels.files.cells import MISSING, as_number, as_text, cell_text, titled
+from properlabels.files.cells import MISSING, as_number, as_text, cell_text, is_distinct, titled
 from properlabels.files.columns import require_ids
 from properlabels.files.notes import note
 
@@ -52,6 +52,7 @@ class Matrix:
     rows: NDArray[np.int64]  # each row's number in the file
     words: dict[str, pd.Index]  # the columns that are neither ids nor values, as text
     headings: list[str]  # of all columns, with "column 2" for one that has none
+    columns: list[int]  # where the values stand among those
     reading: tuple[str, ...]  # sentences that say how it was read
     gaps: NDArray[np.int64]  # the numbers of the empty rows, if there are no ids
     headed: bool | None  # None if the first row of values could be a header
@@ -63,10 +64,6 @@ class Matrix:
     def width(self) -> int:
         """The number of labels or classes."""
         return len(self.names) if self.names else self.values.shape[1]
-
-    @property
-    def may_be_headed(self) -> bool:
-        return self.headed is None
 
     @property
     def titles(self) -> list[str]:
@@ -112,11 +109,7 @@ class Matrix:
     def without_empty(self, wanted: Sequence[str] | None) -> "Matrix":
         """The table without the columns that are wholly blank, unless they are ``wanted``."""
         names, values = set(map(caseless, wanted or ())), self.values
-        empty = [
-            k
-            for k in np.flatnonzero(np.isnan(values[0]))
-            if self.typed is None and np.isnan(values[:, k]).all()
-        ]
+        empty = [k for k in np.flatnonzero(np.isnan(values[0])) if np.isnan(values[:, k]).all()]
         kept = [k for k, name in enumerate(self.titles) if k not in empty or caseless(name) in names]
         return self.take_columns(kept) if kept else self
 
@@ -163,30 +156,30 @@ class Matrix:
             raise Doubt(f"{self.place(i)}, column {column}: {value} {cause}", *choices)
 
 
-def read(source: Source, options: Options, predicted: Sequence[str] = ()) -> Matrix:
-    """The predictions in a file; or, given the names of what is ``predicted``, the labels."""
-    file = source.name
-    classes = (
-        predicted if options.multiclass else (options.classes or predicted) if len(predicted) == 1 else ()
-    )
+def read(source: Source, options: Options, scores: Matrix | None = None) -> Matrix:
+    """The predictions in a file; or, given the ``scores``, their labels."""
+    file, predicted = source.name, scores.titles if scores else []
+    binary = (options.classes or predicted) if len(predicted) == 1 else ()
+    classes = predicted if options.multiclass else binary
     head = _layout.read_head(source, options, classes)
     names = titled(head.names)
-    id_at, keep, single, others = _layout.select(head, options, predicted, classes, file)
+    # In a file that is given twice, the predictions cannot be the labels too.
+    taken = scores.columns if scores and source.text and scores.file == file else []
+    id_at, keep, single, others = _layout.select(head, options, predicted, classes, file, taken)
     require_size(source.text.lines - 1 if source.text else 1, len(keep), file)
     numeric = {k for k in keep if not single and (head.names[k] or not head.headed)}
     columns, rows, parsed = head.read_body(numeric, max([*keep, id_at or 0]))
     if not (keep and len(rows)):
-        raise InputError(f"{file} holds no numbers. If it has a column of classes, pass --task multiclass.")
+        as_classes = [("If it has a column of classes", {"task": "multiclass"})]
+        cause = "has no labels beside its predictions. Head them 'label'" if taken else "holds no numbers"
+        raise Doubt(f"{file} {cause}.", *(as_classes if others and predicted[1:] else ()))
     for k in range(len(names)) if source.frame is None else ():
         unused = not any(head.sample[k]) or (head.headed and k in keep)
         if not head.names[k] and unused and (filled := np.flatnonzero(_words(columns[k]) != "")).size:
             raise InputError(f"{file}, row {rows[filled[0]]}: column {k + 1} has a value but no name.")
 
-    roles = {
-        "Ids": [] if id_at is None else [id_at],
-        "Labels" if predicted else "Predictions": keep,
-        "Left out": others,
-    }
+    kind = "Labels" if predicted else "Predictions"
+    roles = {"Ids": [] if id_at is None else [id_at], kind: keep, "Left out": others}
     said = [f"{role}: {quoted([names[k] for k in at], 12)}." for role, at in roles.items() if at]
     reading = f"{file}, {len(rows):,} rows. {' '.join(said)}"
     if unasked := [names[k] for k in others if head.names[k] and k not in head.ignored]:
@@ -202,23 +195,20 @@ def read(source: Source, options: Options, predicted: Sequence[str] = ()) -> Mat
         values = parsed
     else:
         with showing(reading):
-            values = _values(
-                {k: columns[k] for k in keep}, options, names, lambda i: f"{file}, row {rows[i]}"
-            )
+            kept = {k: columns[k] for k in keep}
+            values = _values(kept, options, names, lambda i: f"{file}, row {rows[i]}")
     for mark in options.missing:
         values[values == as_number(mark)] = IGNORE_INDEX
     ids = None if id_at is None else _words(columns[id_at]).rename(head.names[id_at])
     if ids is not None:
-        require_ids(ids, rows, file)
+        no_id = "If that column does not name the rows", {"ignore": [names[id_at or 0]], "id": None}
+        with showing(reading):
+            require_ids(ids, rows, file, no_id)
     # Labels that the model does not predict may be many, and only a column of distinct cells can pair rows.
-    texts = [
-        k
-        for k in others
-        if not predicted or k in head.ignored or head.is_text(k) or _layout.is_distinct(head.sample[k])
-    ]
-    words = {names[k]: _words(columns[k]).rename(names[k]) for k in texts}
+    texts = [k for k in others if k in head.ignored or head.is_text(k) or is_distinct(head.sample[k])]
+    words = {names[k]: _words(columns[k]).rename(names[k]) for k in (texts if predicted else others)}
     gaps = _table.empty_rows(source, head.above, rows, len(names)) if ids is None else rows[:0]
-    return Matrix(file, values, labels, ids, rows, words, names, (reading,), gaps, head.headed, typed)
+    return Matrix(file, values, labels, ids, rows, words, names, keep, (reading,), gaps, head.headed, typed)
 
 
 def _values(
@@ -253,8 +243,6 @@ def _holds_numbers(column: Any) -> bool:
 
 
 def _words(column: Any) -> pd.Index:
-    return (
-        _table.words(column)
-        if hasattr(column, "to_pylist")
-        else pd.Index([x.strip() for x in as_text(column)])
-    )
+    if hasattr(column, "to_pylist"):
+        return _table.words(column)
+    return pd.Index([cell.strip() for cell in as_text(column)])

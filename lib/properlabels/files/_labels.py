@@ -13,8 +13,7 @@ from properlabels.calibration.inputs import IGNORE_INDEX
 from properlabels.calibration.targets import class_columns, vote_totals
 from properlabels.errors import InputError
 from properlabels.files._grid import Matrix, Options
-from properlabels.files._layout import is_numbering
-from properlabels.files.cells import as_number, cell_text
+from properlabels.files.cells import as_number, cell_text, is_numbering
 
 
 def matched(scores: Matrix, truth: Matrix, options: Options) -> tuple[Matrix, Matrix, list[str]]:
@@ -39,12 +38,15 @@ def matched(scores: Matrix, truth: Matrix, options: Options) -> tuple[Matrix, Ma
         vote_totals(values, truth.place)
     elif (bad := (values != 0) & (values != 1) & ~np.isnan(values)).any():
         mark, *more = map(cell_text, np.unique(values[bad])[:2])
+        choices: list[Choice] = [] if more else [(f"If {mark} marks an unknown label", {"missing": [mark]})]
+        if truth.width == 1 and len(two := list(map(cell_text, np.unique(values[~np.isnan(values)])))) == 2:
+            choices.insert(0, (f"If {two[1]} is the positive class", {"classes": joined(two)}))
         truth.refuse(
             bad,
             "is not a label. Labels are 0 or 1, or blank if unknown, and are never rounded. If it means "
             "absent, recode it as 0. For votes, pass --task multiclass. The predictions come first, then the "
             "labels.",
-            *([] if more else [(f"If {mark} marks an unknown label", {"missing": [mark]})]),
+            *choices,
             *truth.leaving_out(bad.any(axis=0)),
         )
     return scores, truth, own
@@ -62,10 +64,11 @@ def same_columns(a: Matrix, b: Matrix, options: Options) -> tuple[Matrix, Matrix
         except InputError as error:
             raise Doubt(str(error), *_remedies(a, b, options)) from None
     elif a.width != b.width:
+        one_class = b.width == 1 and (a.width > 2 or options.logits or abs(a.values[0].sum() - 1) < 0.05)
         raise Doubt(
             f"{a.file} has {a.width} columns of values and {b.file} has {b.width}. Both need one column for "
             "each label.",
-            *([("If each row has one class", {"task": "multiclass"})] if b.width == 1 else []),
+            *([("If each row has one class", {"task": "multiclass"})] if one_class else []),
             *_remedies(a, b, options),
         )
     elif ours and theirs and set(ours) == set(theirs):  # such as LABEL_1, LABEL_0 and 0, 1
@@ -81,15 +84,15 @@ def _remedies(a: Matrix, b: Matrix, options: Options) -> list[Choice]:
         spare = [name for name in a.titles + b.titles if caseless(name) not in shared]
     else:  # then only a column that is not 0 or 1 stands out
         spare = [name for name, cells in zip(b.names or [], b.values.T, strict=False) if (cells > 1).any()]
-    found = (
-        [_renaming(a, b.values[association.sample(b.values)], b.titles, options)]
-        if a.width == b.values.shape[1]
-        else []
-    )
+    found = []
+    if a.width == b.values.shape[1]:
+        found.append(_renaming(a, b.values[association.sample(b.values)], b.titles, options))
     whole = [name for name, cells in zip(a.titles, a.values.T, strict=True) if set(cells[:200]) <= {0, 1}]
     if a.names and a.width == 2 and b.width == len(whole) == 1:  # a decision beside its score
         found.append((f"If {whole[0]!r} is the predicted class", {"classes": "0,1"}))
-    return found + ([(f"If {quoted(spare)} is no label", {"ignore": spare})] if spare else [])
+    if spare and not set(b.titles) <= set(spare):
+        found.append((f"If {quoted(spare)} is no label", {"ignore": spare}))
+    return found
 
 
 def _renaming(scores: Matrix, targets: np.ndarray, names: list[str], options: Options) -> Choice:
@@ -106,7 +109,7 @@ def _of_classes(scores: Matrix, truth: Matrix, options: Options) -> tuple[Matrix
     assert truth.typed is not None
     typed, seen = truth.typed, [cell for cell in truth.typed.unique() if cell]
     names = scores.titles if options.multiclass else _two_classes(scores, typed, seen, options)
-    strangers = sorted(set(seen) - {cell for cell in seen if caseless(cell) in map(caseless, names)})
+    strangers = sorted(cell for cell in seen if caseless(cell) not in map(caseless, names))
     if not options.multiclass:  # TRUE and FALSE stand for the second and the first class
         digits = {cell: cell_text(as_number(cell)) for cell in strangers if as_number(cell) in (0, 1)}
         typed = typed.map(lambda cell: digits.get(cell, cell))
@@ -120,26 +123,21 @@ def _of_classes(scores: Matrix, truth: Matrix, options: Options) -> tuple[Matrix
     except InputError as error:
         choices, marks = [], [cell for cell in strangers if not cell.isdigit()]
         if len(seen) <= len(names) and options.multiclass:
-            one_hot = typed.to_numpy(object)[association.sample(scores.values), None] == np.array(
-                seen, object
-            )
-            choices.append(_renaming(scores, one_hot, seen, options))
+            sample = typed.to_numpy(object)[association.sample(scores.values), None]
+            choices.append(_renaming(scores, sample == np.array(seen, object), seen, options))
         if 0 < len(marks) < min(4, len(seen)):
             choices.append((f"If {quoted(marks)} marks an unknown class", {"missing": marks}))
         raise Doubt(str(error), *choices) from None
-    values = np.where(
-        positions < 0, 0 if options.blank == "absent" and not options.multiclass else np.nan, positions
-    )[:, None]
+    blank = 0 if options.blank == "absent" and not options.multiclass else np.nan
+    values = np.where(positions < 0, blank, positions)[:, None]
     if not options.multiclass:  # the one column is the probability of the class in its heading, or the second
         first = caseless(scores.titles[0]) == caseless(names[0]) and not is_numbering(scores.titles)
-        return replace(truth, values=1 - values if first else values, names=scores.names, typed=None), [
-            names[not first]
-        ]
+        truth = replace(truth, values=1 - values if first else values, names=scores.names, typed=None)
+        return truth, [names[0 if first else 1]]
     own = dict(zip(*(x[~typed.duplicated()].tolist() for x in (positions, typed)), strict=True))
     counted = all(map(str.isdigit, seen)) and numbers_in(names) is None
-    return replace(truth, values=values, names=names), [
-        own.get(k, str(k) if counted else name) for k, name in enumerate(names)
-    ]
+    called = [own.get(k, str(k) if counted else name) for k, name in enumerate(names)]
+    return replace(truth, values=values, names=names), called
 
 
 def _two_classes(scores: Matrix, typed: pd.Index, seen: list[str], options: Options) -> list[str]:

@@ -20,6 +20,8 @@ from properlabels.files.cells import (
     as_name,
     as_number,
     as_text,
+    is_distinct,
+    is_numbering,
     keyword,
     names_an_id,
     titled,
@@ -80,11 +82,16 @@ def read_head(source: Source, options: "Options", classes: Sequence[str]) -> Hea
 
 
 def select(
-    head: Head, options: "Options", predicted: Sequence[str], classes: Sequence[str], file: str
+    head: Head,
+    options: "Options",
+    predicted: Sequence[str],
+    classes: Sequence[str],
+    file: str,
+    taken: list[int],
 ) -> tuple[int | None, list[int], bool, list[int]]:
     """The id column, the columns of values, whether those are one column of classes, and the others."""
-    names = list(map(caseless, head.names))
-    used = [k for k, name in enumerate(names) if name or any(head.sample[k])]
+    names, aside = list(map(caseless, head.names)), set(taken)
+    used = [k for k, name in enumerate(names) if (name or any(head.sample[k])) and k not in aside]
     wanted = set(map(caseless, predicted or options.classes or ()))
     id_at = _find_id(head, [k for k in used if k not in head.ignored], options.id_column, wanted, file)
     used = [k for k in used if k != id_at]
@@ -131,9 +138,8 @@ def _find_labels(
     found = [[k] for k in live if k in called or "class" in head.kinds[k]]
     table = [k for k in live if k not in called and not head.is_text(k)]
     if not multiclass:
-        binary = [
-            k for k in table if head.kinds[k] and not any((as_number(x) or 0) > 1 for x in head.sample[k])
-        ]
+        small = [k for k in table if not any((as_number(cell) or 0) > 1 for cell in head.sample[k])]
+        binary = [k for k in small if head.kinds[k]]
         found = found or [[k] for k in binary or table]
     elif len(table) > 1:
         named = set(map(caseless, classes)) & {caseless(head.names[k]) for k in table}
@@ -210,12 +216,3 @@ def _is_numbered(top: list[str], below: list[list[str]], values: list[int], boun
     if counting and floats and rest and not any(map(str.isdigit, rest)):
         return True
     return None if counting or len(row) > 1 else False
-
-
-def is_numbering(cells: list[str] | None, starts: tuple[int, ...] = (0,)) -> bool:
-    """Whether the cells count up from one of ``starts``."""
-    return cells is not None and any(cells == list(map(str, range(i, i + len(cells)))) for i in starts)
-
-
-def is_distinct(cells: Collection[str]) -> bool:
-    return len(cells) > 0 and all(cells) and len(set(cells)) == len(cells)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,8 @@ from properlabels.calibration.inputs import OVERSHOOT, range_advice, require_log
 from properlabels.errors import InputError
 from properlabels.files import _grid
 from properlabels.files._grid import Matrix, Options
-from properlabels.files._layout import is_numbering
 from properlabels.files._source import open_table
+from properlabels.files.cells import is_numbering
 from properlabels.files.notes import note
 
 _PARTS = ("predictions", "preds", "probs", "probabilities", "logits", "scores", "ypred", "yprob", "yscore")
@@ -54,33 +55,27 @@ def _of_the_positive_class(scores: Matrix, classes: list[str], options: Options)
     for name, seen in _decisions(scores, options).items():
         if seen and set(map(caseless, seen)) <= set(map(caseless, classes)):
             negative = scores.words[name].map(caseless) == caseless(classes[0])
-            return replace(
-                scores,
-                values=np.where(negative[:, None], 1 - scores.values, scores.values),
-                names=[f"probability of {classes[1]}"],
-                reading=(
-                    *scores.reading,
-                    f"{scores.titles[0]!r} is the confidence in the class under {name!r}.",
-                ),
-            )
+            values = np.where(negative[:, None], 1 - scores.values, scores.values)
+            reading = *scores.reading, f"{scores.titles[0]!r} is the confidence in the class under {name!r}."
+            return replace(scores, values=values, names=[f"probability of {classes[1]}"], reading=reading)
     return scores
 
 
 def require_one_class(scores: Matrix, truth: Matrix | None, options: Options) -> None:
     """Ask about a lone score that could be the confidence in whichever class its row predicts."""
     for name, seen in () if options.classes else _decisions(scores, options).items():
-        if len(seen) == 2:
+        shared = truth is not None and name in truth.headings  # then --ignore would drop it from both files
+        if len(seen) == 2 and not (shared and options.as_matched):
             if truth is not None:  # the likelier positive class comes last
                 present = np.nan_to_num(truth.values[:, 0], nan=0.5)
                 seen.sort(key={cell: present[scores.words[name] == cell].mean() for cell in seen}.__getitem__)
+            orders = seen, seen[::-1]
+            unchanged: dict[str, Any] = {"as_matched": True} if shared else {"ignore": [name]}
             raise Doubt(
                 f"{scores.file}: {scores.titles[0]!r} is never below 0.5, so it could be the confidence in "
                 f"the class under {name!r}.",
-                *(
-                    (f"If it is, and {x[1]!r} is the positive class", {"classes": joined(x)})
-                    for x in (seen, seen[::-1])
-                ),
-                ("If it is always the probability of the positive class", {"ignore": [name]}),
+                *((f"If it is, and {x[1]!r} is the positive class", {"classes": joined(x)}) for x in orders),
+                ("If it is always the probability of the positive class", unchanged),
             )
 
 
@@ -101,16 +96,14 @@ def checked(scores: Matrix, options: Options) -> Matrix:
     plain = values.dtype == np.float64 and values.view(np.uint64).max() <= np.float64(1).view(np.uint64)
     if not plain and ((low := np.fmin.reduce(values, None)) < 0 or np.fmax.reduce(values, None) > 1):
         advice = range_advice(values, "--logits")
-        if "--logits" in advice:
-            choices.insert(0 if low < 0 else len(choices), ("If they are logits", {"logits": True}))
-        scores.refuse(
-            (values < -OVERSHOOT) | (values > 1 + OVERSHOOT), f"is not a probability. {advice}", *choices
-        )
+        if "--logits" in advice and (low < 0 or not choices):
+            choices.insert(0, ("If they are logits", {"logits": True}))
+        outside = (values < -OVERSHOOT) | (values > 1 + OVERSHOOT)
+        scores.refuse(outside, f"is not a probability. {advice}", *choices)
         values.clip(0, 1, out=values)
     elif choices:
-        raise Doubt(
-            f"{scores.file}: the rows sum to 1 only without {scores.titles[odd.argmax()]!r}.", *choices
-        )
+        name = scores.titles[odd.argmax()]
+        raise Doubt(f"{scores.file}: the rows sum to 1 only without {name!r}.", *choices)
     if options.multiclass:
         require_sums_of_one(values, scores.place)
     return scores
@@ -128,8 +121,7 @@ def _odd_columns(values: NDArray[np.float64], options: Options) -> NDArray[np.bo
         return outside
     # The classes are the columns that sum to 1, so a regression on 1 gives them weights of 1.
     weights = np.linalg.lstsq(values[:200] * ~(outside | whole), np.ones(len(values[:200])), rcond=None)[0]
-    tried = [
-        odd for odd in (outside, outside | whole, outside | (used & (weights < 0.5))) if (~odd).sum() > 1
-    ]
+    suspects = outside, outside | whole, outside | (used & (weights < 0.5))
+    tried = [odd for odd in suspects if (~odd).sum() > 1]
     errors = [np.abs(values @ ~odd - 1).max().round(6) for odd in tried]
     return np.asarray(tried[np.argmin(errors)] if tried and min(errors) < min(error / 4, 0.05) else outside)

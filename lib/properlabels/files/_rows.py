@@ -10,8 +10,7 @@ from properlabels._shared.doubt import Doubt
 from properlabels._shared.names import caseless
 from properlabels.errors import InputError
 from properlabels.files._grid import Matrix
-from properlabels.files._layout import is_numbering
-from properlabels.files.cells import UNNAMED, cell_text
+from properlabels.files.cells import UNNAMED, cell_text, is_numbering
 from properlabels.files.notes import note
 
 _BY_POSITION = "If the rows are in the same order", {"match": "position"}
@@ -20,9 +19,9 @@ _BY_ID = "If the ids say which rows belong together", {"match": "id"}
 
 def settled(table: Matrix, other: Matrix | None) -> Matrix:
     """Decide whether a first row of whole numbers is a header, if the other file's length and header tell."""
-    if not table.may_be_headed:
+    if table.headed is not None:
         return table
-    if other is not None and not other.may_be_headed:
+    if other is not None and other.headed is not None:
         if len(table.rows) != len(other.rows) + 1:
             return replace(table, headed=False)
         top = ["0"] if table.typed is not None else [cell_text(value) for value in table.values[0]]
@@ -98,11 +97,8 @@ def _require_no_doubt(a: Matrix, b: Matrix, by_id: bool) -> None:
     for ours, theirs in product(*words):
         # Any two of these signs show that the columns describe the same thing.
         signs = (not by_id and caseless(ours.name) == caseless(theirs.name)) + ours.is_unique
-        if (
-            signs
-            and (differ := np.flatnonzero(ours != theirs)).size
-            and signs + (sorted(ours) == sorted(theirs)) > 1
-        ):
+        differ = np.flatnonzero(ours != theirs) if signs else np.array([], np.intp)
+        if differ.size and signs + (sorted(ours) == sorted(theirs)) > 1:
             name = theirs.name if a.ids is not None and ours.name == a.ids.name else ours.name
             raise Doubt(
                 f"{a.place(differ[0])} would be paired with {b.place(differ[0])}, but {ours.name!r} and "
@@ -116,8 +112,6 @@ def _require_no_doubt(a: Matrix, b: Matrix, by_id: bool) -> None:
             if is_numbering(sorted(sorted(ids), key=len), (0, 1)) and not is_numbering(ids, (0, 1)):
                 raise Doubt(f"{lone}, and they are shuffled row numbers.", _BY_POSITION)
             if keys := [x.name for x in _keys(other) if not any(" " in cell for cell in x[:100])]:
-                raise Doubt(
-                    f"{lone}. In {other.file}, {keys[0]!r} could name the rows, but holds other values.",
-                    _BY_POSITION,
-                )
+                cause = f"{lone}. In {other.file}, {keys[0]!r} could name the rows, but holds other values."
+                raise Doubt(cause, _BY_POSITION)
             note(f"{lone}: rows are matched by position.")

@@ -53,9 +53,7 @@ def read_body(
         columns, matrix = parsed
         rows = np.arange(len(columns[0]), dtype=np.int64) + begun[0].number
     else:
-        columns, rows, matrix = _gather(
-            chain(begun, source.rows), width, needed if source.text else 0, source.name
-        )
+        columns, rows = _gather(chain(begun, source.rows), width, needed if source.text else 0, source.name)
     keep = ~_rows_like(columns, [""] * width)
     if None in map(as_number, names):  # a header such as 0,1 may well equal a row of data
         keep &= ~_rows_like(columns, names)
@@ -81,7 +79,7 @@ def empty_rows(source: Source, above: int, rows: NDArray[np.int64], width: int) 
     return np.array([number for number in found if number > above], np.int64)
 
 
-def _gather(rows: Iterable[Row], width: int, needed: int, file: str) -> Body:
+def _gather(rows: Iterable[Row], width: int, needed: int, file: str) -> tuple[list[Any], NDArray[np.int64]]:
     import pyarrow as pa
 
     parts, numbers = [pa.array([], pa.large_string())], []
@@ -97,7 +95,7 @@ def _gather(rows: Iterable[Row], width: int, needed: int, file: str) -> Body:
         parts.append(pa.array([cell for row in chunk for cell in row.cells], pa.large_string()))
         require_size(len(numbers) * width, 1, file)
     flat = pa.concat_arrays(parts)
-    return [flat[k::width] for k in range(width)], np.array(numbers, np.int64), None
+    return [flat[k::width] for k in range(width)], np.array(numbers, np.int64)
 
 
 def _rows_like(columns: list[Any], cells: list[str]) -> NDArray[np.bool_]:
@@ -133,9 +131,8 @@ def numbers(
     def tidied(cells: Any) -> Any:
         cells = pc.utf8_lower(pc.utf8_trim(cells, PADDING))
         for marks, value in ((missing, str(IGNORE_INDEX)), (MISSING, "nan")):
-            cells = (
-                pc.if_else(pc.is_in(cells, pa.array(marks, pa.string())), value, cells) if marks else cells
-            )
+            if marks:
+                cells = pc.if_else(pc.is_in(cells, pa.array(marks, pa.string())), value, cells)
         return pc.replace_substring(cells, ",", ".")
 
     for prepared in (lambda cells: cells, tidied):

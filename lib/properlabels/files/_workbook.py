@@ -36,8 +36,7 @@ class Workbook:
             rows = [cells for row in head if (cells := [cell for cell in row if cell is not None])]
             named = keyword(sheet.title) in prefer
             tabular = sum(len(cells) > 1 for cells in rows) > 1
-            annotated = any(keyword(str(cell)) == "runnerup" for cells in rows for cell in cells)
-            return bool(rows), named or tabular, named or annotated
+            return bool(rows), named or tabular, named
 
         scores = {s.title: likeness(s) for s in self._written.worksheets if s.sheet_state == "visible"}
         return [title for title, score in scores.items() if score[0] and score == max(scores.values())]

@@ -4,7 +4,7 @@ import datetime
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -86,3 +86,13 @@ def as_text(values: Iterable[Any]) -> list[str]:
     if isinstance(values, pd.Index | pd.Series) and isinstance(values.dtype, pd.StringDtype):
         return list(values.to_numpy(object, na_value=""))
     return ["" if value is pd.NA or value is pd.NaT else cell_text(value) for value in values]
+
+
+def is_numbering(cells: Sequence[str] | None, starts: tuple[int, ...] = (0,)) -> bool:
+    """Whether the cells count up from one of ``starts``."""
+    return cells is not None and any(cells == list(map(str, range(i, i + len(cells)))) for i in starts)
+
+
+def is_distinct(cells: Collection[str]) -> bool:
+    """Whether every cell is filled, and none repeats another."""
+    return len(cells) > 0 and all(cells) and len(set(cells)) == len(cells)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from properlabels._shared.doubt import Choice, Doubt
 from properlabels._shared.names import quoted
 from properlabels.errors import InputError
 from properlabels.files import _table
@@ -69,14 +70,14 @@ def read_columns(
     return TextTable(source.name, names, columns, rows.tolist(), gaps, [row.cells for row in head[:start]])
 
 
-def require_ids(ids: pd.Index, rows: Sequence[int] | NDArray[np.int64], file: str) -> None:
-    """Refuse an id that is blank or repeated."""
+def require_ids(ids: pd.Index, rows: Sequence[int] | NDArray[np.int64], file: str, *choices: Choice) -> None:
+    """Refuse an id that is blank or repeated. The ``choices`` are offered for a repeat."""
     if (blank := np.flatnonzero(ids == "")).size:
         raise InputError(f"{file}, row {rows[blank[0]]}: the id is blank.")
     if len(ids.array.unique()) < len(ids):  # which is faster than looking for the repeats
-        again = np.flatnonzero(ids.duplicated())
-        first = rows[np.flatnonzero(ids == ids[again[0]])[0]]
-        raise InputError(f"{file}, row {rows[again[0]]}: the id {ids[again[0]]!r} is already in row {first}.")
+        again = ids.duplicated().argmax()
+        first = rows[(ids == ids[again]).argmax()]
+        raise Doubt(f"{file}, row {rows[again]}: the id {ids[again]!r} is already in row {first}.", *choices)
 
 
 def _find_header(head: list[Row], wanted: set[str], required: Collection[str], file: str) -> int:

@@ -14,8 +14,8 @@ from properlabels.calibration.classes import Task
 from properlabels.errors import InputError, unknown
 from properlabels.files import _evidence, _grid, _labels, _predictions, _rows
 from properlabels.files._grid import Matrix, Options
-from properlabels.files._layout import is_numbering
 from properlabels.files._source import open_table
+from properlabels.files.cells import is_numbering
 from properlabels.files.notes import note
 
 _LABELS = ("labels", "targets", "truth", "y", "ytrue")
@@ -110,11 +110,11 @@ def read_pair(
             raise unknown(f"value of {name}", getattr(options, name), known)
     scores = _predictions.read(predictions, options)
     with showing(*scores.reading):
-        scores = scores if scores.may_be_headed else _predictions.checked(scores, options)
+        scores = scores if scores.headed is None else _predictions.checked(scores, options)
         source = open_table(labels, options.encoding, _LABELS)
-        truth = _grid.read(source, replace(options, logits=False), scores.titles)
+        truth = _grid.read(source, replace(options, logits=False), scores)
     with showing(*scores.reading, *truth.reading):
-        if scores.may_be_headed:
+        if scores.headed is None:
             scores = _predictions.checked(_rows.settled(scores, truth), options)
         scores, truth = _rows.paired(scores, _rows.settled(truth, scores), options.match)
         headings = scores.titles

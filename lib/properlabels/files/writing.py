@@ -51,11 +51,8 @@ def write_table(
 
 def _write(frame: pd.DataFrame, stream: BinaryIO, suffix: str, verbatim: bool) -> None:
     counted = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
-    words = [
-        k
-        for k, dtype in enumerate(frame.dtypes)
-        if dtype.kind == "O" and pd.api.types.infer_dtype(frame.iloc[:, k]) == "string"
-    ]
+    objects = [k for k, dtype in enumerate(frame.dtypes) if dtype.kind == "O"]
+    words = [k for k in objects if pd.api.types.infer_dtype(frame.iloc[:, k]) == "string"]
     texts = {str(frame.columns[k]): as_text(frame.iloc[:, k]) for k in words}
     frame = frame.drop(columns=frame.columns[words]) if words else frame
     ids, names = [] if counted else as_text(frame.index), as_text(frame.columns)

@@ -64,21 +64,10 @@ def assess(
     1.0
     """
     require_blank(blank)
-    options = Options(columns, classes, missing, encoding, ignore, skip)
-    if counts:
-        if confidence_scale is not None or raters is not None or drop_contradictions:
-            raise InputError(
-                "Counts of votes have no confidences, runners-up or raters. Leave out that option."
-            )
-        answers = _one_row_a_vote(read_votes(table, options))
-    else:
-        answers = read_answers(
-            table,
-            options,
-            confidence_scale=confidence_scale,
-            drop_contradictions=drop_contradictions,
-            raters=raters,
-        )
+    options = Options(
+        columns, classes, missing, encoding, ignore, skip, confidence_scale, drop_contradictions, raters
+    )
+    answers = _one_row_a_vote(read_votes(table, options)) if counts else read_answers(table, options)
     annotators = np.bincount(answers.items[first_rows(answers.voices)])
     if (shared := int((annotators > 1).sum())) < 2:
         raise InputError(
