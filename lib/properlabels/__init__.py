@@ -3,4 +3,4 @@
 Nothing is imported here, so that ``from properlabels import losses`` loads torch and nothing heavier.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

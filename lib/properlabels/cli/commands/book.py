@@ -90,8 +90,8 @@ def _absolute(path: str) -> str:
 
 def _prepare(parameters: dict[str, Any]) -> None:
     """Find every mistake first. Then compute any long grid here, where its progress can be seen."""
-    from properlabels import experiments
-    from properlabels.book.parameters import read, stored_records
+    from properlabels import experiments, records
+    from properlabels.book.parameters import read
     from properlabels.experiments import plan
     from properlabels.training import devices
 
@@ -102,4 +102,4 @@ def _prepare(parameters: dict[str, Any]) -> None:
     if parameters["profile"] != "quick":
         for job in jobs:
             job.run()
-    stored_records(parameters)  # an absent folder or a damaged record
+    records.load(parameters.get("results_dir"))  # refuses an absent folder or a damaged record
