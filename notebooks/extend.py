@@ -19,7 +19,8 @@ def show_file(name):
     from properlabels.report import show
 
     text = (locations.book_source() / "examples" / name).read_text("utf-8")
-    show.say(f"```python\n{text[text.index('import ') :]}```")
+    code = text.split('"""', 2)[2].lstrip()  # without the file's docstring
+    show.say(f"```python\n{code}```")
 
 
 show_file("plugin.py")
@@ -69,8 +70,8 @@ with tempfile.TemporaryDirectory() as folder:
         results_dir=folder,
         workers=0,  # leave it out to use every core
     )
-for record in report.unsuccessful:
-    raise RuntimeError(f"{record.run}: {record.error}")
+if report.unsuccessful:
+    raise RuntimeError(report.unsuccessful[0].error)
 table = own_runs.Table(report.records)
 show.table(table.text(), caption=table.caption, index=False)
 

@@ -17,6 +17,17 @@ def text(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.map(lambda cell: str(cell) if isinstance(cell, Number) else cell)
 
 
+def without_shared_label(frame: pd.DataFrame, caption: str) -> tuple[pd.DataFrame, str]:
+    """Move into the caption a named outer label that all rows share. A CSV keeps its column."""
+    name = frame.index.names[0]
+    if frame.index.nlevels == 1 or not name or len(frame.index.unique(0)) != 1:
+        return frame, caption
+    shared = str(frame.index[0][0])
+    if f" {shared}" not in caption:
+        caption += f" {str(name).capitalize()}: `{shared}`."
+    return frame.droplevel(0), caption
+
+
 def csv(frame: pd.DataFrame, *, index: bool = True) -> str:
     """The table's numbers, to seven significant digits.
 

@@ -10,7 +10,7 @@ from pylatexenc.latex2text import LatexNodes2Text
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
 from properlabels.errors import InputError
-from properlabels.report import plain
+from properlabels.report import export, plain
 from properlabels.report.cells import Number
 
 # At the start of a row, [ and * would be read as options of the \\ before it. A bare | prints as a dash.
@@ -64,11 +64,8 @@ def table(frame: pd.DataFrame, *, index: bool = True, caption: str = "", label: 
 
     A narrow table fits one column of a two-column page, and a wider one spans both.
     """
-    if index and frame.index.nlevels > 1 and frame.index.names[0] and len(frame.index.unique(0)) == 1:
-        # A label that every row shares needs no column.
-        if (shared := _text(frame.index[0][0])) not in caption:
-            caption += f" {str(frame.index.names[0]).capitalize()}: `{shared}`."
-        frame = frame.droplevel(0)
+    if index:
+        frame, caption = export.without_shared_label(frame, caption)
     labels = _label_columns(frame) if index else []
     depths = range(frame.columns.nlevels)
     values = [

@@ -129,6 +129,7 @@ def table(
         files[f"{download}.csv"] = export.csv(frame, index=index)
         files[f"{download}.tex"] = latex.table(frame, index=index, caption=caption, label=download)
     source = _source(runs, records, command, files)
+    frame, caption = export.without_shared_label(frame, caption)
     _place(anchor)
     say(f"**{label}.** {caption}")
     shown = export.text(frame)
