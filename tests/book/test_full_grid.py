@@ -51,7 +51,7 @@ def multilabel_records():
     """The printed grid and the recipe from scratch, with scores scattered around those of one small run."""
     rng, experiment = np.random.default_rng(0), experiments.get("multilabel")
     small = Selection("quick", methods=["bce"], seeds=[0], train_sizes=[200], options={"epochs": 1})
-    (model,) = worker.compute(experiment, plan.make(experiment, small, Context()).runs[:1], Context())
+    ((model, _),) = worker.compute(experiment, plan.make(experiment, small, Context()).runs[:1], Context())
 
     def scattered(run):
         metrics = {name: value and value * rng.uniform(0.9, 1) for name, value in model.metrics.items()}

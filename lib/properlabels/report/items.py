@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -117,19 +117,29 @@ class Item:
         return list(files)
 
 
-def of_study(runs: Runs, study: str) -> Item:
-    """A plain table of means, for a study whose runs are not shaped like the paper's experiment."""
+def of_study(runs: Runs, study: str, methods: Mapping[str, str]) -> Item:
+    """A plain table of means, for a study whose runs are not shaped like the paper's experiment.
+
+    ``methods`` has the titles of the built-in methods.
+    """
+    own = titles.own(runs, "soft_label_method", "loss")
+    named = {**methods, **{name: plugin.title for name, plugin in own.items()}}
+    datasets = {name: titles.dataset(runs, name) for name in runs.datasets}
 
     def means(runs: Runs) -> pd.DataFrame:
         table = own_runs.Table(runs.records).means()
         for name in reversed(table.index.names):  # keep only the labels that tell rows apart
             if name != "method" and table.index.droplevel(name).is_unique:
                 table = table.droplevel(name)
-        own = titles.own(runs, "soft_label_method", "loss")
-        return table.rename(index={name: plugin.title for name, plugin in own.items()}, level="method")
+        for level, names in (("method", named), ("dataset", datasets)):
+            if level in table.index.names:
+                table = table.rename(index=names, level=level)
+        return table
 
+    metrics = words.listed(name.replace("_", " ") for name in own_runs.Table(runs.records).metrics)
+    subject = f"{words.capitalised(metrics)} on {words.listed(datasets.values())}, in the {study} study"
     reading = "A cell is the mean ± twice the standard deviation over seeds."
-    return Item(runs.paper.prefix, f"Table {study}", f"The study {study}", lambda runs: runs, means, reading)
+    return Item(runs.paper.prefix, f"Table {study}", subject, lambda runs: runs, means, reading)
 
 
 def _seed_counts(runs: Runs) -> set[int]:

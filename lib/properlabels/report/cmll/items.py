@@ -94,7 +94,7 @@ ITEMS = {
 def of_selection(runs: Runs, study: str | None = None) -> list[Item]:
     """For each data set that has records: a table of the paper's four scores, and one of further scores."""
     if study and runs.finished and not set(printed.METRICS) <= runs.finished[0].metrics.keys():
-        return [of_study(runs, study)]
+        return [of_study(runs, study, tables.METHOD_TITLES)]
     found = []
     for dataset, own in runs.split("dataset").items():
         measured = {name for r in own.finished for name, value in r.metrics.items() if value is not None}

@@ -113,7 +113,7 @@ def numbered(kind: str, *numbers: int) -> list[Item]:
 def of_selection(runs: Runs, study: str | None = None) -> list[Item]:
     """For each data set that has records: its learning curves, its accuracies, and its paired gains."""
     if study and runs.finished and not select.trained(runs).records:
-        return [of_study(runs, study)]
+        return [of_study(runs, study, {"svm": "SVM"} | {name: each.title for name, each in METHODS.items()})]
     found = []
     for dataset, own in select.by_dataset(select.trained(runs)).items():
         if not own.records:
