@@ -151,14 +151,6 @@ def use_results(namespace: MutableMapping[str, Any]) -> None:
         os.environ["PROPERLABELS_RESULTS"] = folder
 
 
-def stored_records(namespace: MutableMapping[str, Any]) -> list[Record]:
-    """For a notebook that only reads: the records in its ``results_dir``, then the published ones."""
-    _check_names(namespace, ["results_dir"])
-    folder = _single("results_dir", namespace.get("results_dir"), str)
-    sources.use_results_dir(folder)
-    return store.distinct([*(store.load(folder) if folder else []), *store.load()])
-
-
 def _check_names(namespace: MutableMapping[str, Any], known: list[str]) -> None:
     """Check only once, so that the cell can be run again after later cells have made their variables."""
     before = namespace.pop(_BEFORE, namespace)
