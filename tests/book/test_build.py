@@ -26,10 +26,10 @@ def source(tmp_path, checkout):
     return folder
 
 
-def write(source, code="1 + 1", prose="Some $x^2$."):
+def write(source, code="1 + 1", prose="Some $x^2$.", values=None):
     script = source / "notebooks" / "index.py"
     script.write_text(f"# %% [markdown]\n# # Title\n#\n# {prose}\n\n# %%\n{code}\n")
-    twins.write(script)
+    twins.write(script, values)
     return script
 
 
@@ -58,7 +58,7 @@ def test_one_setting_gives_the_buttons_and_a_page_brings_its_downloads(source, t
     table = "pd.DataFrame({'a': ['1 ± 2']}), caption='C', download='t', records=['multilabel/reduced/yeast']"
     code = "import pandas as pd\nfrom properlabels.report import show\nshow.values(n=6 * 7)\n"
     prose = "It is {{ n }} in {ref}`the table <table-1>` {cite}`guo2017`."
-    write(source, f"{code}show.table({table}, anchor='table-1')", prose)
+    write(source, f"{code}show.table({table}, anchor='table-1')", prose, {"n": 42})
     page = build.build(source, tmp_path / "out", additions=[lambda site: (site / "added").touch()])
     assert (page.parent / "added").exists()
     links = set(re.findall(r'href="([^"]+)', page.read_text()))

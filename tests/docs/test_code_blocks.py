@@ -114,7 +114,7 @@ def test_commands_quoted_in_prose_exist():
         "````{solution} one\n```python\nassert False\n```\n````",
         "<!-- not run -->\n```sh\ntrue\n```",
         "<!-- not run: needs a GPU -->\n```sh\nproperlabels run soft-labels --method t10c --device cuda\n```",
-        "<!-- not run: needs the network -->\n```sh\nproperlabels data download emotions\n```",
+        "<!-- not run: needs the network -->\n```sh\nproperlabels data download emotion\n```",
         "<!-- not run: applies to the next block alone -->\n```sh\ntrue\n```\n```sh\nfalse\n```",
     ],
 )

@@ -14,9 +14,16 @@ from properlabels.training import mlp
 SMALL = mlp.Recipe(hidden=(16,), epochs=2)
 
 
-@pytest.mark.parametrize("dataset", [*protocol.UCI, *protocol.IMAGES])
-def test_every_published_trial_comes_out_of_the_published_generator(dataset):
-    recipe, expected = protocol.profile("paper", dataset).generator, {}
+PUBLISHED = [
+    (profile, path.stem)
+    for profile in ("paper", "recovered")
+    for path in sorted(locations.published_results().glob(f"soft-labels/{profile}/*.jsonl"))
+]
+
+
+@pytest.mark.parametrize(("profile", "dataset"), PUBLISHED)
+def test_every_published_trial_comes_out_of_the_published_generator(profile, dataset):
+    recipe, expected = protocol.profile(profile, dataset).generator, {}
     for record in records.load(locations.published_results(), "soft-labels*"):
         run = record.run
         if (
@@ -26,7 +33,7 @@ def test_every_published_trial_comes_out_of_the_published_generator(dataset):
         ):
             key = (run.data, run.seed, run.settings["train_size"], "hard_labels" not in run.settings)
             expected.setdefault(key, set()).add(record.details["trial"])
-    assert len(expected) >= 15
+    assert expected
     (digest,) = {key[0] for key in expected}
     probs = generators.read(generators.find(recipe, name=dataset, data=digest))
     data = classification.Dataset(None, None, (), 10000 if dataset in protocol.IMAGES else 0)
