@@ -14,7 +14,7 @@
 #
 # **We found: yes, a little.**
 #
-# - **Its tables come out** on {{ covered }}, with {ref}`three settings that we inferred <soft-recovered>`. We are {{ recovered_gap:.1f }} percentage points off on average, and {{ written_gap:.1f }} with the text's own settings.
+# - **Its tables come out** on {{ covered }}, with {ref}`three settings that we inferred <soft-recovered>`. Its main methods are {{ recovered_gap:.1f }} percentage points off on average, and {{ written_gap:.1f }} with the text's own settings.
 # - On tabular data the runner-up adds {{ over_smoothing }} points of accuracy to *label smoothing*, which softens each label without asking anyone. The paper has {{ printed:.1f }}.
 #   {ref}`A better-tuned learner <soft-image-svm>` adds far more.
 # - {ref}`A real person's runner-up <soft-people>` adds under a point.

@@ -77,7 +77,7 @@ show.expect(both[~both.chosen_on].gap.abs().mean() < 1, "on the cells that had n
 # %% [markdown]
 # <!-- claim: soft/numbers-uci-recovered, soft/numbers-images-recovered, soft/numbers-uci, soft/numbers-images -->
 #
-# In our hands the text's settings do not give the printed numbers. The recovered ones do, to within a point on average, and they do so on the cells that had no part
+# In our hands the text's settings do not give the printed numbers. For the six methods of Figure 3 the recovered ones do, to within a point on average, and they do so on the cells that had no part
 # in choosing them. {ref}`Figure 3 <soft-figure-3>` and {ref}`Tables 3 to 18 <soft-table-3>` show each cell.
 #
 # The verdicts ask for more than a small mean gap. Every method must be *shown* to lie within a point of the paper, allowing for the noise in the paper's own five trials.
@@ -240,12 +240,12 @@ show.table(
 )
 direction = {name: effects.direction(found) for name, found in log_loss.items()}
 show.expect(direction["Minus Hard, on drawn labels"] == 1, "better probabilities than hard labels")
-show.expect(direction["Minus LS, on drawn labels"] < 1, "but no better than smoothing")
+show.expect(direction["Minus LS, on drawn labels"] == -1, "worse ones than smoothing")
 sure = [direction[f"Minus {title}, on most probable classes"] for title in ("LS", "Hard")]
 show.expect(sure == [1, -1], "it beats smoothing, and hard labels beat both")
 
 # %% [markdown]
-# Judged by drawn labels, the runner-up gives better probabilities than hard labels do, but no better than smoothing. Judged by the most probable class, it beats smoothing, and hard
+# Judged by drawn labels, the runner-up gives better probabilities than hard labels do, but on average worse ones than smoothing. Judged by the most probable class, it beats smoothing, and hard
 # labels beat both.
 #
 # ## Does it help a learner that is tuned?
