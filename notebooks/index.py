@@ -14,13 +14,13 @@
 #
 # **We found: yes, a little.**
 #
-# - **Its tables come out** on {{ covered }}, with {ref}`three settings that we inferred <soft-recovered>`. Its main methods are {{ recovered_gap:.1f }} percentage points off on average, and {{ written_gap:.1f }} with the text's own settings.
-# - On tabular data the runner-up adds {{ over_smoothing }} points of accuracy to *label smoothing*, which softens each label without asking anyone. The paper has {{ printed:.1f }}.
+# - **Its tables come out** on {{ covered }}, with {ref}`three settings that we inferred <soft-recovered>`. On average its main methods are {{ recovered_gap:.1f }} percentage points off, against {{ written_gap:.1f }} without them.
+# - On tabular data the runner-up adds {{ over_smoothing }} points of accuracy to *label smoothing*, which softens each label for free. The paper has {{ printed:.1f }}.
 #   {ref}`A better-tuned learner <soft-image-svm>` adds far more.
 # - {ref}`A real person's runner-up <soft-people>` adds under a point.
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
-# **How sure?** We have rerun {{ cells }} of its {{ printed_cells }} printed results that way. The authors have not confirmed the settings.
+# **How sure?** We have rerun {{ cells }} of its {{ printed_cells }} results. The authors have not confirmed the settings.
 # :::
 #
 # :::{grid-item-card} Do label correlations help?
