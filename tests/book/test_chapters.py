@@ -24,6 +24,18 @@ def python(cell):
     return re.sub(r"(?m)^( *)[!%](?:.*\\\n)*.*", r"\1pass", cell.source)
 
 
+def calls(chapters, function):
+    """Each call of a function in the chapters' code, with its chapter's name."""
+    return [
+        (name, node)
+        for name, cells in chapters.items()
+        for cell in cells
+        if cell.cell_type == "code"
+        for node in ast.walk(ast.parse(python(cell)))
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == function
+    ]
+
+
 def test_the_contents_list_every_chapter_and_page_of_the_manual(checkout):
     assert "notebooks/primer" in _contents.scripts(checkout, _contents.whole(checkout))
 
@@ -47,11 +59,8 @@ def test_no_paragraph_is_an_f_string(chapters):
 
     paragraphs = [
         f"{name}: {ast.unparse(node)[:60]}"
-        for name, cells in chapters.items()
-        for cell in cells
-        if cell.cell_type == "code"
-        for node in ast.walk(ast.parse(python(cell)))
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == "show.say" and typed_words(node) > 25
+        for name, node in calls(chapters, "show.say")
+        if typed_words(node) > 25
     ]
     assert paragraphs == []
 
@@ -67,11 +76,7 @@ def test_every_claim_has_its_anchor_in_its_chapter(checkout):
 def test_every_table_of_runs_can_be_downloaded(chapters):
     lacking = [
         f"{name}: {ast.unparse(node)[:60]}"
-        for name, cells in chapters.items()
-        for cell in cells
-        if cell.cell_type == "code"
-        for node in ast.walk(ast.parse(python(cell)))
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == "show.table"
+        for name, node in calls(chapters, "show.table")
         if (given := {keyword.arg for keyword in node.keywords}) & {"runs", "records"}
         and "download" not in given
     ]

@@ -64,11 +64,6 @@ def direction(effects: Sequence[Effect]) -> int | None:
     return found.direction if (found := mean(effects)) else None
 
 
-def sentence(effects: Sequence[Effect]) -> str:
-    """Their ``mean`` as a clause, with its direction, size and interval."""
-    return words.sentence(found) if (found := mean(effects)) else "no answer yet, for lack of runs"
-
-
 def cell(effects: Sequence[Effect]) -> cells.Number:
     """Their ``mean`` as a table's cell."""
     return cells.effect(mean(effects))
