@@ -54,7 +54,7 @@ def pictures(count: int, size: int) -> Iterator[pixel_cache.Pixels]:
 def train(data: pixel_cache.Pixels, schedule: loop.Schedule, backbone: str, **options: Any) -> loop.Fit:
     """Train with CMLL as a real run does, with the same flags for cuDNN."""
     network = {"backbone": backbone, "pretrained": False, "augment": True, "seed": 0}
-    with devices.one_thread(), devices.repeatable_gpu():
+    with devices.fixed_threads(), devices.repeatable_gpu():
         return train_backbone(losses.cmll, data, data, data, schedule, **network, **options)
 
 

@@ -71,7 +71,7 @@ def main() -> None:
         for rows in batches:
             pixels.read(rows.tolist())
 
-    with tempfile.TemporaryDirectory() as cache, devices.one_thread():
+    with tempfile.TemporaryDirectory() as cache, devices.fixed_threads():
         os.environ["PROPERLABELS_CACHE"] = cache
         started = clock()
         pixels = pixel_cache.decode(images, backbones.RESOLUTION, threads=0)

@@ -98,7 +98,7 @@ def seconds(*works: Work) -> np.ndarray:
 def main() -> None:
     print(f"{provenance.hardware()}, one core, torch {torch.__version__}; CPU seconds\n")
     print("| Experiment | Input | Epochs | Plain loop | Ours | Ours / plain |\n|---|---|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder, devices.one_thread():
+    with tempfile.TemporaryDirectory() as folder, devices.fixed_threads():
         os.environ["PROPERLABELS_CACHE"] = folder
         on_files = partial(multilabel, folder=Path(folder))
         for name, make, rows, shape, epochs in (

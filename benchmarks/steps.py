@@ -81,7 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=CASES, help="may be repeated; the default is all")
     chosen = parser.parse_args().case or list(CASES)
-    with devices.one_thread():  # PyTorch, too, has denormal numbers flushed
+    with devices.fixed_threads():  # PyTorch, too, has denormal numbers flushed
         rate = _limits.operations_a_second()
         print(
             f"{provenance.hardware()}, one core, {rate / 1e9:.0f} GFLOP/s, torch {torch.__version__}; in ms\n"

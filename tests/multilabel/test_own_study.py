@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from properlabels import cli
+from properlabels import cli, records
 from properlabels.book import parameters
 from properlabels.book.experiment import Results
 from properlabels.data.multilabel import own
@@ -144,6 +144,21 @@ def test_a_study_refuses_what_it_cannot_treat_fairly(knob, study, options, messa
     context = Context(plugins=(("p.py", PLUGIN.replace('("scale", [0.5, 2, 4])', knob)),))
     with pytest.raises(InputError, match=message):
         plan.grid(EXPERIMENT, Selection(methods=["scaled"], study=study, options=options), context)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_whole_network_gets_the_threads_asked_for_and_its_record_says_so(folder, threads):
+    counting = PLUGIN.replace(
+        "        return super()",
+        f"        assert get_num_threads() == {threads}\n" + "        return super()",
+    )
+    (folder / "mine.py").write_text(counting.replace("import nn", "import get_num_threads, nn"))
+    words = f"run multilabel --dataset colours --method bce --seed 0 --workers 0 --threads {threads}".split()
+    words += [f"--option={name}={value}" for name, value in FLAT.items()]
+    places = {"--plugin": folder / "mine.py", "--data-dir": folder, "--results-dir": folder / "runs"}
+    assert cli.main([*words, *(f"{flag}={path}" for flag, path in places.items())]) == 0
+    (record,) = records.load(folder / "runs")
+    assert record.provenance["threads"] == threads and record.metrics["map"] == 1
 
 
 def test_a_missing_image_is_named(folder):

@@ -56,6 +56,8 @@ def test_a_dry_run_needs_no_data_and_names_what_is_needed(tmp_path, capsys):
         (["--profile", "papr"], "Did you mean 'paper'?"),
         (["--train-size", "46"], "Choose sizes up to 45"),
         (["--train-size", "0"], "whole number from 1"),
+        (["--threads", "0"], "--threads is a whole number from 1"),
+        (["--threads", "2"], "train a whole network on a CPU"),
         (["--seed", "-1"], "whole number from 0"),
         (["--backbone", "resnet50"], "no backbones"),
         (["--study", "wieght"], "Did you mean 'weight'?"),

@@ -1,6 +1,6 @@
 """Turn a run's counted work into seconds. The figures for a GPU are assumptions; none has been measured."""
 
-from properlabels.experiments.base import Experiment, GpuCost
+from properlabels.experiments.base import Context, Experiment, GpuCost
 from properlabels.records import Run
 
 _BYTES_A_SECOND = 1.5e12  # half of an H100's 3 TB/s
@@ -14,11 +14,11 @@ ASSUMED_GPU = (
 )
 
 
-def of_run(experiment: Experiment, run: Run, device: str, workers: int = 1) -> float:
-    """A run's seconds on one GPU that ``workers`` processes share, or else on one core."""
-    if device != "cpu" and (cost := experiment.gpu_cost(run)):
+def of_run(experiment: Experiment, run: Run, context: Context, workers: int = 1) -> float:
+    """A run's seconds on one GPU that ``workers`` processes share, or else on its own cores."""
+    if context.device != "cpu" and (cost := experiment.gpu_cost(run)):
         return on_gpu(cost) + cost.waiting_seconds / workers
-    return experiment.cost(run).seconds
+    return experiment.cost(run).seconds / context.threads  # more than a few threads gain less
 
 
 def on_gpu(cost: GpuCost) -> float:

@@ -59,6 +59,8 @@ class Context:
     """The name and the source text of each of the user's files."""
     job: str = field(default_factory=lambda: uuid.uuid4().hex)
     """Makes each context unique, so that data cached by context is read afresh by the next job."""
+    threads: int = 1
+    """The cores of each run. With more than one, sums are taken in another order."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,7 @@ class Experiment(ABC):
 
     @abstractmethod
     def compute(self, run: Run, context: Context) -> Outcome:
-        """Train and score, on one thread. Raises ``DivergedError`` if the numbers stop being finite."""
+        """Train and score. Raises ``DivergedError`` if the numbers stop being finite."""
 
     @abstractmethod
     def cost(self, run: Run) -> Cost:
@@ -182,6 +184,10 @@ class Experiment(ABC):
 
     def predicts(self, run: Run) -> bool:
         """Whether this run's outcome has ``predictions``."""
+        return False
+
+    def can_use_threads(self, run: Run) -> bool:
+        """Whether this run's steps are large enough to share among the threads of a processor."""
         return False
 
     def magnifies_rounding(self, run: Run) -> bool:

@@ -56,6 +56,7 @@ def make(experiment: Experiment, selection: Selection, context: Context) -> Plan
     """Check the selection and the data, and give each run the digest of its data set."""
     experiment = experiment.for_study(selection.study)
     selected = grid(experiment, selection, context)
+    _check_threads(experiment, selected, context)
     digests, unusable = {}, {}
     for dataset in dict.fromkeys(run.dataset for run in selected):
         try:
@@ -69,6 +70,16 @@ def make(experiment: Experiment, selection: Selection, context: Context) -> Plan
             experiment.check(run, context)
         runs.append(run)
     return Plan(experiment, context, list(dict.fromkeys(runs)), unusable)
+
+
+def _check_threads(experiment: Experiment, runs: Sequence[Run], context: Context) -> None:
+    if context.threads < 1:
+        raise InputError(f"--threads is a whole number from 1; got {context.threads}.")
+    if context.threads > 1 and not (context.device == "cpu" and all(map(experiment.can_use_threads, runs))):
+        raise InputError(
+            "--threads is for multi-label runs that train a whole network on a CPU, and this selection has "
+            "others. Those use one core each, so leave it out."
+        )
 
 
 def _split(

@@ -34,9 +34,9 @@ class Pool(Protocol):
         """Stop the tasks in flight."""
 
 
-def default_workers(device: str) -> int:
-    """Every core that this process may use; but one process keeps a GPU busy."""
-    return int(_loky().cpu_count()) if device == "cpu" else 1
+def default_workers(device: str, threads: int = 1) -> int:
+    """As many as fill the cores that this process may use; but one process keeps a GPU busy."""
+    return max(1, int(_loky().cpu_count()) // threads) if device == "cpu" else 1
 
 
 def _loky() -> ModuleType:

@@ -94,7 +94,7 @@ def run(
     folder = None if predictions_dir is None else _predictions_folder(plan, predictions_dir)
     done = partial(_done, plan.experiment, stores, folder)
     found = {each: record for each in plan.runs if (record := done(each))}
-    costs = {each: _seconds.of_run(plan.experiment, each, context.device) for each in plan.runs}
+    costs = {each: _seconds.of_run(plan.experiment, each, context) for each in plan.runs}
     wanted = [each for each in _order.ordered(plan.runs, costs.__getitem__) if each not in found]
     computed = 0
     shown = Progress({each: costs[each] for each in wanted}, plan.preparations(wanted), shown=verbose)
@@ -107,7 +107,7 @@ def run(
             with suppress(OutOfTime), ExitStack() as stack:
                 with deadline.enforced():
                     plan.experiment.check_files(wanted, context, progress.say)
-                pool = stack.enter_context(closing(_pool(workers, scheduler, context.device, deadline)))
+                pool = stack.enter_context(closing(_pool(workers, scheduler, context, deadline)))
                 if isinstance(pool, pools.DaskPool) and pool.idle():
                     progress.say("The scheduler has no worker yet. Waiting for one.")
                 for results, fresh in _complete(plan, wanted, pool, done, progress, deadline, bool(folder)):
@@ -142,12 +142,12 @@ def _done(experiment: Experiment, stores: Sequence[Store], folder: Path | None, 
     return record
 
 
-def _pool(workers: int | None, scheduler: str | None, device: str, deadline: Deadline) -> pools.Pool:
+def _pool(workers: int | None, scheduler: str | None, context: Context, deadline: Deadline) -> pools.Pool:
     if scheduler:
         return pools.DaskPool(scheduler)
     if workers == 0:
         return pools.InlinePool(deadline)
-    return pools.LocalPool(workers or pools.default_workers(device))
+    return pools.LocalPool(workers or pools.default_workers(context.device, context.threads))
 
 
 def _complete(

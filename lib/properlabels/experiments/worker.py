@@ -35,7 +35,7 @@ def compute(
     started = time.perf_counter()
     outcomes: Sequence[Outcome | Exception]
     try:
-        with devices.one_thread(), devices.repeatable_gpu():
+        with devices.fixed_threads(context.threads), devices.repeatable_gpu():
             outcomes = experiment.compute_group(runs, context)
     except DataError:
         raise
@@ -43,7 +43,7 @@ def compute(
         outcomes = [RuntimeError(f"The run called sys.exit({error.code!r}).")] * len(runs)
     except Exception as error:
         outcomes = [error] * len(runs)
-    origin = provenance.describe(context.device, (time.perf_counter() - started) / len(runs))
+    origin = provenance.describe(context.device, (time.perf_counter() - started) / len(runs), context.threads)
     results = []
     for run, outcome in zip(runs, outcomes, strict=True):
         kept = outcome.predictions if with_predictions and isinstance(outcome, Outcome) else None

@@ -13,7 +13,7 @@ from properlabels import __version__
 from properlabels.records import origin
 
 
-def describe(device: str, seconds: float) -> dict[str, Any]:
+def describe(device: str, seconds: float, threads: int = 1) -> dict[str, Any]:
     """The provenance of a run that has just ended in this process."""
     return {
         **code(),
@@ -23,6 +23,7 @@ def describe(device: str, seconds: float) -> dict[str, Any]:
         "numpy": np.__version__,
         "device": device,
         "hardware": hardware(device),
+        "threads": threads,
         "seconds": round(seconds, 2),
         "finished": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
     }

@@ -48,20 +48,20 @@ def repeatable_gpu() -> Iterator[None]:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Compute on one thread with denormal numbers flushed to zero.
+def fixed_threads(count: int = 1) -> Iterator[None]:
+    """Compute on this many threads, with denormal numbers flushed to zero.
 
-    One thread fixes the order of every sum, so results do not depend on the number of cores. Weight decay
+    That fixes the order of every sum, so results do not depend on the number of cores. Weight decay
     drives the weights of unused units into the denormal range, where some processors are many times slower.
     """
     from threadpoolctl import threadpool_limits  # `check` alone needs only torch
 
     threads = torch.get_num_threads()
     flushing = (torch.tensor(1e-39) * 1).item() == 0
-    torch.set_num_threads(1)
+    torch.set_num_threads(count)
     torch.set_flush_denormal(True)
     try:
-        with threadpool_limits(1):
+        with threadpool_limits(count):
             yield
     finally:
         torch.set_flush_denormal(flushing)

@@ -35,6 +35,13 @@ def register(subparsers: Subparsers) -> None:
     )
     options.add_job_options(parser)
     parser.add_argument(
+        "--threads",
+        type=int,
+        default=1,
+        metavar="N",
+        help="cores for each multi-label run that trains a whole network (default: 1)",
+    )
+    parser.add_argument(
         "--max-minutes", type=float, metavar="M", help="stop within this time; the same command resumes"
     )
     parser.add_argument(
@@ -66,12 +73,13 @@ def handle(args: argparse.Namespace) -> int:
         parse(args.option),
     )
     data_dir = Path(args.data_dir).expanduser().absolute() if args.data_dir else None
-    context = experiments.Context(data_dir, args.device, plugins.read(args.plugin))
+    context = experiments.Context(data_dir, args.device, plugins.read(args.plugin), threads=args.threads)
     stores = runner.stores_for(args.results_dir)
     if args.dry_run:
         devices.check(args.device, here=False)
-        workers = pools.default_workers(args.device) if args.workers is None else max(1, args.workers)
-        print(estimate.describe(plan.make(experiment, selection, context), stores, workers, args.max_minutes))
+        planned = plan.make(experiment, selection, context)
+        workers = pools.default_workers(args.device, args.threads) if args.workers is None else args.workers
+        print(estimate.describe(planned, stores, max(1, workers), args.max_minutes))
         return 0
     report = runner.run(
         experiment,

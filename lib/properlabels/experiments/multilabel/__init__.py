@@ -107,6 +107,9 @@ class Multilabel(Experiment):
     def predicts(self, run: Run) -> bool:
         return study_of(run) != protocol.HIDDEN_LABEL
 
+    def can_use_threads(self, run: Run) -> bool:
+        return sources.trains_whole_network(run)
+
     def magnifies_rounding(self, run: Run) -> bool:
         return True
 

@@ -79,7 +79,7 @@ def train_generator(data: Dataset, recipe: mlp.Recipe) -> NDArray[np.float32]:
     labels = data.labels[used]
     others = softlabels.uniform_other(labels, len(data.classes))
     targets = softlabels.mix(labels, others, GENERATOR_CONFIDENCE)
-    with devices.one_thread():
+    with devices.fixed_threads():
         (network,) = mlp.train([mlp.Task(data.features[used], targets, _GENERATOR_SEED)], recipe)
         if not mlp.is_finite(network):
             raise DivergedError("The label generator's weights are not finite.")

@@ -55,7 +55,7 @@ def fit(tasks: Sequence[Task], recipe: Recipe, device: str = "cpu", watch: Watch
     devices.check(device)
     if device != "cpu":
         return stacked.fit(tasks, recipe, device, watch)
-    with devices.one_thread():
+    with devices.fixed_threads():
         return [_fit_on_cpu(task, index, recipe, watch) for index, task in enumerate(tasks)]
 
 

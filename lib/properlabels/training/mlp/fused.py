@@ -55,7 +55,7 @@ class _Layer:
 
 
 class Trainer:
-    """A network in tiles, between two epochs. Use it inside ``devices.one_thread()``."""
+    """A network in tiles, between two epochs. Use it inside ``devices.fixed_threads()``."""
 
     def __init__(self, task: Task, recipe: Recipe) -> None:
         self._features = np.ascontiguousarray(task.features)

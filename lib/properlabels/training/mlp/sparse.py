@@ -23,7 +23,7 @@ _PREDICTED_TOGETHER = 64
 
 
 class Trainer:
-    """A network in blocks of rows, between two epochs. Use it inside ``devices.one_thread()``."""
+    """A network in blocks of rows, between two epochs. Use it inside ``devices.fixed_threads()``."""
 
     def __init__(self, task: Task, recipe: Recipe) -> None:
         dtype = task.features.dtype
