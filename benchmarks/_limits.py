@@ -19,7 +19,7 @@ from properlabels.training.mlp.simd import (
     zero_rows,
 )
 
-_SUMS = 16 if WIDE_REGISTERS else 6  # enough independent sums to hide the time that one takes
+_SUMS = 8 if WIDE_REGISTERS else 6  # enough independent sums to hide the time that one takes
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -48,7 +48,7 @@ def _update(values: Floats) -> None:
     for at in range(0, third, LANES):
         for stream in range(3):
             place = stream * third + at
-            prefetch(values, place + 32 * LANES)
+            prefetch(values, place + 512)
             store(values, place, load(values, place) + load(values, place))
 
 

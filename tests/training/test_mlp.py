@@ -97,9 +97,10 @@ from properlabels.training import mlp
 from properlabels.training.mlp import simd
 
 rng = np.random.default_rng(0)
-task = mlp.Task(rng.random((70, 40), np.float32), rng.dirichlet(np.ones(4), 70), 0)
-(network,) = mlp.train([task], mlp.Recipe(hidden=(30, mlp.SPARSE_WIDTH, 50), epochs=3))
-np.savez(sys.argv[1], wide=simd.WIDE_REGISTERS, weights=np.concatenate([w.ravel() for w, _ in network]))
+task = mlp.Task(rng.normal(1, 1, (70, 300)).astype(np.float32), rng.dirichlet(np.ones(4), 70), 0)
+shapes = (30, mlp.SPARSE_WIDTH, 50), (70, 100, 40), (200,)  # sparse, fused, and fused with regrouping
+layers = [layer for hidden in shapes for layer in mlp.train([task], mlp.Recipe(hidden, epochs=3))[0]]
+np.savez(sys.argv[1], wide=simd.WIDE_REGISTERS, weights=np.concatenate([w.ravel() for w, _ in layers]))
 """
 
 

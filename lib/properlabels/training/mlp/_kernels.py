@@ -12,7 +12,7 @@ from properlabels.training.mlp._learning import cross_entropy, update
 from properlabels.training.mlp.compiling import compiled, inlined
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import LANES, gate, load, store, zeros
-from properlabels.training.mlp.tiles import ROWS, descend, forward, multiply, pack, pull_back
+from properlabels.training.mlp.tiles import GROUP, ROWS, descend, forward, multiply, pack, pull_back
 
 
 class Band(NamedTuple):
@@ -171,7 +171,7 @@ def _keep_batch(band: Band) -> None:
 
 @inlined
 def _from_output(output: Output, tile: int, hidden: Floats, back: Floats) -> None:
-    multiply(output.error, output.state[tile], output.classes, output.scratch)
+    multiply(output.error, output.state[tile], 0, output.classes, output.scratch)
     _gate(output.scratch, hidden, back)
 
 
@@ -190,4 +190,5 @@ def _add_logits(hidden: Floats, tile: Floats, turned: Floats, logits: Floats) ->
             for unit in range(LANES):
                 turned[panel, unit, lane] = tile[0, np.uintp(panel * LANES + lane), unit]
     for panel in range(len(logits)):
-        multiply(hidden, turned[panel], LANES, logits[panel], add=True)
+        for first in range(0, LANES, GROUP):
+            multiply(hidden, turned[panel], first, first + GROUP, logits[panel], add=True)

@@ -14,7 +14,6 @@ from properlabels.training.mlp.compiling import compiled, inlined
 from properlabels.training.mlp.network import Floats
 from properlabels.training.mlp.simd import (
     LANES,
-    WIDE_REGISTERS,
     add_scaled,
     fma,
     load,
@@ -27,10 +26,12 @@ from properlabels.training.mlp.simd import (
     zeros,
 )
 
-STRIP = 8 * LANES
+STRIP = 128
 """A block's width is a multiple of this."""
-_VECTORS = 8 if WIDE_REGISTERS else 4
+_VECTORS = 4
 """The vectors that a product keeps in registers. No sum's order depends on it, so neither does any result."""
+_DOTS = 32 // LANES
+"""The vectors over which a dot product is summed. With fewer lanes, each product would wait for the last."""
 _AHEAD = 2
 """How many rows ahead a pass asks for weights. The work on one row is too short for memory to answer."""
 
@@ -112,7 +113,7 @@ def backward(layer: Layer, constants: Floats, propagate: bool) -> None:
     """Take an Adam step on the rows in use. With ``propagate``, also find the gradients at the inputs."""
     count, units, starts, examples, values, gradients = layer.inputs
     width, live = layer.outputs.shape[2], count[0]
-    dots = np.zeros((layer.outputs.shape[1], 2, LANES), values.dtype)
+    dots = np.zeros((layer.outputs.shape[1], _DOTS, LANES), values.dtype)
     gradients[: starts[live]] = 0
     for block in range(len(layer.state)):
         state, errors = layer.state[block], layer.outputs[block]
@@ -125,24 +126,24 @@ def backward(layer: Layer, constants: Floats, propagate: bool) -> None:
                 for entry in range(first, last):
                     error = load_rows(errors, examples[np.uintp(entry)] * width + strip, gradient)
                     gradient = add_scaled(spread(values, entry), error, gradient)
-                    if propagate:  # two sums, as each product must wait for the one before
-                        at = (entry - first) * 2 * LANES
-                        even, odd = load(dots, at), load(dots, at + LANES)
-                        for vector in range(0, _VECTORS, 2):
-                            even = fma(error[vector], weights[vector], even)
-                            odd = fma(error[vector + 1], weights[vector + 1], odd)
-                        store(dots, at, even)
-                        store(dots, at + LANES, odd)
+                    for part in range(_DOTS if propagate else 0):
+                        at = ((entry - first) * _DOTS + part) * LANES
+                        dot = load(dots, at)
+                        for vector in range(part, _VECTORS, _DOTS):
+                            dot = fma(error[vector], weights[vector], dot)
+                        store(dots, at, dot)
                 for vector in range(_VECTORS):
                     at = strip + vector * LANES
                     for part in range(3):
                         prefetch_soon(state, coming + 3 * at + part * LANES)
                     update(state, row + at, width, gradient[vector], constants)
             for entry in range(first, last if propagate else first):
-                at = (entry - first) * 2 * LANES
-                gradients[entry] += total(load(dots, at) + load(dots, at + LANES))
-                store(dots, at, zeros(dots))
-                store(dots, at + LANES, zeros(dots))
+                dot = zeros(dots)
+                for part in range(_DOTS):
+                    at = ((entry - first) * _DOTS + part) * LANES
+                    dot = dot + load(dots, at)
+                    store(dots, at, zeros(dots))
+                gradients[entry] += total(dot)
     layer.steps[units[:live]] += 1
 
 

@@ -50,7 +50,7 @@ class Dense:
 @compiled
 def _forward(state: Floats, x: Floats, panel: Floats, out: Floats) -> None:
     for tile in range(len(state)):
-        multiply(x, state[tile], x.shape[1], panel)
+        multiply(x, state[tile], 0, x.shape[1], panel)
         for row in range(len(x)):
             store(out, row * out.shape[1] + tile * LANES, load(panel, row * LANES))
 

@@ -17,7 +17,7 @@ from properlabels.training.mlp import adam, tiles
 from properlabels.training.mlp.compiling import aligned, padded
 from properlabels.training.mlp.network import Floats, Network, Recipe, Task
 from properlabels.training.mlp.simd import LANES
-from properlabels.training.mlp.tiles import ROWS
+from properlabels.training.mlp.tiles import GROUP, ROWS
 
 _REGROUP_COLUMNS, _REGROUP_STEPS = 256, 150  # with fewer inputs, regrouping costs more than it saves
 _BAND_VALUES, _LEAST_BAND = 32 * 640, 128  # a band's batch should take a small part of the second cache
@@ -129,7 +129,9 @@ class Trainer:
     def _regroup(self) -> None:
         """Put top units that fire on the same rows in one tile, so that ``descend`` finds rows to skip."""
         top = self._layers[-1]
-        alike = np.lexsort(np.packbits(np.hstack(list(top.units.hidden[:, :64])) > 0, axis=0)[::-1])
+        fires = np.hstack(list(top.units.hidden[:, :64]))[:, : padded(top.size, GROUP)] > 0
+        alike = np.arange(len(self._places))  # any further padding stays at the end
+        alike[: fires.shape[1]] = np.lexsort(np.packbits(fires, axis=0)[::-1])
         for state in (*(band.state for band in top.bands), self._output.state):
             kernels.reorder(state, alike)
         self._places = self._places[alike]

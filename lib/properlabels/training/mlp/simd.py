@@ -1,4 +1,4 @@
-"""Sixteen floats as one value in numba, so that a loop can keep its sums in the processor's registers.
+"""Several floats as one value in numba, so that a loop can keep its sums in the processor's registers.
 
 Every operation works lane by lane and rounds as IEEE 754 says, so results do not depend on how wide the
 registers are. Offsets count elements from the start of a contiguous array, and are not checked.
@@ -14,10 +14,12 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-LANES = 16
 _FEATURES = os.environ.get("NUMBA_CPU_FEATURES") or binding.get_host_cpu_features().flatten()
 WIDE_REGISTERS = "+avx512f" in _FEATURES
-"""Whether one register holds all the lanes. Such a processor needs more sums in flight to stay busy."""
+"""Whether the processor has AVX-512. It then needs more sums in flight to stay busy."""
+LANES = 32 if WIDE_REGISTERS else 16
+"""The floats in a vector. They fill two registers, so each number that is loaded serves two products."""
+_LINE_LANES = 16  # the floats in a line of the cache
 _INT = ir.IntType(32)
 # Callers do not pass the first argument, which numba's own annotations would demand.
 intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
@@ -165,15 +167,17 @@ def add_scaled(_: Any, scale: Any, rows: Any, sums: Any) -> Any:
 
 
 def _prefetcher(level: int) -> Callable[..., Any]:
-    """A function that asks for ``array[offset]`` ahead of its use. That may lie past the array's end."""
+    """A function that asks for the vector at ``offset`` ahead of its use. It may lie past the array."""
 
     @intrinsic
     def fetch(_: Any, array: Any, offset: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            pointer = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
-            shape = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+            first = _address(context, builder, signature, args)
+            shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
             function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-            builder.call(function, [pointer, _INT(0), _INT(4 - level), _INT(1)])  # to read, as data
+            for lane in range(0, LANES, _LINE_LANES):
+                pointer = builder.bitcast(builder.gep(first, [_INT(lane)]), cgutils.voidptr_t)
+                builder.call(function, [pointer, _INT(0), _INT(4 - level), _INT(1)])  # to read, as data
 
         return types.void(array, types.intp), emit
 

@@ -1,4 +1,4 @@
-"""A layer's weights in tiles of sixteen outputs, with the products and the Adam step on one tile.
+"""A layer's weights in tiles of ``LANES`` outputs, with the products and the Adam step on one tile.
 
 BLAS repacks both matrices for every product, which at 32 rows costs about as much as the product. A tile is
 already in the order that the processor reads it. Its gradient goes from the registers into Adam and is never
@@ -25,6 +25,8 @@ from properlabels.training.mlp.simd import (
 
 ROWS = 8 if WIDE_REGISTERS else 4
 """The sums that a product keeps in registers. No sum's order depends on it, so neither does any result."""
+GROUP = 16
+"""A sum over a layer's units is taken in groups of this many, so that no result depends on ``LANES``."""
 
 
 def tiled(matrix: Floats) -> Floats:
@@ -42,12 +44,12 @@ def untiled(state: Floats) -> Floats:
 
 
 @inlined
-def multiply(a: Floats, panel: Floats, depth: int, out: Floats, add: bool = False) -> None:
-    """``out = a[:, :depth] @ panel[:depth]``, or with ``add``, ``out +=``. A panel has ``LANES`` columns."""
+def multiply(a: Floats, panel: Floats, start: int, stop: int, out: Floats, add: bool = False) -> None:
+    """``out = a[:, start:stop] @ panel[start:stop]``, or with ``add``, ``out +=``."""
     width = a.shape[1]
     for row in range(0, len(a), ROWS):
         sums = zero_rows(a, ROWS)
-        for k in range(depth):
+        for k in range(start, stop):
             sums = add_outer(a, row * width + k, width, load(panel, k * LANES), sums)
         for index in range(ROWS):
             at = (row + index) * LANES
@@ -91,15 +93,16 @@ def pull_back(tile: Floats, panel: Floats, turned: Floats, out: Floats) -> None:
                 turned[unit, row] = panel[np.uintp(part * LANES + row), unit]
         for block in range(0, len(weights), ROWS):
             at = block * LANES
-            sums = zero_rows(out, ROWS)
-            for unit in range(LANES):
-                if unit % 4 == 0:
-                    prefetch(tile, fetched)
-                    fetched += pace
-                sums = add_outer(weights, at + unit, LANES, load(turned, unit * LANES), sums)
-            for index in range(ROWS):
-                place = at + index * LANES
-                store(out[part], place, sums[index] + load(out[part], place))
+            for first in range(0, LANES, GROUP):
+                sums = zero_rows(out, ROWS)
+                for unit in range(first, first + GROUP):
+                    if unit % 4 == 0:
+                        prefetch(tile, fetched)
+                        fetched += pace
+                    sums = add_outer(weights, at + unit, LANES, load(turned, unit * LANES), sums)
+                for index in range(ROWS):
+                    place = at + index * LANES
+                    store(out[part], place, sums[index] + load(out[part], place))
 
 
 @inlined
