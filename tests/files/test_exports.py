@@ -13,6 +13,7 @@ from pytest import approx
 
 from properlabels import files
 from properlabels.annotations import soften
+from properlabels.errors import InputError
 
 CLASSES = np.array(["cat", "dog", "fox", "owl"])
 EXTRAS = {
@@ -90,6 +91,18 @@ def test_annotations(shell, layout, seed):
 
     table, added = exported(table, rng)
     require_clean(shell, command, added, same, a=table)
+
+
+@pytest.mark.parametrize("items", [5, 9])
+@pytest.mark.parametrize("kind", ["flag", "fold", "duration", "truth value"])
+def test_a_short_table_of_uneven_votes_never_takes_another_column_for_a_class(kind, items):
+    rng = np.random.default_rng(items)
+    for _ in range(20):
+        votes = [rng.multinomial(rng.integers(3, 8), rng.dirichlet([0.4] * 4)) for _ in range(items)]
+        table = pd.DataFrame(votes, columns=CLASSES).assign(bkmq=EXTRAS[kind](rng, 2 * items)[:items])
+        if table["bkmq"].any():
+            with pytest.raises(InputError, match="--classes"):
+                soften(table, counts=True)
 
 
 @pytest.mark.parametrize("seed", range(12))

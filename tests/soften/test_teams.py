@@ -13,7 +13,7 @@ TEAM = (
     "id,annotator,label,runner_up\nb7,ann,cat,dog\n007,ann,dog,\nb7,bob,dog,cat\nb7,cy,cat,\n007,cy,dog,cat\n"
 )
 MEANS = {"b7": [(0.9 + 0.1 + 1) / 3, (0.1 + 0.9) / 3], "007": [0.05, 0.95]}
-VOTES = "id,cat,dog,fox\n007,3,1,\nb7,0,0,2\n"
+VOTES = "id,cat,dog,fox\n007,3,1,\nb7,0,0,4\n"
 SHARES = "id,cat,dog,fox\n007,0.75,0.25,0.0\nb7,0.0,0.0,1.0\n"
 
 
@@ -120,12 +120,12 @@ def test_class_level_hints_reach_the_rows_that_were_not_asked():
         VOTES,
         VOTES.replace("id,", "image,"),
         VOTES.replace("id,", ","),
-        "id,cat,dog,fox,Total\n007,3,1,0,4\nb7,0,0,2,2\nTotal,3,1,2,6\n",
-        "id,cat,dog,fox,n_annotators\n007,3,1,0,4\nb7,0,0,2,2\n",
-        "id,cat,Remarks,dog,fox\n007,3,blurred,1,0\nb7,0,no,0,2\n",
-        "id,cat,dog,fox,Comments,split\n007,3,1,0,,train\nb7,0,0,2,,test\n",
+        "id,cat,dog,fox,Total\n007,3,1,0,4\nb7,0,0,4,4\nTotal,3,1,4,8\n",
+        "id,cat,dog,fox,n_annotators\n007,3,1,0,4\nb7,0,0,4,4\n",
+        "id,cat,Remarks,dog,fox\n007,3,blurred,1,0\nb7,0,no,0,4\n",
+        "id,cat,dog,fox,Comments,split\n007,3,1,0,,train\nb7,0,0,4,,test\n",
         "Pilot study\nExported in May\n" + VOTES,
-        "cat;dog;ID;fox\n3,0;1;007;NA\n0;0;b7;2\n",
+        "cat;dog;ID;fox\n3,0;1;007;NA\n0;0;b7;4\n",
     ],
 )
 def test_counts_become_shares(run, table):
@@ -137,7 +137,7 @@ def test_counts_become_shares(run, table):
     [
         ("total", [4, 3]),
         ("Number of votes", [5, 2]),
-        ("people", [4, 2]),
+        ("people", [4, 4]),
         ("gold", [0, 2]),
         ("entropy", [0.56, 0]),
         ("spread", [0.56, 0]),
@@ -145,7 +145,7 @@ def test_counts_become_shares(run, table):
     ],
 )
 def test_a_column_that_may_not_be_votes_is_refused_until_the_classes_are_listed(run, heading, cells):
-    table = f"id,cat,dog,fox,{heading}\n007,3,1,0,{cells[0]}\nb7,0,0,2,{cells[1]}\n"
+    table = f"id,cat,dog,fox,{heading}\n007,3,1,0,{cells[0]}\nb7,0,0,4,{cells[1]}\n"
     status, out, err = run(table, "--counts")
     assert (status, out) == (2, "") and repr(heading) in err and "--classes" in err
     assert run(table, "--counts", "--classes", "cat,dog,fox")[:2] == (0, SHARES)
@@ -185,7 +185,7 @@ def test_counts_equal_the_same_votes_one_a_row(run):
 
 
 def test_counts_with_no_header_keep_their_first_row(run):
-    assert run("0,0,2\n1,3,0\n", "--counts")[1] == "id,0,1,2\n1,0.0,0.0,1.0\n2,0.25,0.75,0.0\n"
+    assert run("0,0,4\n1,3,0\n", "--counts")[1] == "id,0,1,2\n1,0.0,0.0,1.0\n2,0.25,0.75,0.0\n"
     assert run("1,3\n2,2\n", "--counts", "--classes", "a,b")[1] == "id,a,b\n1,0.25,0.75\n2,0.5,0.5\n"
     assert run("0,1,2\n1,3,0\n", "--counts")[1] == "id,0,1,2\n1,0.25,0.75,0.0\n"
     np.save("votes.npy", [[0, 1, 2], [1, 3, 0]])
@@ -221,7 +221,7 @@ def test_counts_with_no_header_keep_their_first_row(run):
         ("id,rater1,rater2\na,cat,NA\nb,dog,dog\n", [], "--missing=NA"),
         ("text,worker,label\nhello,ann,cat\nhello,bob,dog\n", [], "--column id=text"),
         (VOTES + "Total,3,1,3\n", ["--counts"], "'Total' is not the sum"),
-        (VOTES.replace("0,0,2", "0,0,0"), ["--counts"], "row 3: there are no votes"),
+        (VOTES.replace("0,0,4", "0,0,0"), ["--counts"], "row 3: there are no votes"),
         (VOTES.replace("3", "-3"), ["--counts"], "row 2: '-3' under 'cat' is not a number of votes"),
         (VOTES.replace("3", '"1,234"'), ["--counts"], "thousands or decimals"),
         (VOTES.replace("3", "1.200"), ["--counts"], "thousands or decimals"),

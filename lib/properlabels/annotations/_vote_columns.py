@@ -45,19 +45,10 @@ def real_classes(file: str, names: list[str], votes: Array) -> list[int]:
 
 
 def _spread_without(votes: Array) -> Array:
-    """How much the totals vary without each column. It is below 0 for a constant, a total or a winner."""
+    """How much the totals vary without each column. It is below 0 for a constant or a total."""
     rest = votes.sum(axis=1, keepdims=True) - votes
-    hopeless = (np.ptp(votes, axis=0) == 0) | (votes >= rest).all(axis=0) | _is_the_winner(votes)
+    hopeless = (np.ptp(votes, axis=0) == 0) | (votes >= rest).all(axis=0)
     return np.where(hopeless, -1 - votes.mean(axis=0), rest.var(axis=0))
-
-
-def _is_the_winner(votes: Array) -> NDArray[np.bool_]:
-    """Which columns only number the class with the most votes, from 0 or from 1."""
-    found = np.zeros(votes.shape[1], np.bool_)
-    for k in range(votes.shape[1]) if 2 < votes.shape[1] < 30 else ():
-        offsets = votes[:200, k] - np.delete(votes[:200], k, axis=1).argmax(axis=1)
-        found[k] = set(offsets) in ({0}, {1}) and np.ptp(votes[:, k]) > 0
-    return found
 
 
 def _unproven(votes: Array) -> NDArray[np.bool_]:
@@ -66,18 +57,15 @@ def _unproven(votes: Array) -> NDArray[np.bool_]:
     own, total = votes - votes.mean(axis=0), votes.sum(axis=1, keepdims=True)
     rest = total - total.mean() - own
     covariance, spread, of_rest = ((x * y).sum(axis=0) for x, y in ((own, rest), (own, own), (rest, rest)))
-    varies, whole, zeros = spread > 1e-12, (votes % 1 == 0).all(axis=0), (votes == 0).mean(axis=0)
+    varies = spread > 1e-12
     can_rank = 3 * count < rows and count <= 100
     if can_rank and np.linalg.matrix_rank(own.T @ own, hermitian=True) < varies.sum() - 1:
         return used  # two sets of columns each add up, as votes and their percentages do
     falls = varies & (covariance < -spread / 4)
     # Every item has a vote, so a column that some row holds alone is a class.
-    passes = falls & (zeros > 0) & ((votes == total) & (votes > 0)).any(axis=0)
-    if rows >= FEW_ROWS:  # or else its correlation with the rest must lie four standard errors below 0
-        return used & ~(passes | (falls & (covariance**2 * (rows + 14) > 16 * spread * of_rest)))
-    # In a few rows it is enough to even the totals out, or to be mostly 0 where the rest's sum varies.
-    passes |= varies & (covariance <= -spread / 2) & (whole | (whole.sum() <= count / 2) | (votes.max() <= 1))
-    passes |= whole & (zeros >= 0.5) & (of_rest > 1e-12)
-    passes |= count == 2 and (2 * votes < total).any(axis=0).all()  # each of two is outvoted somewhere
-    numbers_the_rows = (np.diff(votes, axis=0) == 1).all(axis=0) & (rows > 2)
-    return used & (~passes | ((_is_the_winner(votes) | numbers_the_rows) & (np.ptp(total) > 0)))
+    held_alone = (votes == 0).any(axis=0) & ((votes == total) & (votes > 0)).any(axis=0)
+    equal_totals = np.allclose(total, total[0])
+    four_errors_below_zero = (rows >= FEW_ROWS) & (covariance**2 * (rows + 14) > 16 * spread * of_rest)
+    each_of_two_is_outvoted = count == 2 and (2 * votes < total).any(axis=0).all()
+    passes = falls & (held_alone | equal_totals | four_errors_below_zero) | each_of_two_is_outvoted
+    return used & ~passes
