@@ -11,7 +11,7 @@ from properlabels import papers
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import printed
 from properlabels.errors import InputError, RecordError
-from properlabels.evidence import Runs, contrast, spread_ratio
+from properlabels.evidence import Runs, contrast, spread_ratio, words
 from properlabels.experiments.soft_labels.protocol import UCI
 from properlabels.papers import CMLL, SOFT
 from properlabels.records import Record, Status
@@ -90,11 +90,20 @@ def test_other_versions_and_settings_do_not_count_but_other_seeds_do():
     assert sorted(found.by_seed) == [0, 1, 2, 3, 4, 9]
 
 
+def test_a_caption_gives_the_fewest_seeds_of_a_cell_and_the_most():
+    def caption(records):
+        return words.origin(Runs.of(SOFT, "paper", records=records))
+
+    assert caption(letter()) == "Profile `paper`, 5 seeds."
+    assert caption([r for r in letter() if r.run.seed == 4]) == "Profile `paper`, one seed."
+    fewer = [r for r in letter() if r.run.seed < 3 or r.run.settings["train_size"] > 500]
+    assert caption(fewer) == "Profile `paper`, 3 to 5 seeds."
+
+
 def test_two_seeds_give_no_effect():
     few = [record for record in letter() if record.run.seed < 2]
     assert gain(few) == []
     assert effects.finding("soft/order-uci", few).verdict == "not-run"
-    assert effects.phrase([]) == "not run"
     with pytest.raises(InputError, match="no effects"):
         forest.plot([])
 

@@ -1,9 +1,11 @@
 """Effects and decisions in plain words, each with its direction and size."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from properlabels.evidence.effects import ALL, Effect, overall
+from properlabels.evidence.grids import identity
 from properlabels.evidence.rule import Decision
 from properlabels.evidence.runs import Runs
 from properlabels.papers import PAPERS, Metric
@@ -87,16 +89,28 @@ def number_format(effect: Effect) -> str:
     return f"{'' if effect.metric.unit == 'ratio' else '+'}.{_digits(effect)}f"
 
 
+def seeds(*selections: Runs) -> str:
+    """How many seeds the cells with a record have: "one seed", "5 seeds" or "3 to 5 seeds"."""
+    cells = defaultdict(set)
+    for runs in selections:
+        for record in runs.records:
+            cells[identity(record.run, runs.paper)].add(record.run.seed)
+    counts = {len(own) for own in cells.values()} or {0}
+    if len(counts) > 1:
+        return f"{min(counts)} to {max(counts)} seeds"
+    return "one seed" if counts == {1} else f"{counts.pop()} seeds"
+
+
 def origin(runs: Runs) -> str:
     """For a caption: the profiles and the number of seeds of a selection's records, and any options."""
-    by_seeds: dict[int, list[str]] = {}
+    by_seeds: dict[str, list[str]] = {}
     for profile, own in runs.split("profile").items():
-        if count := len({record.run.seed for record in own.records}):
-            by_seeds.setdefault(count, []).append(f"`{profile}`")
-    parts = []
-    for count, profiles in by_seeds.items():
-        seeds = "one seed" if count == 1 else f"{count} seeds"
-        parts.append(f"{'Profile' if len(profiles) == 1 else 'Profiles'} {listed(profiles)}, {seeds}.")
+        if own.records:
+            by_seeds.setdefault(seeds(own), []).append(f"`{profile}`")
+    parts = [
+        f"{'Profile' if len(profiles) == 1 else 'Profiles'} {listed(profiles)}, {counted}."
+        for counted, profiles in by_seeds.items()
+    ]
     used = [grid for grid in runs.grids if any(grid.admits(record.run) for record in runs.records)]
     if options := dict.fromkeys(f"`{word}`" for grid in used for word in grid.option_words):
         parts.append(f"Your own settings: {', '.join(options)}.")

@@ -36,22 +36,8 @@ def verdicts(*claim_ids: str) -> str:
 
 
 def by_row(rows: Mapping[str, Sequence[Effect]]) -> pd.DataFrame:
-    """A row for each named contrast, with its mean over the data sets, and the paper's where it has one."""
-    means = {name: mean(found) for name, found in rows.items()}
-    columns: dict[str, Mapping[str, object]] = {"Ours": {name: cells.effect(e) for name, e in means.items()}}
-    theirs = {
-        name: cells.number(e.printed, words.number_format(e))
-        for name, e in means.items()
-        if e and e.printed is not None
-    }
-    return pd.DataFrame(columns | ({"The paper's": theirs} if theirs else {}), dtype=object).fillna("–")
-
-
-def phrase(effects: Sequence[Effect], dataset: str | None = None) -> str:
-    """The first contrast on one data set, or its mean over all: "0.9 points better than LS, 0.6 to 1.1"."""
-    first = next(iter(by_contrast(effects).values()), [])
-    chosen = [effect for effect in first if dataset in (None, effect.dataset)]
-    return words.phrase(overall(chosen)) if chosen else "not run"
+    """A row for each named contrast, with its mean over the data sets."""
+    return pd.DataFrame({"Ours": {name: cell(found) for name, found in rows.items()}}, dtype=object)
 
 
 def mean(effects: Sequence[Effect]) -> Effect | None:

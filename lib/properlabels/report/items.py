@@ -1,7 +1,6 @@
 """A figure or table that can draw itself from any selection of a paper's runs, for a page or for a paper."""
 
 import io
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +11,6 @@ from matplotlib.figure import Figure
 
 from properlabels import atomic
 from properlabels.evidence import Runs, words
-from properlabels.evidence.grids import identity
 from properlabels.report import export, latex, own_runs, show, titles
 
 
@@ -79,8 +77,6 @@ class Item:
         ended, planned = runs.progress
         if 0 < ended < planned:
             parts.append(f"It has {ended} of its {planned} runs.")
-        elif len(counts := _seed_counts(runs)) > 1:
-            parts.append(f"The number of seeds varies from {min(counts)} to {max(counts)}.")
         return " ".join(filter(None, parts))
 
     def show(self, selection: Runs) -> None:
@@ -140,10 +136,6 @@ def of_study(runs: Runs, study: str, methods: Mapping[str, str]) -> Item:
     subject = f"{words.capitalised(metrics)} on {words.listed(datasets.values())}, in the {study} study"
     reading = "A cell is the mean ± twice the standard deviation over seeds."
     return Item(runs.paper.prefix, f"Table {study}", subject, lambda runs: runs, means, reading)
-
-
-def _seed_counts(runs: Runs) -> set[int]:
-    return set(Counter(identity(record.run, runs.paper) for record in runs.records).values())
 
 
 def _pdf(figure: Figure) -> bytes:

@@ -17,7 +17,7 @@ from properlabels.experiments.soft_labels.datasets import example_shape
 from properlabels.records import Run
 from properlabels.training import mlp
 from properlabels.training.mlp import Recipe
-from properlabels.training.mlp.network import UNSTATED
+from properlabels.training.mlp.network import USUAL_TRAINING
 
 #: Goes up whenever the generator, the split, the trainer or the scoring would give other numbers.
 VERSION = 2
@@ -31,6 +31,8 @@ IMAGES = ("mnist", "fashion_mnist", "kmnist", "cifar10")
 UCI = ("har", "letter", "optdigits", "pendigits")
 #: The data sets and sizes on which the settings of the recovered profile were chosen.
 RECOVERED_ON = (("letter", 500), ("pendigits", 500))
+#: What a run has if its settings do not name these.
+UNSTATED = {**USUAL_TRAINING, "hard_labels": "drawn"}
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ def as_settings(recipe: Recipe, prefix: str = "") -> Mapping[str, Any]:
 
 def stated(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings as a run's key holds them. Drawn labels, Adam and a constant rate go without saying."""
-    usual = {"hard_labels": "drawn", **UNSTATED, "generator_schedule": UNSTATED["schedule"]}
+    usual = {**UNSTATED, "generator_schedule": UNSTATED["schedule"]}
     return {name: value for name, value in settings.items() if name not in usual or value != usual[name]}
 
 

@@ -76,12 +76,8 @@ def origin(*selections: Runs) -> str:
     if not names:
         return "Not run."
     profiles = {f"`{record.run.profile}`": None for runs in ran for record in runs.records}
-    counts = sorted({len({record.run.seed for record in runs.records}) for runs in ran})
-    seeds = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
-    return (
-        f"On {words.listed(names)}. Profile{'s' if len(profiles) > 1 else ''} {words.listed(profiles)}, "
-        f"{'one seed' if seeds == '1' else f'{seeds} seeds'}."
-    )
+    heading = "Profiles" if len(profiles) > 1 else "Profile"
+    return f"On {words.listed(names)}. {heading} {words.listed(profiles)}, {words.seeds(*ran)}."
 
 
 def by_task(runs: Runs) -> dict[str, Runs]:

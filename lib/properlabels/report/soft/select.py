@@ -13,13 +13,11 @@ from properlabels.experiments.soft_labels import protocol
 from properlabels.experiments.soft_labels.methods import METHODS
 from properlabels.records import Run, frames
 from properlabels.report import titles
-from properlabels.training.mlp.network import UNSTATED
 
 DATASETS = (*protocol.IMAGES, *protocol.UCI)
 """In the paper's order."""
 PROFILES = {"recovered": "recovered", "paper": "as written"}
 """What a row or a panel calls the profiles that have the paper's networks."""
-_UNSTATED = {**UNSTATED, "hard_labels": "drawn"}
 
 
 def method_title(method: str, runs: Runs | None = None) -> str:
@@ -134,7 +132,7 @@ def by_variant(runs: Runs, among: Runs | None = None, *, networks: bool = True) 
     for method in sorted(found, key=[*METHODS, *found].index):
         for own in found[method].variants(["train_size"]).values():
             run = own.runs[0]
-            values = {**defaults, **_UNSTATED, **run.settings}
+            values = {**defaults, **protocol.UNSTATED, **run.settings}
             named = {name: values[name] for name in varying if name in values and _has(run, name)}
             network = next(iter(by_network(own))) if name_network else None
             titled[titles.joined([method_title(method, runs), network, *titles.settings(named)])] = own
@@ -145,14 +143,14 @@ def changes(run: Run) -> dict[str, Any]:
     """The settings in which a run departs from its profile, apart from its size and its networks."""
     profile = protocol.profile(run.profile, run.dataset)
     usual = {
-        **_UNSTATED,
+        **protocol.UNSTATED,
         **profile.student.settings(),
         "weight": protocol.WEIGHT,
         "hard_labels": profile.hard_labels,
     }
     return {
         name: value
-        for name, value in (_UNSTATED | dict(run.settings)).items()
+        for name, value in (protocol.UNSTATED | dict(run.settings)).items()
         if value != usual.get(name) and (name, value) != ("weight", None)
         if name not in ("train_size", "hidden", "network") and not name.startswith("generator_")
     }

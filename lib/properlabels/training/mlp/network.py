@@ -24,8 +24,8 @@ Watch = Callable[[int, int, AnyNetwork], None]
 
 BETAS = (0.9, 0.999)
 EPSILON = 1e-8
-UNSTATED = {"schedule": "constant", "optimiser": "adam"}
-"""What a run has if its settings do not name these."""
+USUAL_TRAINING = {"schedule": "constant", "optimiser": "adam"}
+"""What a recipe has if its settings do not name these."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Recipe:
 
     def settings(self) -> dict[str, Any]:
         """The fields as a run's key holds them, which is without a constant schedule and without Adam."""
-        return {name: value for name, value in asdict(self).items() if value != UNSTATED.get(name)}
+        return {name: value for name, value in asdict(self).items() if value != USUAL_TRAINING.get(name)}
 
     def rates(self) -> list[float]:
         """The learning rate of each epoch."""
