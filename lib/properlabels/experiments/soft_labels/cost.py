@@ -10,12 +10,10 @@ _STACK_PARAMETERS = 200_000_000  # 3.2 GB on the device, with the gradient and A
 _STACK_NETWORKS = 64  # bounds what an interruption costs
 
 # Fitted to timed runs on one core of an AMD Zen 5.
-_SECONDS_A_UNIT, _SECONDS_A_WEIGHT = 1.2e-9, 2.5e-11  # for each example
-_SECONDS_AN_UPDATE = 5.5e-10  # for each weight and step
-_SPARSE_SHARE, _DENSE_STEPS = (
-    0.33,
-    1500,
-)  # of the sparse trainer, which gains as units turn off
+_SECONDS_A_UNIT, _SECONDS_A_WEIGHT = 9e-10, 1.8e-11  # for each example
+_SECONDS_AN_UPDATE = 4e-10  # for each weight and step
+# The sparse trainer gains as units turn off. It takes this share of the time, and that of these steps more.
+_SPARSE_SHARE, _DENSE_STEPS = 0.42, 1500
 
 STEP_BYTES = 40
 """The stacked trainer's traffic for one weight: 4 forward, 4 back, 4 for its gradient, and 28 in Adam."""
