@@ -290,14 +290,15 @@ with show.folded("The same for CMLL"):
     )
 
 # %% [markdown]
-# The *Hamming loss* is the share of wrong answers when a probability above 0.5 means "present". The two other models suggest how to read
-# the printed column.
+# The *Hamming loss* is the share of wrong answers when a probability above 0.5 means "present". *AUC* is the area under the ROC curve: the
+# chance that a present label scores above an absent one. With rare labels, AUC is far above mAP.
 #
-# - **Neither has both its mAP and its Hamming loss.** The pretrained network nearly has the printed mAP, with less than half of the
-#   Hamming loss. The small one has the printed Hamming loss, with less than half of the mAP.
-# - So the printed "mAP" may be *AUC*, the area under the ROC curve: the chance that a present label scores above an absent one. With rare
-#   labels, AUC is far above mAP. The code of one of the paper's baselines reports AUC beside the same three other scores {cite}`pal2025code`.
-# - **The printed ACE is more like ours by label** than like ours pooled. The released code also points that way, with ten bins for each label.
+# - **The recipe gives about the printed Hamming loss, with less than half of the printed mAP.** A good mAP goes with a far lower Hamming
+#   loss, as the pretrained network shows.
+# - **So the printed "mAP" is probably AUC.** The code of one of the paper's baselines also reports AUC beside the same three other scores
+#   {cite}`pal2025code`. That would be a slip in a name. It does not explain CMLL's own row, whose Hamming loss is as low as a pretrained network's.
+# - **The printed ACE is more like ours by label** than like ours pooled, and the released code also works by label. One seed cannot tell
+#   how many bins were used.
 #
 # We [fixed the design](../docs/multilabel.md) before the study's runs. One seed can tell an mAP of 0.4 from one of 0.9, but cannot
 # rank two losses. Nor can a run on other and smaller images settle what the authors computed. The test of their ranking is the `paper` profile,
@@ -309,20 +310,21 @@ show.say(effects.verdicts("cmll/tables-1-3"))
 
 # %% tags=["remove-input"]
 scored = recipe.beside_printed(on_voc, "bce").map(lambda cell: cell.value)
-theirs, small, frozen = (scored[name] for name in ("Printed", "Small, untrained", "Frozen, pretrained"))
+theirs, ours, frozen = (scored[name] for name in ("Printed", "The recipe", "Frozen, pretrained"))
 show.values(recipe=recipe.answer(scratch))
 show.expect(
-    frozen["Hamming"] < theirs["Hamming"] / 2
-    and theirs["mAP"] - frozen["mAP"] < 0.05
-    and small["mAP"] < theirs["mAP"] / 2
-    and abs(small["Hamming"] - theirs["Hamming"]) < 0.005,
-    "Neither has both",
+    abs(ours["Hamming"] - theirs["Hamming"]) < 0.01 and ours["mAP"] < theirs["mAP"] / 2,
+    "gives about the printed Hamming loss",
 )
 show.expect(
-    all(
-        abs(ours["ACE by label"] - theirs["ACE"]) < abs(ours["ACE"] - theirs["ACE"])
-        for ours in (small, frozen)
-    ),
+    theirs["mAP"] - frozen["mAP"] < 0.05 and frozen["Hamming"] < theirs["Hamming"] / 2,
+    "goes with a far lower Hamming",
+)
+their_cmll = recipe.beside_printed(on_voc, "cmll").loc["Hamming", "Printed"].value
+show.expect(abs(their_cmll - frozen["Hamming"]) < 0.005, "as low as a pretrained")
+show.expect(abs(ours["pooled AUC"] - theirs["mAP"]) < 0.05, "is probably AUC")
+show.expect(
+    abs(ours["ACE by label"] - theirs["ACE"]) < abs(ours["ACE"] - theirs["ACE"]),
     "more like ours by label",
 )
 

@@ -14,13 +14,13 @@
 #
 # **We found: yes, a little.**
 #
-# - **Its tables come out** on {{ covered }}, with {ref}`three settings that we inferred <soft-recovered>`. On average its main methods are {{ recovered_gap:.1f }} percentage points off, against {{ written_gap:.1f }} without them.
+# - **Its tables come out**, with {ref}`three settings that we inferred <soft-recovered>`. On tabular data its main methods average {{ recovered_gap:.1f }} percentage points off ({{ written_gap:.1f }} without them).
 # - On tabular data the runner-up adds {{ over_smoothing }} points of accuracy to *label smoothing*, which softens each label for free. The paper has {{ printed:.1f }}.
 #   {ref}`A better-tuned learner <soft-image-svm>` adds far more.
 # - {ref}`A real person's runner-up <soft-people>` adds under a point.
 # - The {ref}`main theorem holds <claim-soft-theorem-4-6>`, but is too loose to rank the methods.
 #
-# **How sure?** We have rerun {{ cells }} of its {{ printed_cells }} results. The authors have not confirmed the settings.
+# **How sure?** We have rerun {{ cells }} of its {{ printed_cells }} results, {{ image_cells }} of them on images. The authors have not confirmed the settings.
 # :::
 #
 # :::{grid-item-card} Do label correlations help?
@@ -32,9 +32,9 @@
 #   probabilities, so the {ref}`main theorem is false <claim-cmll-theorem-1>`.
 # - On fixed features, its calibration error is {{ on_heads }} times that of the usual loss. The paper has {{ least:.2f }} to {{ most:.2f }}.
 #   Equal tuning leaves no clear difference.
-# - Its printed scores on COCO are {ref}`above what its released code allows <claim-cmll-coco-ceiling>`.
+# - Its printed accuracy, "mAP", is {ref}`probably an easier score <cmll-recipe>`. On COCO it is {ref}`above what its released code allows <claim-cmll-coco-ceiling>`.
 #
-# **How sure?** The theorem has an exact counterexample. But these runs are far smaller than the paper's. Its own tables are {ref}`{{ tables }} <cmll-recipe>`.
+# **How sure?** The theorem has an exact counterexample. But our runs are far smaller, and its own tables are {{ tables }}.
 # :::
 # ::::
 
@@ -43,6 +43,7 @@ import matplotlib.pyplot as plt
 from matplotlib.ticker import NullFormatter
 
 from properlabels.claims.cmll import contrasts as cmll
+from properlabels.claims.cmll import recipe
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import gaps, printed
 from properlabels.evidence import Runs, by_contrast, contrast, words
@@ -68,6 +69,7 @@ gains = {
 }
 rerun = gaps.by_cell(recovered)
 both = gaps.in_both(rerun, gaps.by_cell(written))
+tabular, images = (both[both.dataset.isin(half)] for half in (protocol.UCI, protocol.IMAGES))
 on_heads = cmll.compare_losses(cmll.heads(), "cmll", "bce", ["ace"])
 untuned, tuned = cmll.with_and_without_tuning(None, "ace").values()
 small, resnet = (
@@ -87,9 +89,9 @@ printed_ratios = [
 show.values(
     over_smoothing=figures(gains["Over smoothing"]),
     printed=gains["Over smoothing"].printed,
-    covered=words.listed(map(words.dataset_title, both.dataset.unique())),
-    recovered_gap=both.gap.abs().mean(),
-    written_gap=both.other_gap.abs().mean(),
+    recovered_gap=tabular.gap.abs().mean(),
+    written_gap=tabular.other_gap.abs().mean(),
+    image_cells=rerun.dataset.isin(protocol.IMAGES).sum(),
     cells=len(rerun),
     printed_cells=len(printed.CELLS),
     on_heads=figures(ratios["Fixed features"]),
@@ -98,12 +100,15 @@ show.values(
     most=max(printed_ratios),
 )
 show.expect(0 < gains["Over smoothing"].low < gains["Over smoothing"].high < 2, "yes, a little")
-show.expect(both.gap.abs().mean() < 1, "Its tables come out")
+show.expect(max(half.gap.abs().mean() for half in (tabular, images)) < 1, "Its tables come out")
 show.expect(gains["Over a tuned kernel SVM"].high < -2, "adds far more")
 people = [effects.mean(effects.finding(f"soft/human-{name}").effects) for name in ("linear", "network")]
 show.expect(all(effect.high < 1 for effect in people), "adds under a point")
 show.expect(all(effect.direction < 1 for effect in ratios.values()), "not in our runs")
 show.expect(ratios["The same, both tuned"].direction == 0, "no clear difference")
+readings = recipe.map_readings(recipe.nearest_runs())
+as_map, as_auc = (recipe.reaches_printed_map(readings[name]) for name in ("map", "auc_pooled"))
+show.expect(as_auc and not as_map, "probably an easier score")
 correlations, log_loss = by_contrast(effects.finding("cmll/penalty-aim").effects).values()
 show.expect(effects.direction(correlations) == effects.direction(log_loss) == 1, "reaches its aim")
 for claim_id, verdict, sentence in (

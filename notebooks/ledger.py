@@ -16,7 +16,7 @@
 # | Negligible | The effect is real, and too small to matter. |
 # | Inconclusive | The runs do not decide it. They are too few or too noisy, or any effect is too small to tell from none. |
 # | Not reproduced | They contradict the claim. |
-# | Not run | The book has no records of that experiment. That is no evidence against the claim. |
+# | Not run | The book has no records of that experiment, or fewer than three seeds of it. That is no evidence against the claim. |
 #
 # Every experiment's verdict names its scale. *At the paper's scale* means the paper's own data and networks. *In reduced runs* means
 # smaller ones, which can neither reproduce a paper nor fail to, so there we say *seen* and *not seen*. Intervals are 95% intervals

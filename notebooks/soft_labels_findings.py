@@ -6,8 +6,9 @@
 #
 # **Answer.** The tables that we have rerun do come out, but a runner-up is seldom the best way to gain accuracy.
 #
-# - With three settings that we inferred, the accuracies of the paper's six main methods are {{ recovered_gap:.1f }} points from the printed ones on average, over {{ cells }} results on {{ covered }}.
+# - With three settings that we inferred, the accuracies of the paper's six main methods are {{ recovered_gap:.1f }} points from the printed ones on average, over {{ cells }} tabular results.
 #   With the text's own settings, the same results are {{ written_gap:.1f }} points off.
+# - On {{ covered }}, the {{ image_cells }} results that we have rerun ({{ image_seeds }}) are {{ image_gap:.1f }} points off with the inferred settings, and {{ written_image_gap:.1f }} with the text's.
 # - In the setting that gives the paper's numbers, the runner-up adds {{ over_ls }} points on tabular data to label smoothing, which needs no annotation.
 # - With 500 examples, a higher learning rate or another kind of classifier adds far more there.
 # - A real person's runner-up adds {{ own_linear }} points to hard labels for a linear classifier, and {{ own_mlp }} for a network.
@@ -32,6 +33,7 @@ parameters.use_results(globals())
 from properlabels.claims.soft import contrasts as soft
 from properlabels.claims.soft import gaps, human, studies
 from properlabels.evidence import Runs, across_datasets, contrast, overall, words
+from properlabels.experiments.soft_labels.protocol import IMAGES, UCI
 from properlabels.papers import SOFT
 from properlabels.report import effects, forest, show, style
 from properlabels.report.soft import human as people
@@ -68,9 +70,18 @@ for runs, table, profile in ((recovered, recovered_cells, "recovered"), (written
     )
 
 both = gaps.in_both(recovered_cells, written_cells)
-show.values(cells=len(both), covered=words.listed(map(words.dataset_title, both.dataset.unique())))
-show.values(recovered_gap=both.gap.abs().mean(), written_gap=both.other_gap.abs().mean())
-show.expect(both.gap.abs().mean() < 1, "that we have rerun do come out")
+tabular, images = (both[both.dataset.isin(half)] for half in (UCI, IMAGES))
+show.values(
+    cells=len(tabular),
+    recovered_gap=tabular.gap.abs().mean(),
+    written_gap=tabular.other_gap.abs().mean(),
+    covered=words.listed(map(words.dataset_title, images.dataset.unique())),
+    image_cells=len(images),
+    image_seeds=words.seeds(recovered.on(IMAGES)),
+    image_gap=images.gap.abs().mean(),
+    written_image_gap=images.other_gap.abs().mean(),
+)
+show.expect(max(half.gap.abs().mean() for half in (tabular, images)) < 1, "that we have rerun do come out")
 show.expect(both.other_gap.abs().mean() > 2, "the text's settings do not give the printed numbers")
 show.expect(both[~both.chosen_on].gap.abs().mean() < 1, "on the cells that had no part in choosing them")
 
@@ -81,7 +92,7 @@ show.expect(both[~both.chosen_on].gap.abs().mean() < 1, "on the cells that had n
 # in choosing them. {ref}`Figure 3 <soft-figure-3>` and {ref}`Tables 3 to 18 <soft-table-3>` show each cell.
 #
 # The verdicts ask for more than a small mean gap. Every method must be *shown* to lie within a point of the paper, allowing for the noise in the paper's own five trials.
-# Even a perfect copy would seldom pass that on every data set.
+# Even a perfect copy would seldom pass that on every data set. A verdict also needs three seeds, and reads "not run" until it has them.
 
 # %% tags=["remove-input"]
 HALVES = ("uci-recovered", "images-recovered", "uci", "images")
@@ -115,20 +126,21 @@ show.table(
     download="factorial",
     runs=factorial,
 )
-tabular = recovered_cells[recovered_cells.dataset.isin(["har", "letter", "optdigits", "pendigits"])]
+tabular = recovered_cells[recovered_cells.dataset.isin(UCI)]
 with show.folded("The spread over seeds, here and in the paper"):
     show.table(
         reproduction.spreads(tabular),
-        caption=f"The standard deviation of accuracy over seeds, in points, averaged over the tabular cells. {words.origin(recovered)}",
+        caption=f"The standard deviation of accuracy over seeds, in points, averaged over the tabular cells. {words.origin(recovered.on(UCI))}",
         download="spreads",
-        runs=recovered.on(set(tabular.dataset)),
+        runs=recovered.on(UCI),
     )
 
 left = parts["Mean gap"].map(lambda cell: cell.value)
 show.expect(left[["Schedule", "Rate", "Labels"]].idxmin() == "Rate", "The rate does most of the work")
 show.expect(left.nsmallest(2).iloc[1] > 2 * left["Schedule, rate and labels"], "it takes all three")
 spread = tabular.groupby("method")[["our_sd", "printed_sd"]].mean()
-show.expect(spread.printed_sd["soft"] < spread.our_sd["soft"] / 1.5, "varies much less from seed to seed")
+steadier = spread.loc["soft"] < spread.loc["hard"] / 1.5
+show.expect(steadier.printed_sd and not steadier.our_sd, "varies much less from seed to seed")
 show.expect(tabular[tabular.method == "lib"].gap.abs().mean() > 3, "LIB does not come out")
 
 # %% [markdown]
@@ -146,7 +158,7 @@ show.expect(tabular[tabular.method == "lib"].gap.abs().mean() > 3, "LIB does not
 # difference in the paper.
 
 # %%
-uci = recovered.on(["har", "letter", "optdigits", "pendigits"])
+uci = recovered.on(UCI)
 over_ls = {
     "Recovered": soft.gains(recovered, "t1oc", "ls"),
     "As written": soft.gains(written, "t1oc", "ls"),

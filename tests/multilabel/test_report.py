@@ -115,7 +115,7 @@ def test_the_resized_voc2007_is_the_benchmark_and_other_labels_are_not(real_data
         ((0.4, 0.86, 0.9), "as AUC and pooled AUC, but not as mAP"),
         ((0.4, 0.85, 0.86), "as pooled AUC, but not as mAP"),
         ((0.4, 0.8, 0.85), "stays more than 0.05 below"),
-        ((0.9, 0.99, 0.99), "as mAP, AUC and pooled AUC:"),
+        ((0.9, 0.99, 0.99), "as mAP, AUC and pooled AUC. With one seed,"),
     ],
 )
 def test_the_answer_on_the_recipe_follows_its_records(scores, words):

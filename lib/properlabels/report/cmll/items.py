@@ -64,7 +64,7 @@ class _PrintedTable(Item):
             for of_profile in twin.split("profile").values():
                 ran = [own for own in of_profile.split("experiment").values() if own.records]
                 parts += [f"{_twin_rows(own)} {words.origin(own)}" for own in ran]
-        return " ".join([*parts, f"Our cells are {_CELLS}."])
+        return " ".join([*parts, f"Our cells are {_CELLS}. Our ACE and MCE pool the labels."])
 
 
 def _twin_rows(runs: Runs) -> str:

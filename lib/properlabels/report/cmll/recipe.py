@@ -44,9 +44,10 @@ def answer(runs: Runs) -> str:
         outcome = f"stays more than {recipe.ALLOWANCE} below that in all three"
     elif "mAP" not in reached:
         outcome += ", but not as mAP"
+    plain = runs.only(method="bce")
     return (
         f"The paper prints an mAP of {recipe.printed('map', 'bce'):.2f} for BCE. Its recipe, on "
-        f"{tables.setting_title(runs.only(method='bce'))}, {outcome}: it scores {found}."
+        f"{tables.setting_title(plain)}, {outcome}. With {words.seeds(plain)}, it scores {found}."
     )
 
 
