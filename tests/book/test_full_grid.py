@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 from properlabels import experiments, records
 from properlabels.book import build
 from properlabels.claims.soft import printed
+from properlabels.data.multilabel.official import RESIZED_VOC2007
 from properlabels.evidence import Runs
 from properlabels.experiments import Context, Selection, plan, worker
 from properlabels.experiments.multilabel.protocol import PRINTED_METHODS
@@ -55,7 +56,8 @@ def multilabel_records():
 
     def scattered(run):
         metrics = {name: value and value * rng.uniform(0.9, 1) for name, value in model.metrics.items()}
-        return replace(model, run=replace(run, data="constructed"), metrics=metrics)
+        data = RESIZED_VOC2007 if run.dataset == "voc2007" else "constructed"  # beside the published runs
+        return replace(model, run=replace(run, data=data), metrics=metrics)
 
     recipe = Runs.of(CMLL, "reduced", "from-scratch", methods=PRINTED_METHODS)
     wanted = missing(Runs.of(CMLL, "paper")) + missing(recipe)
