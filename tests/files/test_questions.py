@@ -153,6 +153,12 @@ def test_what_may_be_no_answer_is_asked_about(shell, table, options, cause):
     assert found.status == 2 and cause in found.err
 
 
+def test_a_long_table_of_one_class_and_a_duration_is_asked_about(shell):
+    rows = [f"{row % 6},{1 + row % 5}" for row in range(30)]  # every pair once, so they are independent
+    found = shell("soften a.csv --counts", a="/".join(["toxic,minutes", *rows]))
+    assert found.status == 2 and "nothing shows that 'toxic'" in found.err
+
+
 def test_a_column_that_some_row_holds_alone_is_a_class(shell):
     rows = ["3,0,0", "0,9,0", "0,0,4", "8,1,1", "1,2,0", "0,3,7", "2,0,1", "5,5,0", "0,1,2", "1,0,9"]
     found = shell("soften a.csv --counts", a="/".join(["cat,dog,fox", *rows]))

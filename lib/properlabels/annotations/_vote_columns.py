@@ -66,6 +66,6 @@ def _unproven(votes: Array) -> NDArray[np.bool_]:
     held_alone = (votes == 0).any(axis=0) & ((votes == total) & (votes > 0)).any(axis=0)
     equal_totals = np.allclose(total, total[0])
     four_errors_below_zero = (rows >= FEW_ROWS) & (covariance**2 * (rows + 14) > 16 * spread * of_rest)
-    each_of_two_is_outvoted = count == 2 and (2 * votes < total).any(axis=0).all()
-    passes = falls & (held_alone | equal_totals | four_errors_below_zero) | each_of_two_is_outvoted
+    short_with_two_winners = count == 2 and rows < FEW_ROWS and (2 * votes < total).any(axis=0).all()
+    passes = falls & (held_alone | equal_totals | four_errors_below_zero) | short_with_two_winners
     return used & ~passes
