@@ -65,3 +65,13 @@ def test_every_function_says_what_it_returns():
         if "Returns:" not in inspect.getdoc(value) and not inspect.getdoc(value).startswith("Decorate ")
     ]
     assert silent == []
+
+
+def test_no_heading_of_a_docstring_is_left_with_nothing_under_it():
+    empty = [
+        f"{module}.{name}"
+        for module in MODULES
+        for name, value in public(importlib.import_module(module)).items()
+        if re.search(r"(?m)^(Args|Returns|Raises|Example):\n(?! )", inspect.getdoc(value) or "")
+    ]
+    assert empty == []

@@ -46,10 +46,10 @@ def cmll(
         constant: As for :func:`correlation_penalty`.
         eps: As for :func:`correlation_penalty`.
 
-    Example:
     Returns:
         A scalar tensor.
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -97,10 +97,10 @@ def correlation_penalty(
             or is left out (``"skip"``).
         eps: Is added to each variance.
 
-    Example:
     Returns:
         A scalar tensor.
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -121,10 +121,10 @@ def undefined_pairs(targets: Tensor, *, mask: Tensor | None = None) -> int:
         targets: Between 0 and 1, of shape (examples, labels).
         mask: True where a label is known.
 
-    Example:
     Returns:
         The number of such pairs, as an integer.
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> losses.undefined_pairs(torch.tensor([[1, 0, 0], [0, 1, 0]]))

@@ -31,10 +31,10 @@ def bce(
         mask: True where a label is known.
         reduction: ``"mean"`` or ``"sum"`` over the known entries, or ``"none"`` for each entry's loss.
 
-    Example:
     Returns:
         A scalar tensor, or with ``reduction="none"`` one of shape (examples, labels).
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -69,10 +69,10 @@ def focal(
         alpha: If given, positives are weighted by ``alpha`` and negatives by ``1 - alpha``.
         reduction: ``"mean"`` or ``"sum"`` over the known entries, or ``"none"`` for each entry's loss.
 
-    Example:
     Returns:
         A scalar tensor, or with ``reduction="none"`` one of shape (examples, labels).
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -126,10 +126,10 @@ def asymmetric(
         eps: The floor :math:`\varepsilon`.
         reduction: ``"mean"`` or ``"sum"`` over the known entries, or ``"none"`` for each entry's loss.
 
-    Example:
     Returns:
         A scalar tensor, or with ``reduction="none"`` one of shape (examples, labels).
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
@@ -180,10 +180,10 @@ def spa(
         eps: Both sigmoids are clamped to ``[eps, 1 - eps]``.
         reduction: ``"mean"`` or ``"sum"`` over the known entries, or ``"none"`` for each entry's loss.
 
-    Example:
     Returns:
         A scalar tensor, or with ``reduction="none"`` one of shape (examples, labels).
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])

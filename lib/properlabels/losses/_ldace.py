@@ -26,10 +26,10 @@ def ldace_ccl(
         weight: :math:`w`.
         bins: The number of equal-width bins in :math:`C`.
 
-    Example:
     Returns:
         A scalar tensor.
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])

@@ -16,10 +16,10 @@ def sigmoid_link(logits: Tensor) -> Tensor:
     Args:
         logits: Of any shape.
 
-    Example:
     Returns:
         The probabilities, in the shape of ``logits``.
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([-1.0, 0.0, 1.0])
@@ -37,10 +37,10 @@ def ldace_link(logits: Tensor) -> Tensor:
     Args:
         logits: Of any shape.
 
-    Example:
     Returns:
         The probabilities, in the shape of ``logits``.
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([-1.0, 0.0, 1.0])
@@ -61,10 +61,10 @@ def spa_link(logits: Tensor, *, k: float = 3.0, b: float = 1.0, zeta: float = 5.
         b: As given to the loss.
         zeta: As given to the loss.
 
-    Example:
     Returns:
         The probabilities, in the shape of ``logits``.
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([-1.0, 0.0, 1.0])

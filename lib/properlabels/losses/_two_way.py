@@ -36,10 +36,10 @@ def two_way(
         temperature_pos: :math:`T_+`. The smaller it is, the more the lowest positive alone counts.
         temperature_neg: :math:`T_-`, likewise for the highest negative.
 
-    Example:
     Returns:
         A scalar tensor.
 
+    Example:
         >>> import torch
         >>> from properlabels import losses
         >>> logits = torch.tensor([[2.0, -1.0], [0.0, 1.0], [1.0, -2.0]])
