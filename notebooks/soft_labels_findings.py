@@ -126,10 +126,10 @@ show.table(
     download="factorial",
     runs=factorial,
 )
-tabular = recovered_cells[recovered_cells.dataset.isin(UCI)]
+uci_cells = recovered_cells[recovered_cells.dataset.isin(UCI)]
 with show.folded("The spread over seeds, here and in the paper"):
     show.table(
-        reproduction.spreads(tabular),
+        reproduction.spreads(uci_cells),
         caption=f"The standard deviation of accuracy over seeds, in points, averaged over the tabular cells. {words.origin(recovered.on(UCI))}",
         download="spreads",
         runs=recovered.on(UCI),
@@ -138,10 +138,10 @@ with show.folded("The spread over seeds, here and in the paper"):
 left = parts["Mean gap"].map(lambda cell: cell.value)
 show.expect(left[["Schedule", "Rate", "Labels"]].idxmin() == "Rate", "The rate does most of the work")
 show.expect(left.nsmallest(2).iloc[1] > 2 * left["Schedule, rate and labels"], "it takes all three")
-spread = tabular.groupby("method")[["our_sd", "printed_sd"]].mean()
+spread = uci_cells.groupby("method")[["our_sd", "printed_sd"]].mean()
 steadier = spread.loc["soft"] < spread.loc["hard"] / 1.5
 show.expect(steadier.printed_sd and not steadier.our_sd, "varies much less from seed to seed")
-show.expect(tabular[tabular.method == "lib"].gap.abs().mean() > 3, "LIB does not come out")
+show.expect(uci_cells[uci_cells.method == "lib"].gap.abs().mean() > 3, "LIB does not come out")
 
 # %% [markdown]
 # The rate does most of the work, but it takes all three changes to close the gap. A dropped zero and an unmentioned schedule are easy slips to make, and they do not favour the
