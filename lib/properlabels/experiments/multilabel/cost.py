@@ -3,11 +3,14 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import torch
+
 from properlabels.data.multilabel.official import OFFICIAL
 from properlabels.experiments import _seconds
 from properlabels.experiments.base import Cost, GpuCost
 from properlabels.experiments.multilabel import protocol
 from properlabels.records import Run
+from properlabels.training.multilabel import half_precision
 from properlabels.training.multilabel.backbones import RESOLUTION
 from properlabels.training.multilabel.loop import CHECKPOINT_SECONDS
 
@@ -128,7 +131,9 @@ def at_resolution(backbone: str, resolution: int) -> Network:
 
 
 def _core_flops(run: Run) -> float:
-    return _CORE_FLOPS_BFLOAT16 if run.settings.get("precision") == "bfloat16" else _CORE_FLOPS
+    if run.settings.get("precision") == "bfloat16" and half_precision.has_instructions(torch.bfloat16):
+        return _CORE_FLOPS_BFLOAT16
+    return _CORE_FLOPS
 
 
 def _in_16_bits(run: Run) -> bool:

@@ -1,6 +1,7 @@
 """Features of a frozen pretrained backbone, extracted once and cached."""
 
 import hashlib
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from properlabels import atomic
 from properlabels.data.multilabel.model import Images, Vectors
 from properlabels.errors import unknown
 from properlabels.locations import cache_dir
-from properlabels.training.multilabel import backbones
+from properlabels.training.multilabel import backbones, half_precision
 
 PRECISIONS = ("float32", "bfloat16")
 _BATCH = 16
@@ -57,7 +58,8 @@ def _extract(images: Images, backbone: str, precision: str, device: torch.device
     model = backbones.build(backbone, 0, pretrained=True).eval()
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     parts = []
-    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16"):
+    rounding = half_precision.autocast(device, torch.bfloat16) if precision == "bfloat16" else nullcontext()
+    with torch.no_grad(), rounding:
         for start in tqdm(
             range(0, len(images), _BATCH), desc=f"{backbone} features", disable=None, leave=False
         ):

@@ -18,6 +18,7 @@ from properlabels import atomic
 from properlabels.data.multilabel.model import Labels
 from properlabels.errors import DivergedError, InputError, ProperLabelsError, unknown
 from properlabels.training import modules, optimisers
+from properlabels.training.multilabel import half_precision
 
 Criterion = Callable[..., Tensor]
 Scorer = Callable[[Tensor], Mapping[str, float]]
@@ -267,7 +268,7 @@ class Trainer:
         inputs = inputs.to(self.device, non_blocking=True)
         if self.half is None:
             return self.model(inputs)
-        with torch.autocast(self.device.type, self.half):
+        with half_precision.autocast(self.device, self.half):
             return self.model(inputs).float()
 
     def _targets(self, feed: Feed, batches: Sequence[Tensor]) -> Iterator[tuple[Tensor, Tensor | None]]:

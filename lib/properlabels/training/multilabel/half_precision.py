@@ -1,0 +1,72 @@
+"""Run a network in a 16-bit type, at a usable speed on processors that have no instructions for it.
+
+Such instructions multiply 16-bit numbers and add the products in float32. Without them, torch falls back on
+loops that are many times slower than its float32 kernels. So there we round the operands to 16 bits, let the
+float32 kernel multiply them, and round the result. For a convolution or a linear layer, that is the same
+arithmetic but for the order of the sums. Attention is rounded where it begins and ends, and not in between.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from typing import Any
+
+import torch
+from llvmlite import binding
+from torch import Tensor
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+
+_INSTRUCTIONS = {torch.bfloat16: ("avx512bf16", "amx-bf16"), torch.float16: ("avx512fp16", "amx-fp16")}
+_PRODUCTS = (
+    functional.conv2d,
+    functional.linear,
+    functional.scaled_dot_product_attention,
+    functional.multi_head_attention_forward,
+)
+
+
+@cache
+def has_instructions(half: torch.dtype) -> bool:
+    """Whether this processor is known to multiply numbers of that type itself."""
+    features = binding.get_host_cpu_features()
+    return any(features.get(name) for name in _INSTRUCTIONS[half])
+
+
+@contextmanager
+def autocast(device: torch.device, half: torch.dtype) -> Iterator[None]:
+    """Like ``torch.autocast``, and never far slower than float32."""
+    lacks_instructions = device.type == "cpu" and not has_instructions(half)
+    with torch.autocast(device.type, half), _Float32Kernels(half) if lacks_instructions else nullcontext():
+        yield
+
+
+class _Float32Kernels(TorchFunctionMode):
+    """Sends a network's products to float32 kernels. Autograd rounds their gradients in the same places."""
+
+    def __init__(self, half: torch.dtype) -> None:
+        super().__init__()
+        self.half = half
+
+    def __torch_function__(
+        self,
+        func: Callable[..., Any],
+        types: Any,
+        args: tuple[Any, ...] = (),
+        kwargs: dict[str, Any] | None = None,
+    ) -> Any:
+        kwargs = kwargs or {}
+        if func not in _PRODUCTS or not torch.is_autocast_enabled("cpu"):
+            return func(*args, **kwargs)
+        named = {name: self._rounded(value) for name, value in kwargs.items()}
+        with torch.autocast("cpu", enabled=False):
+            result = func(*map(self._rounded, args), **named)
+        if func is functional.multi_head_attention_forward:
+            outputs, attention_weights = result
+            return outputs.to(self.half), attention_weights
+        return result.to(self.half)
+
+    def _rounded(self, value: Any) -> Any:
+        if isinstance(value, Tensor) and value.is_floating_point():
+            return value.to(self.half).float()
+        return value
