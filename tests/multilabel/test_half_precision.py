@@ -5,8 +5,9 @@ import torch
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from properlabels.experiments.base import Selection
-from properlabels.experiments.multilabel import EXPERIMENT, cost
+from properlabels.experiments import _seconds
+from properlabels.experiments.base import Context, Selection
+from properlabels.experiments.multilabel import EXPERIMENT
 from properlabels.training.multilabel import backbones, half_precision
 
 CPU = torch.device("cpu")
@@ -69,10 +70,12 @@ def test_a_layer_that_turns_autocast_off_is_not_rounded():
     assert torch.equal(outputs, functional.linear(inputs, weights))
 
 
-def test_the_estimate_is_that_of_float32():
+def test_the_estimate_is_that_of_float32(tmp_path):
     rounded, plain = (
         EXPERIMENT.grid(Selection(study="from-scratch", methods=["bce"], options=options))[0]
         for options in ({}, {"precision": "float32"})
     )
     assert rounded.settings != plain.settings
-    assert cost.on_cpu(rounded).seconds == cost.on_cpu(plain).seconds
+    here, reference = (_seconds.of_run(EXPERIMENT, run, Context(tmp_path)) for run in (rounded, plain))
+    assert here == pytest.approx(reference, rel=0.1)
+    assert EXPERIMENT.cost(rounded).seconds < reference / 4

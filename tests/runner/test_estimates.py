@@ -3,7 +3,7 @@
 import re
 
 from properlabels import cli, records
-from properlabels.experiments import Context, Selection, plan, progress
+from properlabels.experiments import Context, Selection, _seconds, plan, progress
 from properlabels.experiments.soft_labels import EXPERIMENT
 
 
@@ -33,3 +33,14 @@ def test_a_run_that_trains_its_generator_is_not_called_stuck(tmp_path):
     shown.finished(records.Record(first, records.Status.OK))
     shown.started([second])
     assert "may be stuck" in shown._slowest(progress.time.monotonic() + 800)
+
+
+def test_a_slower_processor_lengthens_the_estimate_and_changes_no_choice_by_cost(monkeypatch, tmp_path):
+    (run,) = EXPERIMENT.grid(Selection("recovered", ["kmnist"], ["hard"], [0], [1000]))
+    estimates, costs = {}, set()
+    for capability in ("AVX512", "AVX2"):
+        monkeypatch.setattr("torch.backends.cpu.get_cpu_capability", lambda name=capability: name)
+        estimates[capability] = _seconds.of_run(EXPERIMENT, run, Context(tmp_path))
+        costs.add(EXPERIMENT.cost(run).seconds)
+    assert estimates["AVX2"] > 2 * estimates["AVX512"]
+    assert costs == {estimates["AVX512"]}

@@ -18,7 +18,8 @@ def of_run(experiment: Experiment, run: Run, context: Context, workers: int = 1)
     """A run's seconds on one GPU that ``workers`` processes share, or else on its own cores."""
     if context.device != "cpu" and (cost := experiment.gpu_cost(run)):
         return on_gpu(cost) + cost.waiting_seconds / workers
-    return experiment.cost(run).seconds / context.threads  # more than a few threads gain less
+    on_core = experiment.cost(run)
+    return on_core.seconds * on_core.slowdown / context.threads  # more than a few threads gain less
 
 
 def on_gpu(cost: GpuCost) -> float:

@@ -78,7 +78,10 @@ class Cost:
     """A rough estimate of the time and memory that one run needs on one CPU core."""
 
     seconds: float
+    """On an AMD Zen 5, so that what is chosen by cost is the same on every machine."""
     memory_bytes: float
+    slowdown: float = 1.0
+    """How many times as long this machine's core takes."""
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def on_cpu(run: Run) -> Cost:
         seconds = 2 * work.network.multiply_adds * work.passes / _core_flops(run) + 1.5e-2 * work.steps
         seconds += _checkpoint_seconds(run, seconds)
         activations = 9 * work.network.activations * settings["batch_size"]
-        return Cost(seconds, 1e9 + _BYTES_A_WEIGHT_HELD * work.network.weights + activations)
+        return Cost(seconds, 1e9 + _BYTES_A_WEIGHT_HELD * work.network.weights + activations, _slowdown(run))
     pool, test, _ = _SIZES.get(run.dataset, _PLUGIN_SIZE)
     step = 1e-3 + _features(run) * _width(run) * (2e-9 + 7e-11 * settings["batch_size"])
     return Cost(0.1 + work.steps * step, 6e8 + 12 * (pool + test) * _features(run))
@@ -84,7 +84,7 @@ def feature_seconds(run: Run, device: str) -> float:
     """The seconds to decode all images of the run's data set and pass them through its frozen backbone."""
     pool, test, _ = _SIZES.get(run.dataset, _PLUGIN_SIZE)
     network = at_resolution(run.settings["backbone"], RESOLUTION)
-    forward = 2 * network.multiply_adds / _core_flops(run) if device == "cpu" else 0
+    forward = 2 * network.multiply_adds / _core_flops(run) * _slowdown(run) if device == "cpu" else 0
     return (pool + test) * (_DECODING_SECONDS + forward)
 
 
@@ -131,9 +131,12 @@ def at_resolution(backbone: str, resolution: int) -> Network:
 
 
 def _core_flops(run: Run) -> float:
-    if run.settings.get("precision") == "bfloat16" and half_precision.has_instructions(torch.bfloat16):
-        return _CORE_FLOPS_BFLOAT16
-    return _CORE_FLOPS
+    return _CORE_FLOPS_BFLOAT16 if run.settings.get("precision") == "bfloat16" else _CORE_FLOPS
+
+
+def _slowdown(run: Run) -> float:
+    """A processor that has no instructions for bfloat16 works at the speed of float32."""
+    return 1.0 if half_precision.has_instructions(torch.bfloat16) else _core_flops(run) / _CORE_FLOPS
 
 
 def _in_16_bits(run: Run) -> bool:

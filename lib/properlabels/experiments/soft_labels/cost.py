@@ -1,5 +1,7 @@
 """Estimate the time and memory of a soft-label run by counting its work. Nothing here reads data."""
 
+import torch
+
 from properlabels.data.classification.sources import SOURCES, Source
 from properlabels.experiments.base import Cost, GpuCost
 from properlabels.experiments.soft_labels import protocol
@@ -14,6 +16,8 @@ _SECONDS_A_UNIT, _SECONDS_A_WEIGHT = 9e-10, 1.8e-11  # for each example
 _SECONDS_AN_UPDATE = 4e-10  # for each weight and step
 # The sparse trainer gains as units turn off. It takes this share of the time, and that of these steps more.
 _SPARSE_SHARE, _DENSE_STEPS = 0.42, 1500
+# A Zen 3, which has no AVX-512, takes 1.5 times as long for a small network and 2.7 for the image network.
+_SLOWDOWN_WITHOUT_AVX512 = 2.1
 
 STEP_BYTES = 40
 """The stacked trainer's traffic for one weight: 4 forward, 4 back, 4 for its gradient, and 28 in Adam."""
@@ -32,13 +36,18 @@ def on_cpu(run: Run) -> Cost:
         return Cost(0.1, memory)
     recipe = protocol.recipe(run.settings)
     seconds = training_seconds(source, recipe, run.settings["train_size"]) + _label_seconds(run)
-    return Cost(seconds, memory + 24 * recipe.parameters(source.columns, source.classes))
+    return Cost(seconds, memory + 24 * recipe.parameters(source.columns, source.classes), slowdown())
+
+
+def slowdown() -> float:
+    """How many times as long as a Zen 5 this machine's core takes to train a network."""
+    return 1.0 if torch.backends.cpu.get_cpu_capability() == "AVX512" else _SLOWDOWN_WITHOUT_AVX512
 
 
 def generator_seconds(run: Run) -> float:
-    """The seconds that one core needs to train the run's label generator."""
+    """The seconds that one core of this machine needs to train the run's label generator."""
     source = source_of(run)
-    return training_seconds(source, protocol.recipe(run.settings, "generator_"), source.rows)
+    return slowdown() * training_seconds(source, protocol.recipe(run.settings, "generator_"), source.rows)
 
 
 def training_seconds(source: Source, recipe: Recipe, rows: int) -> float:

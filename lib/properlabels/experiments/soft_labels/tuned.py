@@ -291,7 +291,8 @@ class Tuned(Experiment):
         if run.method == SVM:
             return Cost(0.5 + 1e-6 * size**2, memory)
         recipe = _recipe(run.settings, 1.0, run.settings["stopping_points"][-1])
-        return Cost(4 * cost.training_seconds(source, recipe, size), memory)  # six trainings, most cut short
+        seconds = 4 * cost.training_seconds(source, recipe, size)  # six trainings, most cut short
+        return Cost(seconds, memory, cost.slowdown())
 
     def compute(self, run: Run, context: Context) -> Outcome:
         generator = protocol.recipe(run.settings, "generator_")

@@ -8,16 +8,13 @@ arithmetic but for the order of the sums. Attention is rounded where it begins a
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import cache
 from typing import Any
 
 import torch
-from llvmlite import binding
 from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-_INSTRUCTIONS = {torch.bfloat16: ("avx512bf16", "amx-bf16"), torch.float16: ("avx512fp16", "amx-fp16")}
 _PRODUCTS = (
     functional.conv2d,
     functional.linear,
@@ -26,11 +23,13 @@ _PRODUCTS = (
 )
 
 
-@cache
 def has_instructions(half: torch.dtype) -> bool:
-    """Whether this processor is known to multiply numbers of that type itself."""
-    features = binding.get_host_cpu_features()
-    return any(features.get(name) for name in _INSTRUCTIONS[half])
+    """Whether torch has fast kernels for that type on this processor."""
+    if not torch.backends.mkldnn.is_available():
+        return False
+    if half == torch.bfloat16:
+        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return bool(torch.ops.mkldnn._is_mkldnn_fp16_supported())
 
 
 @contextmanager
