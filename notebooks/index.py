@@ -32,7 +32,7 @@
 #   probabilities, so the {ref}`main theorem is false <claim-cmll-theorem-1>`.
 # - On fixed features, its calibration error is {{ on_heads }} times that of the usual loss. The paper has {{ least:.2f }} to {{ most:.2f }}.
 #   Equal tuning leaves no clear difference.
-# - Its printed accuracy, "mAP", is {ref}`probably an easier score <cmll-recipe>`. On COCO it is {ref}`above what its released code allows <claim-cmll-coco-ceiling>`.
+# - Its printed accuracy, "mAP", is {ref}`probably an easier score <cmll-recipe>` (one seed). On COCO it is {ref}`above what its released code allows <claim-cmll-coco-ceiling>`.
 #
 # **How sure?** The theorem has an exact counterexample. But our runs are far smaller, and its own tables are {{ tables }}.
 # :::

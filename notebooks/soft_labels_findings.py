@@ -8,7 +8,7 @@
 #
 # - With three settings that we inferred, the accuracies of the paper's six main methods are {{ recovered_gap:.1f }} points from the printed ones on average, over {{ cells }} tabular results.
 #   With the text's own settings, the same results are {{ written_gap:.1f }} points off.
-# - On {{ covered }}, the {{ image_cells }} results that we have rerun ({{ image_seeds }}) are {{ image_gap:.1f }} points off with the inferred settings, and {{ written_image_gap:.1f }} with the text's.
+# - On {{ covered }}, the {{ image_cells }} results of those methods that we have rerun ({{ image_seeds }}) are {{ image_gap:.1f }} points off with the inferred settings, and {{ written_image_gap:.1f }} with the text's.
 # - In the setting that gives the paper's numbers, the runner-up adds {{ over_ls }} points on tabular data to label smoothing, which needs no annotation.
 # - With 500 examples, a higher learning rate or another kind of classifier adds far more there.
 # - A real person's runner-up adds {{ own_linear }} points to hard labels for a linear classifier, and {{ own_mlp }} for a network.
