@@ -16,7 +16,7 @@ _SECONDS_A_UNIT, _SECONDS_A_WEIGHT = 9e-10, 1.8e-11  # for each example
 _SECONDS_AN_UPDATE = 4e-10  # for each weight and step
 # The sparse trainer gains as units turn off. It takes this share of the time, and that of these steps more.
 _SPARSE_SHARE, _DENSE_STEPS = 0.42, 1500
-# A Zen 3, which has no AVX-512, takes 1.5 times as long for a small network and 2.7 for the image network.
+# A Zen 3, which has no AVX-512, takes 1.5 times as long for a small network and 2.5 for the image network.
 _SLOWDOWN_WITHOUT_AVX512 = 2.1
 
 STEP_BYTES = 40
