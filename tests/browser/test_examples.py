@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from itertools import groupby
 from pathlib import Path
 
 import nbformat
@@ -69,8 +70,13 @@ def squeezed(text):
 
 
 def native(cell):
-    """What the cell showed when the book was built."""
-    data = [output.get("data", {"text/plain": output.get("text")}) for output in cell.outputs]
+    """What the cell showed when the book was built. The kernel flushes on a timer, even within one print."""
+    data = []
+    for stream, outputs in groupby(cell.outputs, lambda output: output.get("name")):
+        if stream:
+            data.append({"text/plain": "".join(output.text for output in outputs)})
+        else:
+            data += [output.data for output in outputs]
     return [squeezed(each.get("text/latex", each["text/plain"]).strip("$")) for each in data]
 
 
