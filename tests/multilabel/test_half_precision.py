@@ -13,9 +13,31 @@ from properlabels.training.multilabel import backbones, half_precision
 CPU = torch.device("cpu")
 
 
+def pretend(monkeypatch, kernels, avx512, bf16):
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: kernels, raising=False)
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_fp16_supported", lambda: False, raising=False)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_supported", lambda: avx512)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bf16)
+
+
 @pytest.fixture(autouse=True)
 def no_instructions(monkeypatch):
-    monkeypatch.setattr(half_precision, "has_instructions", lambda half: False)
+    pretend(monkeypatch, kernels=False, avx512=False, bf16=False)
+
+
+@pytest.mark.parametrize(
+    ("kernels", "avx512", "bf16", "expected"),
+    [
+        pytest.param(False, False, False, False, id="Zen 3"),
+        pytest.param(True, True, False, False, id="Ice Lake"),
+        pytest.param(True, True, True, True, id="Zen 5"),
+        pytest.param(True, False, False, True, id="ARM with bfloat16"),
+    ],
+)
+def test_emulated_instructions_do_not_count(monkeypatch, kernels, avx512, bf16, expected):
+    pretend(monkeypatch, kernels, avx512, bf16)
+    assert half_precision.has_instructions(torch.bfloat16) == expected
 
 
 @pytest.mark.parametrize("half", [torch.bfloat16, torch.float16])

@@ -1,7 +1,6 @@
 """Features of a frozen pretrained backbone, extracted once and cached."""
 
 import hashlib
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -58,8 +57,8 @@ def _extract(images: Images, backbone: str, precision: str, device: torch.device
     model = backbones.build(backbone, 0, pretrained=True).eval()
     model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     parts = []
-    rounding = half_precision.autocast(device, torch.bfloat16) if precision == "bfloat16" else nullcontext()
-    with torch.no_grad(), rounding:
+    half = torch.bfloat16 if precision == "bfloat16" else None
+    with torch.no_grad(), half_precision.autocast(device, half):
         for start in tqdm(
             range(0, len(images), _BATCH), desc=f"{backbone} features", disable=None, leave=False
         ):

@@ -1,9 +1,10 @@
 """Run a network in a 16-bit type, at a usable speed on processors that have no instructions for it.
 
-Such instructions multiply 16-bit numbers and add the products in float32. Without them, torch falls back on
-loops that are many times slower than its float32 kernels. So there we round the operands to 16 bits, let the
-float32 kernel multiply them, and round the result. For a convolution or a linear layer, that is the same
-arithmetic but for the order of the sums. Attention is rounded where it begins and ends, and not in between.
+Such instructions multiply 16-bit numbers and add the products in float32. Without them, torch emulates them
+or falls back on plain loops, and either is slower than its float32 kernels. So there we round the operands to
+16 bits, let the float32 kernel multiply them, and round the result. For a convolution or a linear layer, that
+is the same arithmetic but for the order of the sums. Attention is rounded where it begins and ends, and not
+in between.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,17 +25,22 @@ _PRODUCTS = (
 
 
 def has_instructions(half: torch.dtype) -> bool:
-    """Whether torch has fast kernels for that type on this processor."""
+    """Whether this processor has instructions for that type, and torch has kernels that use them."""
     if not torch.backends.mkldnn.is_available():
         return False
     if half == torch.bfloat16:
-        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+        # torch has kernels for every processor with AVX-512, and emulates the instructions on the older ones.
+        emulated = torch.cpu._is_avx512_supported() and not torch.cpu._is_avx512_bf16_supported()
+        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported()) and not emulated
     return bool(torch.ops.mkldnn._is_mkldnn_fp16_supported())
 
 
 @contextmanager
-def autocast(device: torch.device, half: torch.dtype) -> Iterator[None]:
-    """Like ``torch.autocast``, and never far slower than float32."""
+def autocast(device: torch.device, half: torch.dtype | None) -> Iterator[None]:
+    """Like ``torch.autocast``, with float32 kernels where the instructions are missing. None does nothing."""
+    if half is None:
+        yield
+        return
     lacks_instructions = device.type == "cpu" and not has_instructions(half)
     with torch.autocast(device.type, half), _Float32Kernels(half) if lacks_instructions else nullcontext():
         yield
