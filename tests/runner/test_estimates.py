@@ -44,3 +44,16 @@ def test_a_slower_processor_lengthens_the_estimate_and_changes_no_choice_by_cost
         costs.add(EXPERIMENT.cost(run).seconds)
     assert estimates["AVX2"] > 2 * estimates["AVX512"]
     assert costs == {estimates["AVX512"]}
+
+
+def test_sd_costs_as_much_alone_as_with_the_hard_run_that_teaches_it(tmp_path, capsys):
+    def minutes(*methods):
+        command = (
+            "run soft-labels --profile recovered --dataset kmnist --seed 9 --train-size 4000 --workers 1"
+        )
+        chosen = [f"--method={method}" for method in methods]
+        assert cli.main([*command.split(), *chosen, "--data-dir", str(tmp_path), "--dry-run"]) == 0
+        amount, unit = re.search(r"time: about ([\d.]+) (min|h)", capsys.readouterr().out).groups()
+        return float(amount) * (60 if unit == "h" else 1)
+
+    assert minutes("sd") == minutes("sd", "hard") > 1.8 * minutes("hard")

@@ -1,5 +1,7 @@
 """Turn a run's counted work into seconds. The figures for a GPU are assumptions; none has been measured."""
 
+from collections.abc import Sequence
+
 from properlabels.experiments.base import Context, Experiment, GpuCost
 from properlabels.records import Run
 
@@ -12,6 +14,18 @@ ASSUMED_GPU = (
     f"an H100 that reaches {_BYTES_A_SECOND / 1e12:g} TB/s, {_FLOPS_32 / 1e12:g} TFLOPS in 32 bits and "
     f"{_FLOPS_16 / 1e12:g} in 16, with {_HOST_CORES} cores beside it"
 )
+
+
+def of_runs(
+    experiment: Experiment, runs: Sequence[Run], context: Context, workers: int = 1
+) -> dict[Run, float]:
+    """The seconds of runs that are made together. Each includes its teacher, if that is not among them."""
+    seconds = {run: of_run(experiment, run, context, workers) for run in runs}
+    for run in runs:
+        teacher = experiment.teacher(run)
+        if teacher is not None and teacher not in seconds:
+            seconds[run] += of_run(experiment, teacher, context, workers)
+    return seconds
 
 
 def of_run(experiment: Experiment, run: Run, context: Context, workers: int = 1) -> float:

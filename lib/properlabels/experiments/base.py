@@ -185,6 +185,10 @@ class Experiment(ABC):
         """
         return None
 
+    def teacher(self, run: Run) -> Run | None:
+        """The run whose network this one learns from. It is trained again unless both are run together."""
+        return None
+
     def predicts(self, run: Run) -> bool:
         """Whether this run's outcome has ``predictions``."""
         return False

@@ -28,7 +28,7 @@ def describe(plan: Plan, stores: list[Store], workers: int, max_minutes: float |
 def _needs(plan: Plan, runs: Sequence[Run], workers: int, max_minutes: float | None) -> list[str]:
     """The lines on the time and memory that these runs need."""
     experiment, device = plan.experiment, plan.context.device
-    seconds = {run: _seconds.of_run(experiment, run, plan.context, workers) for run in runs}
+    seconds = _seconds.of_runs(experiment, runs, plan.context, workers)
     on_gpu = [cost for run in runs if device != "cpu" and (cost := experiment.gpu_cost(run))]
     busy = 1 if on_gpu else workers
     in_order = _order.ordered(runs, seconds.__getitem__)

@@ -94,10 +94,12 @@ def run(
     folder = None if predictions_dir is None else _predictions_folder(plan, predictions_dir)
     done = partial(_done, plan.experiment, stores, folder)
     found = {each: record for each in plan.runs if (record := done(each))}
-    costs = {each: _seconds.of_run(plan.experiment, each, context) for each in plan.runs}
-    wanted = [each for each in _order.ordered(plan.runs, costs.__getitem__) if each not in found]
+    in_order = _order.ordered(plan.runs, partial(_seconds.of_run, plan.experiment, context=context))
+    wanted = [each for each in in_order if each not in found]
     computed = 0
-    shown = Progress({each: costs[each] for each in wanted}, plan.preparations(wanted), shown=verbose)
+    shown = Progress(
+        _seconds.of_runs(plan.experiment, wanted, context), plan.preparations(wanted), shown=verbose
+    )
     with closing(shown) as progress:
         for line in damage:
             progress.say(f"{line} It was moved to {line.path.with_suffix('.damaged').name}.")

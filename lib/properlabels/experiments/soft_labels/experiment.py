@@ -76,6 +76,9 @@ class SoftLabels(Experiment):
             return None
         return Preparation(f"the label generator of {run.dataset}", cost.generator_seconds(run))
 
+    def teacher(self, run: Run) -> Run | None:
+        return protocol.teacher_of(run)
+
     def predicts(self, run: Run) -> bool:
         return run.method != grid.GENERATOR
 
@@ -86,7 +89,7 @@ class SoftLabels(Experiment):
         """SD always goes with Hard, which is its teacher. A GPU also stacks perceptrons of one shape."""
         families: dict[Run, list[Run]] = defaultdict(list)
         for run in runs:
-            families[protocol.teacher_of(run) or run].append(run)
+            families[self.teacher(run) or run].append(run)
         if context.device == "cpu" or runs[0].method == grid.GENERATOR:
             return list(families.values())
         alike: dict[Hashable, list[list[Run]]] = defaultdict(list)
