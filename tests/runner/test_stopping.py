@@ -54,16 +54,19 @@ def test_the_cheapest_image_set_leads_and_its_columns_are_not_interleaved():
     assert [dataset for dataset, _ in columns] == ["voc2012", "voc2012", "coco2014", "coco2014"]
 
 
-def test_time_left_does_not_grow_while_a_long_run_is_under_way(monkeypatch):
+@pytest.mark.parametrize(
+    ("at_once", "seconds", "minutes_left"), [(1, 0, 40), (1, 120, 38), (1, 3000, 36), (2, 3000, 32)]
+)
+def test_time_left_counts_down_the_runs_under_way_and_no_others(monkeypatch, at_once, seconds, minutes_left):
     now, lines = [0.0], []
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0], strftime=lambda _: ""))
     monkeypatch.setattr(progress.Progress, "say", lambda _, line: lines.append(line))
     runs = plan.grid(experiments.get("multilabel"), Selection(methods=["bce"], seeds=range(10)), Context())
     shown = progress.Progress(dict.fromkeys(runs, 240.0), {}, shown=False)
-    shown.started(runs[:1])
-    now[0] = 120.0
+    shown.started(runs[:at_once])
+    now[0] = seconds
     shown._report(0)
-    assert "0/10 runs, about 40 min left" in lines[-1]
+    assert f"0/10 runs, about {minutes_left} min left" in lines[-1]
 
 
 def test_a_run_that_hangs_is_named_while_it_hangs(bench, monkeypatch):

@@ -58,9 +58,7 @@ class Progress:
 
     def started(self, group: Sequence[Run]) -> None:
         """Note when these runs were handed over, and how long they should take together."""
-        awaited = self._unprepared & {self._preparations.get(run) for run in group}
-        expected = sum(self._costs[run] for run in group) + sum(each.seconds for each in awaited)
-        self._flying |= dict.fromkeys(group, (time.monotonic(), expected))
+        self._flying |= dict.fromkeys(group, (time.monotonic(), self._expected(group)))
 
     def finished(self, record: Record) -> None:
         """Count a run, and report it at once if it went wrong."""
@@ -81,6 +79,11 @@ class Progress:
             self._watcher.join()
         self._bar.close()
 
+    def _expected(self, runs: Sequence[Run]) -> float:
+        """The estimated seconds of these runs, with the preparations that they still wait for."""
+        awaited = self._unprepared & {self._preparations.get(run) for run in runs}
+        return sum(self._costs[run] for run in runs) + sum(each.seconds for each in awaited)
+
     def _watch(self) -> None:
         while not self._closed.wait(_QUIET_SECONDS / 12):
             try:
@@ -92,7 +95,9 @@ class Progress:
         now = time.monotonic()
         # The time since a run last ended went into runs that are not counted yet, so it sets no pace.
         pace = (self._counted - self._started + _PRIOR_SECONDS) / (self._done + _PRIOR_SECONDS)
-        left = pace * max(0.0, self._total - self._done)
+        # It does count down those runs, but a run that is overdue brings the waiting ones no nearer.
+        spent = min(now - self._counted, pace * self._expected(list(self._flying)))
+        left = max(0.0, pace * (self._total - self._done) - spent)
         state = f"{self._count}/{len(self._costs)} runs, about {duration(left)} left{self._slowest(now)}"
         if not self._bar.disable:
             self._bar.n = min(self._done, self._total)
