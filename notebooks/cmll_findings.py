@@ -12,7 +12,7 @@
 #   equally, it fell from {{ untuned }} to {{ tuned }}, which is no clear difference.
 # - CMLL does lower the calibration error of a network that is never stopped. Stopping BCE early gives better probabilities.
 # - On average no loss, ours included, beats BCE stopped early and then recalibrated.
-# - {{ recipe }}
+# - {{ recipe }} CMLL's own row does not come out, as mAP or as AUC.
 #
 # Brackets hold 95% intervals over seeds. The runs behind these comparisons are much smaller than the paper's, so they can neither
 # reproduce its tables nor fail to.
@@ -272,33 +272,38 @@ on_voc = {
     "Small, untrained": BCE.runs(small) + cmll.runs(small),
     "Frozen, pretrained": linear.only(dataset="voc2007", backbone="resnet50"),
 }
+beside = {loss: recipe.beside_printed(on_voc, loss) for loss in ("bce", "cmll")}
 show.table(
-    recipe.beside_printed(on_voc, "bce"),
+    beside["bce"],
     caption="BCE, beside ResNet-50 in the paper's Table 1. " + origin(*on_voc.values()),
     runs=list(on_voc.values()),
     download="cmll-recipe-bce",
 )
-show.say(f"{recipe.answer(scratch)} {recipe.nearest_ace(scratch)}")
-
-# %% tags=["hide-input"]
-with show.folded("The same for CMLL"):
-    show.table(
-        recipe.beside_printed(on_voc, "cmll"),
-        caption="CMLL, beside ResNet-50 in the paper's Table 1. " + origin(*on_voc.values()),
-        runs=list(on_voc.values()),
-        download="cmll-recipe-cmll",
-    )
+show.say(recipe.answer(scratch))
 
 # %% [markdown]
 # The *Hamming loss* is the share of wrong answers when a probability above 0.5 means "present". *AUC* is the area under the ROC curve: the
 # chance that a present label scores above an absent one. With rare labels, AUC is far above mAP.
 #
-# - **The recipe gives about the printed Hamming loss, with less than half of the printed mAP.** A good mAP goes with a far lower Hamming
-#   loss, as the pretrained network shows.
+# - **With BCE, the recipe gives about the printed Hamming loss, with less than half of the printed mAP.** A good mAP goes with a far lower
+#   Hamming loss, as the pretrained network shows.
 # - **So the printed "mAP" is probably AUC.** The code of one of the paper's baselines also reports AUC beside the same three other scores
-#   {cite}`pal2025code`. That would be a slip in a name. It does not explain CMLL's own row, whose Hamming loss is as low as a pretrained network's.
-# - **The printed ACE is more like ours by label** than like ours pooled, and the released code also works by label. One seed cannot tell
-#   how many bins were used.
+#   {cite}`pal2025code`. That would be a slip in a name.
+
+# %% tags=["hide-input"]
+show.table(
+    beside["cmll"],
+    caption="CMLL, beside ResNet-50 in the paper's Table 1. " + origin(*on_voc.values()),
+    runs=list(on_voc.values()),
+    download="cmll-recipe-cmll",
+)
+show.say(recipe.nearest_ace(scratch))
+
+# %% [markdown]
+# - **CMLL's own row does not come out, as mAP or as AUC.** Its printed Hamming loss is as low as a pretrained network's, and ours is about
+#   three times that. Our run learned more slowly with the penalty than without it. Its best epoch was its last, so a longer run might do better.
+# - **The printed ACE is more like ours by label** than like ours pooled, and the released code also works by label. This evidence is weak.
+#   It comes from BCE, since for CMLL the pooled ACE is the nearer one. One seed cannot tell how many bins were used.
 #
 # We [fixed the design](../docs/multilabel.md) before the study's runs. One seed can tell an mAP of 0.4 from one of 0.9, but cannot
 # rank two losses. Nor can a run on other and smaller images settle what the authors computed. The test of their ranking is the `paper` profile,
@@ -309,8 +314,13 @@ with show.folded("The same for CMLL"):
 show.say(effects.verdicts("cmll/tables-1-3"))
 
 # %% tags=["remove-input"]
-scored = recipe.beside_printed(on_voc, "bce").map(lambda cell: cell.value)
-theirs, ours, frozen = (scored[name] for name in ("Printed", "The recipe", "Frozen, pretrained"))
+# A reader's own runs may have BCE alone so far, and then CMLL's scores are NaN.
+scored = {
+    loss: table.map(lambda cell: cell.value).astype(float).reindex(beside["bce"].index)
+    for loss, table in beside.items()
+}
+theirs, ours, frozen = (scored["bce"][name] for name in ("Printed", "The recipe", "Frozen, pretrained"))
+their_cmll, our_cmll = scored["cmll"]["Printed"], scored["cmll"]["The recipe"]
 show.values(recipe=recipe.answer(scratch))
 show.expect(
     abs(ours["Hamming"] - theirs["Hamming"]) < 0.01 and ours["mAP"] < theirs["mAP"] / 2,
@@ -320,12 +330,22 @@ show.expect(
     theirs["mAP"] - frozen["mAP"] < 0.05 and frozen["Hamming"] < theirs["Hamming"] / 2,
     "goes with a far lower Hamming",
 )
-their_cmll = recipe.beside_printed(on_voc, "cmll").loc["Hamming", "Printed"].value
-show.expect(abs(their_cmll - frozen["Hamming"]) < 0.005, "as low as a pretrained")
 show.expect(abs(ours["pooled AUC"] - theirs["mAP"]) < 0.05, "is probably AUC")
+show.expect(our_cmll[["mAP", "AUC", "pooled AUC"]].max() < their_cmll["mAP"] - 0.05, "does not come out")
+show.expect(abs(their_cmll["Hamming"] - frozen["Hamming"]) < 0.005, "as low as a pretrained")
+show.expect(2.5 < our_cmll["Hamming"] / their_cmll["Hamming"] < 3.5, "three times that")
+show.expect(our_cmll["AUC"] < ours["AUC"] - 0.05, "learned more slowly")
+show.expect(
+    all(run.metrics["epoch"] == run.metrics["last_epoch"] for run in scratch.only(method="cmll").finished),
+    "Its best epoch was its last",
+)
 show.expect(
     abs(ours["ACE by label"] - theirs["ACE"]) < abs(ours["ACE"] - theirs["ACE"]),
     "more like ours by label",
+)
+show.expect(
+    abs(our_cmll["ACE"] - their_cmll["ACE"]) < abs(our_cmll["ACE by label"] - their_cmll["ACE"]),
+    "the pooled ACE is the nearer one",
 )
 
 # %% [markdown]
