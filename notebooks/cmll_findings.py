@@ -335,9 +335,9 @@ show.expect(our_cmll[["mAP", "AUC", "pooled AUC"]].max() < their_cmll["mAP"] - 0
 show.expect(abs(their_cmll["Hamming"] - frozen["Hamming"]) < 0.005, "as low as a pretrained")
 show.expect(2.5 < our_cmll["Hamming"] / their_cmll["Hamming"] < 3.5, "three times that")
 show.expect(our_cmll["AUC"] < ours["AUC"] - 0.05, "learned more slowly")
-penalised = scratch.only(method="cmll").finished
+cmll_records = scratch.only(method="cmll").finished
 show.expect(
-    all(record.metrics["epoch"] == record.run.settings["epochs"] for record in penalised),
+    all(record.metrics["epoch"] == record.run.settings["epochs"] for record in cmll_records),
     "Its best epoch was its last",
 )
 show.expect(
