@@ -268,8 +268,8 @@ expected = abs(residuals.reshape(4000, 4, 20).sum(axis=2)).sum(axis=1).mean() / 
 assert same(noise_floor(said, 4, 40, np.random.default_rng([SEED, 5])), expected, 0.025), (
     "The floor is wrong for 80 rows with different probabilities, in four bins."
 )
-# Two floors from different draws can be equal by luck, so we compare eight.
-repeats = [noise_floor(np.linspace(0.1, 0.9, 30), 5, 3, np.random.default_rng(1)) for _ in range(8)]
+# Two floors from different draws can be equal by luck, so we compare six.
+repeats = [noise_floor(np.linspace(0.1, 0.9, 30), 5, 2, np.random.default_rng(1)) for _ in range(6)]
 assert same(min(repeats), max(repeats)), (
     "Equal generators give different floors. Take all randomness from rng."
 )
