@@ -12,7 +12,7 @@
 #   equally, it fell from {{ untuned }} to {{ tuned }}, which is no clear difference.
 # - CMLL does lower the calibration error of a network that is never stopped. Stopping BCE early gives better probabilities.
 # - On average no loss, ours included, beats BCE stopped early and then recalibrated.
-# - {{ recipe }} CMLL's own row does not come out, as mAP or as AUC.
+# - {{ recipe }} At that scale, the score printed for CMLL does not come out, as mAP or as AUC.
 #
 # Brackets hold 95% intervals over seeds. The runs behind these comparisons are much smaller than the paper's, so they can neither
 # reproduce its tables nor fail to.
@@ -314,6 +314,8 @@ show.say(recipe.nearest_ace(scratch))
 show.say(effects.verdicts("cmll/tables-1-3"))
 
 # %% tags=["remove-input"]
+from properlabels.claims.cmll.recipe import ALLOWANCE
+
 # A reader's own runs may have BCE alone so far, and then CMLL's scores are NaN.
 scored = {
     loss: table.map(lambda cell: cell.value).astype(float).reindex(beside["bce"].index)
@@ -331,13 +333,14 @@ show.expect(
     "goes with a far lower Hamming",
 )
 show.expect(abs(ours["pooled AUC"] - theirs["mAP"]) < 0.05, "is probably AUC")
-show.expect(our_cmll[["mAP", "AUC", "pooled AUC"]].max() < their_cmll["mAP"] - 0.05, "does not come out")
+best_reading = our_cmll[["mAP", "AUC", "pooled AUC"]].max()
+show.expect(best_reading < their_cmll["mAP"] - ALLOWANCE, "does not come out")
 show.expect(abs(their_cmll["Hamming"] - frozen["Hamming"]) < 0.005, "as low as a pretrained")
 show.expect(2.5 < our_cmll["Hamming"] / their_cmll["Hamming"] < 3.5, "three times that")
 show.expect(our_cmll["AUC"] < ours["AUC"] - 0.05, "learned more slowly")
 cmll_records = scratch.only(method="cmll").finished
 show.expect(
-    all(record.metrics["epoch"] == record.run.settings["epochs"] for record in cmll_records),
+    cmll_records and all(record.metrics["epoch"] == record.run.settings["epochs"] for record in cmll_records),
     "Its best epoch was its last",
 )
 show.expect(
