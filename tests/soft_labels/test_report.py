@@ -75,6 +75,24 @@ def test_a_sweep_has_not_begun_until_another_lambda_has_run():
     assert statuses == ["not run", "6 of 155 runs"]
 
 
+def test_a_sweep_that_has_run_at_one_size_is_drawn_against_lambda():
+    def accuracy(run):
+        return run.settings["weight"] or 0
+
+    planned = constructed(accuracy, ["kmnist"]) + constructed(accuracy, ["kmnist"], "weight")
+
+    def panel(sizes):
+        found = [record for record in planned if record.run.settings["train_size"] in sizes]
+        return ITEMS["Figure 7"].draw(items.published(found).on(["kmnist"])).axes[0]
+
+    one_size = panel([2000])
+    assert one_size.get_xlabel() == "λ, with 2000 examples"
+    points = np.concatenate([bars[0].get_xydata() for bars in one_size.containers])
+    assert points == pytest.approx(np.array([[0.9] * 2, [0.85] * 2, [0.8] * 2, [0.75] * 2]), abs=1e-3)
+    assert panel([2000, 3000]).get_xlabel() == "Training examples"
+    plt.close("all")
+
+
 def test_no_curve_crosses_a_size_that_was_not_run():
     found = constructed(lambda run: 0.72, ["kmnist"])
     ends = [r for r in found if r.run.method == "hard" and r.run.settings["train_size"] in (1000, 10000)]

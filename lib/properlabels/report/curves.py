@@ -52,7 +52,7 @@ def draw(
     """Means with bars of twice the standard deviation, or with their 95% ``intervals``.
 
     A label's place in ``order`` gives its colour, unless ``order`` maps each label to its look. A point that
-    lacks a planned seed is crossed out, and a line breaks at a point that has no run.
+    lacks a planned seed has a cross behind it, and a line breaks at a point that has no run.
     """
     if not any(cell.count for cells in curves.values() for cell in cells.values()):
         not_run(ax)
@@ -75,7 +75,7 @@ def draw(
         )
         for x, cell in cells.items():
             if cell.count and not cell.whole:
-                ax.plot(x, cell.mean, "kx", markersize=10, label="Seeds missing")
+                ax.plot(x, cell.mean, "x", color=style.GREY, markersize=10, zorder=1.5, label="Seeds missing")
 
 
 def not_run(ax: Axes, words: str = "not run") -> None:

@@ -72,12 +72,14 @@ def confidences(runs: Runs) -> Figure:
 def sweep(runs: Runs) -> Figure:
     """Figures 7 to 10: one method at several values of lambda, with a panel for each data set and network.
 
-    A sweep at one size is drawn against lambda, and any other against the size.
+    A sweep that has run at only one size is drawn against lambda, and any other against the size.
     """
     panels = _by_panel(runs)
     fig, axes = curves.panels(list(panels), "", "Accuracy")
     methods: dict[str, str] = {}
-    for ax, own in zip(axes, panels.values(), strict=True):
+    for ax, planned in zip(axes, panels.values(), strict=True):
+        begun = [of_size for of_size in select.by_size(planned).values() if of_size.records]
+        own = begun[0] if len(begun) == 1 else planned
         lines = {}
         for weight, of_weight in sorted(own.split("weight").items(), reverse=True):
             for each in of_weight.variants(["train_size"]).values():
