@@ -72,7 +72,7 @@ def test_a_sweep_has_not_begun_until_another_lambda_has_run():
     statuses = [
         ITEMS["Figure 7"].status(items.published(headline + more).on(["kmnist"])) for more in ([], swept)
     ]
-    assert statuses == ["not run", "6 of 155 runs"]
+    assert statuses == ["not run", "2 of 155 runs"]
 
 
 def test_a_sweep_that_has_run_at_one_size_is_drawn_against_lambda():
@@ -90,6 +90,15 @@ def test_a_sweep_that_has_run_at_one_size_is_drawn_against_lambda():
     points = np.concatenate([bars[0].get_xydata() for bars in one_size.containers])
     assert points == pytest.approx(np.array([[0.9] * 2, [0.85] * 2, [0.8] * 2, [0.75] * 2]), abs=1e-3)
     assert panel([2000, 3000]).get_xlabel() == "Training examples"
+    plt.close("all")
+
+
+def test_a_seed_that_only_the_papers_lambda_has_makes_no_trend():
+    headline, swept = (constructed(lambda run: 0.7, ["kmnist"], study) for study in (None, "weight"))
+    found = headline + [r for r in swept if r.run.seed < 2 and r.run.settings["train_size"] == 1000]
+    (ax,) = ITEMS["Figure 7"].draw(items.published(found).on(["kmnist"])).axes
+    means = np.concatenate([bars[0].get_ydata() for bars in ax.containers]).tolist()
+    assert means == pytest.approx([0.685] * 4, abs=1e-3)  # seeds 0 and 1 lie 0.02 and 0.01 below 0.7
     plt.close("all")
 
 

@@ -60,7 +60,8 @@ def _sweep(number: int, method: str, kind: str, datasets: Sequence[str]) -> Item
         return select.leading(select.sweep(runs.on(datasets).only(method=method)))
 
     subject = f"Accuracy of {select.method_title(method)} for each weight λ, on the {kind} sets"
-    return _item(f"Figure {number}", subject, own_runs, figures.sweep, _BARS)
+    reading = f"{_BARS} The paper's λ is shown with only those seeds that another λ has."
+    return _item(f"Figure {number}", subject, own_runs, figures.sweep, reading)
 
 
 def _accuracy_table(number: int) -> Item:

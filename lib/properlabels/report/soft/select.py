@@ -4,7 +4,9 @@ Nothing here lists methods, sizes or seeds. They are read from the selection, so
 seed or a sweep's every value is shown like any other.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from properlabels.claims.soft import printed
@@ -57,14 +59,20 @@ def classifiers(runs: Runs) -> Runs:
 
 
 def sweep(runs: Runs) -> Runs:
-    """The runs with another lambda than the paper's, and the paper's where one of those has a record."""
+    """The runs with another lambda than the paper's, and the paper's where one of those has a record.
+
+    The paper's lambda keeps only the seeds that the sweep has, or a lucky seed would look like a trend.
+    """
 
     def place(run: Run) -> tuple[object, ...]:
         return run.profile, run.dataset, repr(_network(run)), run.settings["train_size"]
 
     runs = trained(runs)
-    begun = {place(record.run) for record in runs.records if _other_weight(record.run)}
-    return runs.where(lambda run: _other_weight(run) or place(run) in begun)
+    seeds = defaultdict(set)
+    for record in runs.where(_other_weight).records:
+        seeds[place(record.run)].add(record.run.seed)
+    runs = runs.where(lambda run: _other_weight(run) or place(run) in seeds)
+    return replace(runs, records=tuple(r for r in runs.records if r.run.seed in seeds[place(r.run)]))
 
 
 def leading(runs: Runs) -> Runs:
