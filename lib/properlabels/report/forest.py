@@ -86,6 +86,7 @@ def _frame(ax: Axes, effect: Effect, tops: np.ndarray, rows: Sequence[str]) -> N
         ax.xaxis.set_minor_formatter(NullFormatter())
         level, band, joint = 1.0, (1 / metric.margin, metric.margin), "over"
     else:
+        ax.locator_params(axis="x", steps=(1, 2, 5, 10))  # at steps of 2.5, the longer labels touch
         level, band, joint = 0.0, (-metric.margin, metric.margin), "minus"
     ax.axvspan(*band, color="#ececec", zorder=0)
     ax.axvline(level, color="#444444", linewidth=1)
