@@ -4,13 +4,13 @@
 # **Question.** {cite:t}`sugiyama2025` ask for a *runner-up* with each label: the class that came second. Do their results come out again? And should you ask your
 # annotators for one?
 #
-# **Answer.** The tables that we have rerun do come out, but a runner-up is seldom the best way to gain accuracy.
+# **Answer.** The tables that we have rerun do come out, and a runner-up helps a little. There are often better ways to gain accuracy.
 #
 # - With three settings that we inferred, the accuracies of the paper's six main methods are {{ recovered_gap:.1f }} points from the printed ones on average, over {{ cells }} tabular results.
 #   With the text's own settings, the same results are {{ written_gap:.1f }} points off.
 # - On {{ covered }}, the {{ image_cells }} results of those methods that we have rerun ({{ image_seeds }}) are {{ image_gap:.1f }} points off with the inferred settings, and {{ written_image_gap:.1f }} with the text's.
-# - In the setting that gives the paper's numbers, the runner-up adds {{ over_ls }} points on tabular data to label smoothing, which needs no annotation.
-# - With 500 examples, a higher learning rate or another kind of classifier adds far more there.
+# - In the setting that gives the paper's numbers, we compare the runner-up with label smoothing, which needs no annotation. It adds {{ over_ls }} points on tabular data, and {{ images_over_ls }} on images.
+# - On tabular data with 500 examples, a higher learning rate or another kind of classifier adds far more.
 # - A real person's runner-up adds {{ own_linear }} points to hard labels for a linear classifier, and {{ own_mlp }} for a network.
 #
 # A *point* is one hundredth of test accuracy. Brackets hold 95% intervals over seeds.
@@ -92,7 +92,7 @@ show.expect(both[~both.chosen_on].gap.abs().mean() < 1, "on the cells that had n
 # in choosing them. {ref}`Figure 3 <soft-figure-3>` and {ref}`Tables 3 to 18 <soft-table-3>` show each cell.
 #
 # The verdicts ask for more than a small mean gap. Every method must be *shown* to lie within a point of the paper, allowing for the noise in the paper's own five trials.
-# Even a perfect copy would seldom pass that on every data set. A verdict also needs three seeds, and reads "not run" until it has them.
+# Even a perfect copy would seldom pass that on every data set.
 
 # %% tags=["remove-input"]
 HALVES = ("uci-recovered", "images-recovered", "uci", "images")
@@ -158,7 +158,7 @@ show.expect(uci_cells[uci_cells.method == "lib"].gap.abs().mean() > 3, "LIB does
 # difference in the paper.
 
 # %%
-uci = recovered.on(UCI)
+uci, image_sets = recovered.on(UCI), recovered.on(IMAGES).only(train_size=1000)
 over_ls = {
     "Recovered": soft.gains(recovered, "t1oc", "ls"),
     "As written": soft.gains(written, "t1oc", "ls"),
@@ -173,13 +173,16 @@ show.figure(
 # %% [markdown]
 # <!-- claim: soft/order-uci-recovered, soft/order-images-recovered, soft/order-uci, soft/order-images -->
 #
-# The runner-up does help, and with the recovered settings its gain on tabular data is about the printed one. A data set with no point for one setting has too few runs of it.
+# The runner-up does help, and with the recovered settings its mean gain is about the printed one, on tabular data and on images. Only on MNIST does it trail
+# smoothing, slightly, as it does in the paper. The image results are for 1000 examples alone. A verdict asks for all six comparisons on each data set, which takes more seeds than a mean does.
 
 # %% tags=["remove-input"]
-gain = overall(soft.gains(uci, "t1oc", "ls"))
-show.values(over_ls=words.figures(gain))
-show.expect(gain.low > 0, "The runner-up does help")
-show.expect(abs(gain.estimate - gain.printed) < 0.3, "is about the printed one")
+gains = [overall(soft.gains(half, "t1oc", "ls")) for half in (uci, image_sets)]
+show.values(over_ls=words.figures(gains[0]), images_over_ls=words.figures(gains[1]))
+show.expect(all(gain.low > 0 for gain in gains), "The runner-up does help")
+show.expect(all(abs(gain.estimate - gain.printed) < 0.3 for gain in gains), "is about the printed one")
+behind = [(each.dataset, each.printed < 0) for each in over_ls["Recovered"] if each.estimate < 0]
+show.expect(behind == [("mnist", True)], "Only on MNIST")
 show.expect(
     parts.loc["None", "T1OC minus LS"].value > parts.loc["Schedule, rate and labels", "T1OC minus LS"].value,
     "the runner-up gains more under the text's settings",
@@ -217,17 +220,20 @@ against_svm = {
 }
 show.figure(
     forest.plot(against_svm),
-    caption=f"The network with the runner-up, minus the tuned SVM without it, at the sizes that both have. {forest.HOW_TO_READ} {words.origin(svm + written_svm)}",
+    caption=f"The network with the runner-up, minus the tuned SVM without it, at the sizes that both have. {forest.HOW_TO_READ} {words.origin(svm + written_svm + image_sets)}",
     alt="The accuracy of T1OC minus that of the SVM on each data set, under both settings.",
     runs=[svm, written_svm, (recovered + written).only(method="t1oc")],
 )
 hint, rate, machine = (overall(contrast(rival, hard, soft.ACCURACY)) for rival in rivals)
-show.expect(min(rate.low, machine.low) > 3 * hint.high, "adds far more there")
+show.expect(min(rate.low, machine.low) > 3 * hint.high, "adds far more")
 show.expect(min(rate.low, machine.low) > 3 * hint.high, "several times as much")
+ahead = [each.dataset for each in against_svm["Recovered"] if each.estimate > 0 and each.dataset in IMAGES]
+show.expect(sorted(ahead) == ["cifar10", "fashion_mnist"], "leads on Fashion-MNIST and CIFAR-10")
 
 # %% [markdown]
-# At the lower rate the network stops long before it has learned what its labels can teach. On average, either remedy gains several times as much as the runner-up does. That does not undo the paper's
-# comparison, in which every method has the same settings. It does say what to try first.
+# On tabular data, the network at the lower rate stops long before it has learned what its labels can teach. On average, either remedy gains several times as much as the runner-up does. That does not undo the paper's
+# comparison, in which every method has the same settings. It does say what to try first. On images neither learner wins everywhere: the network with the runner-up
+# leads on Fashion-MNIST and CIFAR-10, but not on the other two sets.
 #
 # ### In log loss
 #
@@ -236,29 +242,31 @@ show.expect(min(rate.low, machine.low) > 3 * hint.high, "several times as much")
 
 # %%
 log_loss = {
-    f"Minus {title}, on {labels}": contrast(
-        uci.arm("T1OC", "t1oc", read=score), uci.arm(title, rival, read=score), soft.LOG_LOSS
-    )
-    for labels, score in (("drawn labels", "log_loss_sampled"), ("most probable classes", "log_loss"))
-    for title, rival in (("Hard", "hard"), ("LS", "ls"))
+    half: {
+        f"Minus {title}, on {labels}": contrast(
+            runs.arm("T1OC", "t1oc", read=score), runs.arm(title, rival, read=score), soft.LOG_LOSS
+        )
+        for labels, score in (("drawn labels", "log_loss_sampled"), ("most probable classes", "log_loss"))
+        for title, rival in (("Hard", "hard"), ("LS", "ls"))
+    }
+    for half, runs in (("UCI sets", uci), ("Image sets", image_sets))
 }
 
 # %% tags=["remove-input"]
 show.table(
     effects.by_row(log_loss),
-    caption=f"T1OC's test log loss minus a rival's, in nats, so lower is better. It is the mean over the UCI sets and the training sizes. {words.origin(uci)}",
+    caption=f"T1OC's test log loss minus a rival's, in nats, so lower is better. It is the mean over the data sets and the training sizes. {words.origin(uci + image_sets)}",
     download="log-loss",
-    runs=uci.where(lambda run: run.method in ("hard", "ls", "t1oc")),
+    runs=(uci + image_sets).where(lambda run: run.method in ("hard", "ls", "t1oc")),
 )
-direction = {name: effects.direction(found) for name, found in log_loss.items()}
-show.expect(direction["Minus Hard, on drawn labels"] == 1, "better probabilities than hard labels")
-show.expect(direction["Minus LS, on drawn labels"] == -1, "worse ones than smoothing")
-sure = [direction[f"Minus {title}, on most probable classes"] for title in ("LS", "Hard")]
-show.expect(sure == [1, -1], "it beats smoothing, and hard labels beat both")
+on_uci, on_images = ([effects.direction(found) for found in rows.values()] for rows in log_loss.values())
+show.expect(on_uci[:2] == on_images[:2] == [1, -1], "than hard labels do, but on average worse ones")
+show.expect(on_uci[2:] == [-1, 1], "it beats smoothing, and hard labels beat both")
+show.expect(on_images[2] == 1, "On images it beats hard labels by this score too")
 
 # %% [markdown]
-# Judged by drawn labels, the runner-up gives better probabilities than hard labels do, but on average worse ones than smoothing. Judged by the most probable class, it beats smoothing, and hard
-# labels beat both.
+# Judged by drawn labels, the runner-up gives better probabilities than hard labels do, but on average worse ones than smoothing. Judged by the most probable class on tabular data, it beats smoothing, and hard
+# labels beat both. On images it beats hard labels by this score too.
 #
 # ## Does it help a learner that is tuned?
 #

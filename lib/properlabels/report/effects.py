@@ -35,9 +35,10 @@ def verdicts(*claim_ids: str) -> str:
     )
 
 
-def by_row(rows: Mapping[str, Sequence[Effect]]) -> pd.DataFrame:
-    """A row for each named contrast, with its mean over the data sets."""
-    return pd.DataFrame({"Ours": {name: cell(found) for name, found in rows.items()}}, dtype=object)
+def by_row(columns: Mapping[str, Mapping[str, Sequence[Effect]]]) -> pd.DataFrame:
+    """Under each column's title, a row for each named contrast, with its mean over the data sets."""
+    means = {title: {name: cell(found) for name, found in rows.items()} for title, rows in columns.items()}
+    return pd.DataFrame(means, dtype=object)
 
 
 def mean(effects: Sequence[Effect]) -> Effect | None:
