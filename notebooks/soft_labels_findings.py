@@ -9,7 +9,7 @@
 # - With three settings that we inferred, the accuracies of the paper's six main methods are {{ recovered_gap:.1f }} points from the printed ones on average, over {{ cells }} tabular results.
 #   With the text's own settings, the same results are {{ written_gap:.1f }} points off.
 # - On {{ covered }}, the {{ image_cells }} results of those methods that we have rerun ({{ image_seeds }}) are {{ image_gap:.1f }} points off with the inferred settings, and {{ written_image_gap:.1f }} with the text's.
-# - In the setting that gives the paper's numbers, we compare the runner-up with label smoothing, which needs no annotation. It adds {{ over_ls }} points on tabular data, and {{ images_over_ls }} on images.
+# - In the setting that gives the paper's numbers, we compare the runner-up with label smoothing, which needs no annotation. It adds {{ over_ls }} points on tabular data, and {{ images_over_ls }} on images with 1000 examples.
 # - On tabular data with 500 examples, a higher learning rate or another kind of classifier adds far more.
 # - A real person's runner-up adds {{ own_linear }} points to hard labels for a linear classifier, and {{ own_mlp }} for a network.
 #
@@ -174,7 +174,7 @@ show.figure(
 # <!-- claim: soft/order-uci-recovered, soft/order-images-recovered, soft/order-uci, soft/order-images -->
 #
 # The runner-up does help, and with the recovered settings its mean gain is about the printed one, on tabular data and on images. Only on MNIST does it trail
-# smoothing, slightly, as it does in the paper. The image results are for 1000 examples alone. A verdict asks for all six comparisons on each data set, which takes more seeds than a mean does.
+# smoothing, slightly, as it does in the paper. The recovered image results are for 1000 examples alone. A verdict asks for all six comparisons on each data set, which takes more seeds than a mean does.
 
 # %% tags=["remove-input"]
 gains = [overall(soft.gains(half, "t1oc", "ls")) for half in (uci, image_sets)]
@@ -183,6 +183,8 @@ show.expect(all(gain.low > 0 for gain in gains), "The runner-up does help")
 show.expect(all(abs(gain.estimate - gain.printed) < 0.3 for gain in gains), "is about the printed one")
 behind = [(each.dataset, each.printed < 0) for each in over_ls["Recovered"] if each.estimate < 0]
 show.expect(behind == [("mnist", True)], "Only on MNIST")
+image_sizes = {size for each in over_ls["Recovered"] if each.dataset in IMAGES for (size,) in each.cells}
+show.expect(image_sizes == {1000}, "for 1000 examples alone")
 show.expect(
     parts.loc["None", "T1OC minus LS"].value > parts.loc["Schedule, rate and labels", "T1OC minus LS"].value,
     "the runner-up gains more under the text's settings",
@@ -259,10 +261,16 @@ show.table(
     download="log-loss",
     runs=(uci + image_sets).where(lambda run: run.method in ("hard", "ls", "t1oc")),
 )
-on_uci, on_images = ([effects.direction(found) for found in rows.values()] for rows in log_loss.values())
-show.expect(on_uci[:2] == on_images[:2] == [1, -1], "than hard labels do, but on average worse ones")
-show.expect(on_uci[2:] == [-1, 1], "it beats smoothing, and hard labels beat both")
-show.expect(on_images[2] == 1, "On images it beats hard labels by this score too")
+for half, row, direction, sentence in (
+    ("UCI sets", "Minus Hard, on drawn labels", 1, "better probabilities than hard labels"),
+    ("Image sets", "Minus Hard, on drawn labels", 1, "better probabilities than hard labels"),
+    ("UCI sets", "Minus LS, on drawn labels", -1, "worse ones than smoothing"),
+    ("Image sets", "Minus LS, on drawn labels", -1, "worse ones than smoothing"),
+    ("UCI sets", "Minus LS, on most probable classes", 1, "it beats smoothing"),
+    ("UCI sets", "Minus Hard, on most probable classes", -1, "hard labels beat both"),
+    ("Image sets", "Minus Hard, on most probable classes", 1, "On images it beats hard labels"),
+):
+    show.expect(effects.direction(log_loss[half][row]) == direction, sentence)
 
 # %% [markdown]
 # Judged by drawn labels, the runner-up gives better probabilities than hard labels do, but on average worse ones than smoothing. Judged by the most probable class on tabular data, it beats smoothing, and hard
