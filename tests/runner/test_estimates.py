@@ -30,7 +30,7 @@ def test_a_run_that_trains_its_generator_is_not_called_stuck(tmp_path):
     shown = progress.Progress(dict.fromkeys(made.runs, 1.0), needed, shown=False)
     shown.started([first])
     assert needed[first].seconds > 25 and "stuck" not in shown._slowest(progress.time.monotonic() + 800)
-    shown.finished(records.Record(first, records.Status.OK))
+    shown.finished([records.Record(first, records.Status.OK)])
     shown.started([second])
     assert "may be stuck" in shown._slowest(progress.time.monotonic() + 800)
 

@@ -54,19 +54,34 @@ def test_the_cheapest_image_set_leads_and_its_columns_are_not_interleaved():
     assert [dataset for dataset, _ in columns] == ["voc2012", "voc2012", "coco2014", "coco2014"]
 
 
+@pytest.fixture
+def ten_runs(monkeypatch):
+    """The progress of ten runs of four minutes each, on a clock that the test sets."""
+    runs = plan.grid(experiments.get("multilabel"), Selection(methods=["bce"], seeds=range(10)), Context())
+    grid = SimpleNamespace(runs=runs, now=0.0, lines=[])
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: grid.now, strftime=lambda _: ""))
+    monkeypatch.setattr(progress.Progress, "say", lambda _, line: grid.lines.append(line))
+    grid.shown = progress.Progress(dict.fromkeys(runs, 240.0), {}, shown=False)
+    return grid
+
+
 @pytest.mark.parametrize(
     ("at_once", "seconds", "minutes_left"), [(1, 0, 40), (1, 120, 38), (1, 3000, 36), (2, 3000, 32)]
 )
-def test_time_left_counts_down_the_runs_under_way_and_no_others(monkeypatch, at_once, seconds, minutes_left):
-    now, lines = [0.0], []
-    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0], strftime=lambda _: ""))
-    monkeypatch.setattr(progress.Progress, "say", lambda _, line: lines.append(line))
-    runs = plan.grid(experiments.get("multilabel"), Selection(methods=["bce"], seeds=range(10)), Context())
-    shown = progress.Progress(dict.fromkeys(runs, 240.0), {}, shown=False)
-    shown.started(runs[:at_once])
-    now[0] = seconds
-    shown._report(0)
-    assert f"0/10 runs, about {minutes_left} min left" in lines[-1]
+def test_time_left_counts_down_the_runs_under_way_and_no_others(ten_runs, at_once, seconds, minutes_left):
+    ten_runs.shown.started(ten_runs.runs[:at_once])
+    ten_runs.now = seconds
+    ten_runs.shown._report(0)
+    assert f"0/10 runs, about {minutes_left} min left" in ten_runs.lines[-1]
+
+
+@pytest.mark.parametrize(("together", "minutes_left"), [(1, 36), (2, 32), (5, 20)])
+def test_runs_that_end_together_share_the_time_that_they_took(ten_runs, together, minutes_left):
+    group = ten_runs.runs[:together]
+    ten_runs.shown.started(group)
+    ten_runs.now = 240.0 * together
+    ten_runs.shown.finished([Record(run, Status.OK) for run in group])
+    assert ten_runs.lines == [f" {together}/10 runs, about {minutes_left} min left"]
 
 
 def test_a_run_that_hangs_is_named_while_it_hangs(bench, monkeypatch):

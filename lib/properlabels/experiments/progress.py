@@ -60,17 +60,21 @@ class Progress:
         """Note when these runs were handed over, and how long they should take together."""
         self._flying |= dict.fromkeys(group, (time.monotonic(), self._expected(group)))
 
-    def finished(self, record: Record) -> None:
-        """Count a run, and report it at once if it went wrong."""
-        if record.status != Status.OK:
-            self.say(f"{record.status}: {record.run}: {record.error}")
-        self._flying.pop(record.run, None)
-        self._count += 1
-        if (prepared := self._preparations.get(record.run)) and prepared in self._unprepared:
-            self._unprepared.remove(prepared)
-            self._done += prepared.seconds
-        self._done, self._counted = self._done + self._costs[record.run], time.monotonic()
-        self._report(0 if self._count == 1 else _LOG_EVERY_SECONDS)
+    def finished(self, records: Sequence[Record]) -> None:
+        """Count runs that ended together. They shared their time, so all are counted before the next line."""
+        if not records:
+            return
+        first = self._count == 0
+        for record in records:
+            if record.status != Status.OK:
+                self.say(f"{record.status}: {record.run}: {record.error}")
+            self._flying.pop(record.run, None)
+            if (prepared := self._preparations.get(record.run)) and prepared in self._unprepared:
+                self._unprepared.remove(prepared)
+                self._done += prepared.seconds
+            self._done += self._costs[record.run]
+        self._count, self._counted = self._count + len(records), time.monotonic()
+        self._report(0 if first else _LOG_EVERY_SECONDS)
 
     def close(self) -> None:
         """Release the terminal's line."""

@@ -120,7 +120,7 @@ def run(
                         if folder and content:
                             predictions.write(folder, record.run, content)
                         found[record.run] = record
-                        progress.finished(record)
+                    progress.finished([result.record for result in results])
     return Report(
         [found[each] for each in plan.runs if each in found],
         computed,
