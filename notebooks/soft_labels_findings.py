@@ -142,14 +142,16 @@ spread = uci_cells.groupby("method")[["our_sd", "printed_sd"]].mean()
 steadier = spread.loc["soft"] < spread.loc["hard"] / 1.5
 show.expect(steadier.printed_sd and not steadier.our_sd, "varies much less from seed to seed")
 show.expect(uci_cells[uci_cells.method == "lib"].gap.abs().mean() > 3, "LIB does not come out")
+cifar_lib = recovered_cells.query("dataset == 'cifar10' and method == 'lib' and train_size == 1000")
+show.expect(((cifar_lib.our_sd < 0.02) & (cifar_lib.gap > 10)).any(), "on CIFAR-10 ours is steady")
 
 # %% [markdown]
 # The rate does most of the work, but it takes all three changes to close the gap. A dropped zero and an unmentioned schedule are easy slips to make, and they do not favour the
 # paper's method: the runner-up gains more under the text's settings than under these.
 #
 # Two things remain unexplained. In the paper, Soft varies much less from seed to seed than Hard does, and in our runs it does not. That suggests that the authors' labels do vary by
-# seed and their training rows hardly do, so our third change probably imitates something that we have not found. And LIB does not come out. It is erratic in the paper and here, and
-# five seeds say little about its mean.
+# seed and their training rows hardly do, so our third change probably imitates something that we have not found. And LIB does not come out. It is often erratic, in the paper and here, and
+# then five seeds say little about its mean. But on CIFAR-10 ours is steady, and far better than the paper's.
 #
 # <!-- anchor: soft-images -->
 # ## What does the runner-up add?
@@ -173,16 +175,17 @@ show.figure(
 # %% [markdown]
 # <!-- claim: soft/order-uci-recovered, soft/order-images-recovered, soft/order-uci, soft/order-images -->
 #
-# The runner-up does help, and with the recovered settings its mean gain is about the printed one, on tabular data and on images. Only on MNIST does it trail
-# smoothing, slightly, as it does in the paper. The recovered image results are for 1000 examples alone. A verdict asks for all six comparisons on each data set, which takes more seeds than a mean does.
+# The runner-up does help, and with the recovered settings its mean gain is about the printed one, on tabular data and on images. Only on MNIST is it behind
+# smoothing, as in the paper, and that gap is within the noise. These image results are for 1000 examples alone. For a verdict, T1OC and T2OC must both be shown to beat Hard, LS and SD on each data set.
 
 # %% tags=["remove-input"]
 gains = [overall(soft.gains(half, "t1oc", "ls")) for half in (uci, image_sets)]
 show.values(over_ls=words.figures(gains[0]), images_over_ls=words.figures(gains[1]))
 show.expect(all(gain.low > 0 for gain in gains), "The runner-up does help")
 show.expect(all(abs(gain.estimate - gain.printed) < 0.3 for gain in gains), "is about the printed one")
-behind = [(each.dataset, each.printed < 0) for each in over_ls["Recovered"] if each.estimate < 0]
-show.expect(behind == [("mnist", True)], "Only on MNIST")
+behind = [each for each in over_ls["Recovered"] if each.estimate < 0]
+show.expect([(each.dataset, each.printed < 0) for each in behind] == [("mnist", True)], "Only on MNIST")
+show.expect(all(each.high > 0 for each in behind), "that gap is within the noise")
 image_sizes = {size for each in over_ls["Recovered"] if each.dataset in IMAGES for (size,) in each.cells}
 show.expect(image_sizes == {1000}, "for 1000 examples alone")
 show.expect(
