@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from properlabels import cli, records
 from properlabels.experiments import Context, Selection, _seconds, plan, progress
 from properlabels.experiments.soft_labels import EXPERIMENT
@@ -57,3 +59,19 @@ def test_sd_costs_as_much_alone_as_with_the_hard_run_that_teaches_it(tmp_path, c
         return float(amount) * (60 if unit == "h" else 1)
 
     assert minutes("sd") == minutes("sd", "hard") > 1.8 * minutes("hard")
+
+
+@pytest.mark.parametrize(
+    ("profile", "dataset", "measured_gigabytes"),
+    [
+        ("recovered", "pendigits", 0.78),
+        ("recovered", "har", 0.93),
+        ("recovered", "kmnist", 2.19),
+        ("recovered", "cifar10", 2.96),
+        ("paper", "kmnist", 2.6),
+        ("reduced", "cifar10", 2.09),  # with the training of its generator
+    ],
+)
+def test_the_estimate_of_memory_is_near_the_measured_peak(profile, dataset, measured_gigabytes):
+    (run,) = plan.grid(EXPERIMENT, Selection(profile, [dataset], ["t1oc"], [0], [1000]), Context())
+    assert 0.85 < EXPERIMENT.cost(run).memory_bytes / 1e9 / measured_gigabytes < 4 / 3

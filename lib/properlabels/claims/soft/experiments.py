@@ -81,7 +81,7 @@ def _numbers(profile: str, datasets: Sequence[str], records: _Records = None) ->
     note = (
         f"The verdict tests each method's mean over the sizes. Of {answers.total()} single cells with enough "
         f"seeds, those of GLLE and LIB included, {answers['for']} are shown to be within the margin, "
-        f"{answers['against']} differ by more, and {answers['undecided']} are undecided."
+        f"{answers['against']} to be outside it, and {answers['undecided']} are undecided."
     )
     return finding(decision, _scope(profile, effects), runs, summary=summary, note=note)
 

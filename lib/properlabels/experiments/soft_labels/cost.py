@@ -19,6 +19,9 @@ _SPARSE_SHARE, _DENSE_STEPS = 0.42, 1500
 # A Zen 3, which has no AVX-512, takes 1.5 times as long for a small network and 2.5 for the image network.
 _SLOWDOWN_WITHOUT_AVX512 = 2.1
 
+# Fitted to the peak memory of runs. The data take the most while a generator is trained on them.
+_BYTES_A_PROCESS, _BYTES_A_FEATURE, _BYTES_A_WEIGHT = 8e8, 7, 16
+
 STEP_BYTES = 40
 """The stacked trainer's traffic for one weight: 4 forward, 4 back, 4 for its gradient, and 28 in Adam."""
 
@@ -31,12 +34,13 @@ def stack_height(parameters: int) -> int:
 def on_cpu(run: Run) -> Cost:
     """The seconds and memory of a run on one core, once its generator is there."""
     source = source_of(run)
-    memory = 8e8 + 12 * source.rows * source.columns
+    memory = _BYTES_A_PROCESS + _BYTES_A_FEATURE * source.rows * source.columns
     if "train_size" not in run.settings:  # it only scores the generator
         return Cost(0.1, memory)
     recipe = protocol.recipe(run.settings)
     seconds = training_seconds(source, recipe, run.settings["train_size"]) + _label_seconds(run)
-    return Cost(seconds, memory + 24 * recipe.parameters(source.columns, source.classes), slowdown())
+    memory += _BYTES_A_WEIGHT * recipe.parameters(source.columns, source.classes)
+    return Cost(seconds, memory, slowdown())
 
 
 def slowdown() -> float:
