@@ -237,7 +237,7 @@ show.expect(sorted(ahead) == ["cifar10", "fashion_mnist"], "leads on Fashion-MNI
 
 # %% [markdown]
 # On tabular data, the network at the lower rate stops long before it has learned what its labels can teach. On average, either remedy gains several times as much as the runner-up does. That does not undo the paper's
-# comparison, in which every method has the same settings. It does say what to try first. On images neither learner wins everywhere: the network with the runner-up
+# comparison, in which every method has the same settings. It does say what to try first. On images neither learner wins everywhere. With the recovered settings, the network with the runner-up
 # leads on Fashion-MNIST and CIFAR-10, but not on the other two sets.
 #
 # ### In log loss
